@@ -1,0 +1,1 @@
+"""A versioned knowledge graph of a code base."""

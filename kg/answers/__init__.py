@@ -1,0 +1,1 @@
+"""Questions out. Each answer is a function of a GraphReader."""

@@ -1,0 +1,1 @@
+"""The CLI, MCP, GraphQL and HTTP surfaces. They translate and hold no logic."""

@@ -1,0 +1,1 @@
+"""Facts in: from the files of a snapshot to a stored revision."""

@@ -1,0 +1,1 @@
+"""The vocabulary and the records that every layer shares. No I/O."""

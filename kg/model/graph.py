@@ -1,0 +1,97 @@
+"""Nodes, edges and the other records of one revision."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from kg.model.vocabulary import NODE_PROPERTIES
+
+REPOSITORY_ID = "repository"
+
+
+def file_id(path: str) -> str:
+    return f"file:{path}"
+
+
+def symbol_id(path: str, key: str) -> str:
+    """`key` is the qualified name, with `#2`, `#3`... where a file defines it again."""
+    return f"symbol:{path}::{key}"
+
+
+def package_id(ecosystem: str, name: str) -> str:
+    return f"package:{ecosystem}:{name}"
+
+
+def design_id(item: str) -> str:
+    return f"design:{item}"
+
+
+class Node(Struct, gc=False):
+    """The properties of symbols are fields, because most nodes are symbols. The rest are in `extra`."""
+
+    id: str
+    label: str
+    name: str
+    path: str | None = None
+    qualified_name: str | None = None
+    kind: str | None = None
+    line: int | None = None
+    start_line: int | None = None  # before `line` where there are decorators or overloads
+    end_line: int | None = None
+    signature: str | None = None
+    doc: str | None = None
+    is_test: bool = False
+    signature_hash: str | None = None
+    body_hash: str | None = None
+    extra: dict[str, Any] | None = None
+
+    @property
+    def ref(self) -> str:
+        """The name by which a user asks for exactly this node."""
+        return self.id.partition(":")[2] or self.id
+
+    def get(self, name: str) -> Any:
+        if name in self.__struct_fields__:
+            return getattr(self, name)
+        return self.extra.get(name) if self.extra else None
+
+    def properties(self) -> dict[str, Any]:
+        return {name: value for name in NODE_PROPERTIES[self.label] if (value := self.get(name)) is not None}
+
+
+class Edge(Struct, gc=False):
+    """At most one edge of a label joins two nodes; `lines` lists its sites."""
+
+    label: str
+    source: str
+    target: str
+    provider: str
+    precision: str
+    lines: tuple[int, ...] = ()
+    mapping: str | None = None
+
+    def properties(self) -> dict[str, Any]:
+        found: dict[str, Any] = {"provider": self.provider, "precision": self.precision}
+        if self.lines:
+            found.update(line=self.lines[0], count=len(self.lines))
+        if self.mapping is not None:
+            found["mapping"] = self.mapping
+        return found
+
+
+class Site(Struct, gc=False):
+    """Calls of one name, from one caller, whose target is not known."""
+
+    source: str
+    name: str
+    lines: tuple[int, ...]
+
+
+class Diagnostic(Struct, frozen=True, order=True):
+    """Something wrong with a file. It never fails a run."""
+
+    path: str
+    line: int  # 0 for the whole file
+    code: str
+    message: str
+    severity: str = "error"

@@ -1,0 +1,66 @@
+"""The labels, edge types and properties of the graph. Stores, exports and `schema/` derive from these."""
+
+PRECISIONS = ("runtime", "semantic", "syntax", "declared", "heuristic")  # strongest first
+
+# Every node also has `id`. A property that does not apply is absent. A `list` holds strings.
+_DESIGN: dict[str, type] = {"name": str, "design_id": str, "path": str, "line": int}
+NODE_PROPERTIES: dict[str, dict[str, type]] = {
+    "Repository": {"name": str, "description": str},
+    "File": {
+        "name": str,
+        "path": str,
+        "language": str,
+        "sha256": str,
+        "is_test": bool,
+        "end_line": int,
+        "status": str,
+        "body_hash": str,
+    },
+    "Symbol": {
+        "name": str,
+        "qualified_name": str,
+        "kind": str,
+        "path": str,
+        "line": int,
+        "start_line": int,
+        "end_line": int,
+        "signature": str,
+        "doc": str,
+        "is_test": bool,
+        "signature_hash": str,
+        "body_hash": str,
+    },
+    "Package": {"name": str, "ecosystem": str},
+    "Product": {**_DESIGN, "vision": str, "principles": list},
+    "Requirement": {**_DESIGN, "title": str, "intent": str, "priority": str, "risk": list},
+    "Component": {**_DESIGN, "responsibilities": list, "implementation": list},
+    "Constraint": {**_DESIGN, "title": str, "statement": str},
+    "Decision": {**_DESIGN, "title": str, "decision": str, "status": str, "rationale": str},
+    "Acceptance": {**_DESIGN, "title": str, "statement": str, "verification": list},
+}
+DESIGN_LABELS = tuple(label for label, fields in NODE_PROPERTIES.items() if "design_id" in fields)
+
+EDGE_TYPES = {
+    "CONTAINS": "The repository holds a file, or a file or symbol holds a symbol",
+    "IMPORTS": "A file imports a file or an external package",
+    "CALLS": "A call whose target is established through scope, imports or types",
+    "MAY_CALL": "A call on a receiver of unknown type, guessed from the method's name",
+    "REFERENCES": "A symbol is used without being called: passed, annotated with, or read",
+    "INHERITS": "A type extends or embeds another",
+    "IMPLEMENTS": "A type implements an interface",
+    "OVERRIDES": "A method replaces or implements one of a base type or interface",
+    "IMPLEMENTED_BY": "A requirement is implemented by a component",
+    "MAPS_TO": "A component owns a file or symbol",
+    "DEPENDS_ON": "A component declares that it depends on another",
+    "CONSTRAINED_BY": "A design item is bound by a constraint",
+    "ACCEPTED_BY": "A requirement has an acceptance criterion",
+    "VERIFIED_BY": "An acceptance criterion is verified by a test",
+    "AFFECTS": "A decision affects a design item",
+}
+EDGE_PROPERTIES: dict[str, type] = {
+    "provider": str,
+    "precision": str,
+    "line": int,  # the first site, in the source node's file
+    "count": int,  # how many lines have such a site
+    "mapping": str,  # the design entry behind a MAPS_TO or VERIFIED_BY edge
+}
