@@ -1,0 +1,170 @@
+"""The records that design files hold. Every scalar reaches them as the text that was typed."""
+
+import posixpath
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic_core import PydanticCustomError
+
+MAX_PATH_LENGTH = 1024
+
+_ID = re.compile(r"[A-Za-z0-9_:.-]{1,160}")
+_ABSOLUTE = re.compile(r"/|~/|[A-Za-z]:/")
+_CONTROL = re.compile(r"[\x00-\x1f]")
+
+
+def _text(value: str) -> str:
+    if not value:
+        raise PydanticCustomError("blank-text", "must not be blank")
+    return value
+
+
+def _id(value: str) -> str:
+    if not _ID.fullmatch(value):
+        raise PydanticCustomError("bad-id", "must be 1 to 160 ASCII letters, digits and -_:.")
+    return value
+
+
+def _path(value: str) -> str:
+    path = posixpath.normpath(value.replace("\\", "/"))
+    if len(path) > MAX_PATH_LENGTH or _CONTROL.search(path):
+        raise PydanticCustomError("bad-path", f"must be one line of at most {MAX_PATH_LENGTH} characters")
+    if _ABSOLUTE.match(path):
+        raise PydanticCustomError("bad-path", "must be relative to the repository root")
+    if path.partition("/")[0] == "..":
+        raise PydanticCustomError("bad-path", "must stay inside the repository")
+    return path
+
+
+def _glob(value: str) -> str:
+    # Normalising drops a final slash, which here means "everything below".
+    pattern = _path(value + "**" if value.endswith(("/", "\\")) else value)
+    return "**" if pattern == "." else pattern
+
+
+Text = Annotated[str, AfterValidator(_text)]
+Id = Annotated[str, AfterValidator(_id)]
+RepositoryPath = Annotated[Text, AfterValidator(_path)]
+Glob = Annotated[Text, AfterValidator(_glob)]
+SymbolName = Annotated[Text, AfterValidator(lambda name: name.replace("::", "."))]
+Level = Literal["low", "medium", "high", "critical"]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_empty_fields(cls, data: Any) -> Any:
+        """An optional field with nothing after its colon is as good as left out."""
+        if not isinstance(data, dict) or None not in data.values():
+            return data
+        optional = {name for name, field in cls.model_fields.items() if not field.is_required()}
+        return {name: value for name, value in data.items() if value is not None or name not in optional}
+
+
+class FileEntry(Record):
+    kind: Literal["file"]
+    path: RepositoryPath
+
+
+class GlobEntry(Record):
+    kind: Literal["glob"]
+    path: Glob
+
+
+class SymbolEntry(Record):
+    kind: Literal["symbol"]
+    path: RepositoryPath
+    symbol: SymbolName
+
+
+class TestEntry(Record):
+    kind: Literal["test"]
+    path: RepositoryPath
+    symbol: SymbolName
+
+
+class CheckEntry(Record):
+    kind: Literal["check"]
+    id: Text
+
+
+class Risk(Record):
+    security: Level | None = None
+    compatibility: Level | None = None
+    performance: Level | None = None
+    reliability: Level | None = None
+
+
+class Versioned(Record):
+    schema_version: Literal["1"] = "1"
+
+
+class Project(Versioned):
+    name: Text
+    description: str | None = None
+
+
+class Product(Versioned):
+    id: Id
+    name: Text
+    vision: str | None = None
+    principles: list[Text] = []
+
+
+class Requirement(Versioned):
+    id: Id
+    title: Text
+    intent: Text
+    priority: Level = "medium"
+    implemented_by: list[Text] = []
+    acceptance: list[Text] = []
+    constraints: list[Text] = []
+    risk: Risk = Field(default_factory=Risk)
+
+
+class Component(Versioned):
+    id: Id
+    name: Text
+    responsibilities: list[Text] = []
+    depends_on: list[Text] = []
+    constraints: list[Text] = []
+    implementation: list[Annotated[FileEntry | GlobEntry | SymbolEntry, Field(discriminator="kind")]] = []
+
+
+class Constraint(Versioned):
+    id: Id
+    title: Text
+    statement: Text
+    applies_to: list[Text] = []
+
+
+class Decision(Versioned):
+    id: Id
+    title: Text
+    decision: Text
+    status: Literal["proposed", "accepted", "superseded", "rejected"]
+    rationale: str | None = None
+    affects: list[Text] = []
+
+
+class Acceptance(Versioned):
+    id: Id
+    title: Text
+    statement: Text
+    verification: list[Annotated[TestEntry | CheckEntry, Field(discriminator="kind")]] = []
+
+
+RECORDS: dict[str, type[Record]] = {
+    record.__name__: record
+    for record in (Project, Product, Requirement, Component, Constraint, Decision, Acceptance)
+}
+ENTRIES: dict[str, type[Record]] = {
+    "file": FileEntry,
+    "glob": GlobEntry,
+    "symbol": SymbolEntry,
+    "test": TestEntry,
+    "check": CheckEntry,
+}
