@@ -1,0 +1,12 @@
+"""The limits on a Cypher query, as `docs/cypher.md` states them."""
+
+MIB = 1 << 20
+
+QUERY_CHARACTERS = 20_000
+NESTING = 32  # brackets in a query; lists and maps in a parameter or a result
+PARAMETER_BYTES = MIB
+RESULT_BYTES = 8 * MIB
+QUERY_MEMORY_BYTES = 2048 * MIB  # beyond what the loaded graph takes
+TIMEOUT_SECONDS = 3600.0
+BUILD_SECONDS = 600.0
+IDLE_SECONDS = 120.0
