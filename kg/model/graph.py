@@ -80,11 +80,12 @@ class Edge(Struct, gc=False):
 
 
 class Site(Struct, gc=False):
-    """Calls of one name, from one caller, whose target is not known."""
+    """Calls of one name, from one caller, with no known target in the repository."""
 
     source: str
     name: str
     lines: tuple[int, ...]
+    external: bool  # it certainly leaves the repository
 
 
 class Diagnostic(Struct, frozen=True, order=True):

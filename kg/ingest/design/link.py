@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from kg.ingest.design.globs import specificity
+from kg.model.globs import specificity
 from kg.ingest.design.layout import in_design_folder
 from kg.ingest.design.parsed import REFERENCE_FIELDS, Entry, Item, ParsedFile
 from kg.ingest.design.targets import Code, Targets, Unmatched

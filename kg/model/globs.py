@@ -1,7 +1,7 @@
 """Glob patterns, anchored at the repository root.
 
 A pattern is matched a segment at a time against the folder tree, so `src/auth/**` never looks outside its
-folder. One regular expression for a whole path, as pathspec builds, backtracks without end on `*a*a*a*...`.
+folder. One regular expression for a whole path backtracks without end on `*a*a*a*...`.
 """
 
 import fnmatch

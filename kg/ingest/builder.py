@@ -1,0 +1,73 @@
+"""Builds a snapshot into a revision, starting from any stored one and redoing only what can differ."""
+
+import msgspec
+from xxhash import xxh3_128_digest
+
+from kg.ingest.changes import changed_reads, readers_of
+from kg.ingest.design.layout import design_paths
+from kg.ingest.files import FileParts
+from kg.ingest.manifest import DESIGN, PACKAGES, Manifest
+from kg.ingest.syntax.extract.pool import Pool
+from kg.ingest.syntax.facts import Uses
+from kg.ingest.syntax.resolve.evaluator import Evaluator
+from kg.ingest.syntax.resolve.linker import link_file
+from kg.ingest.syntax.resolve.program import Program
+from kg.ingest.view import DesignView, View, pack_reads
+from kg.model.graph import Node
+from kg.model.revision import Progress, Work
+from kg.repo.snapshot import Snapshot
+from kg.store.sqlite.writer import Contents, Part, Role, Writer
+
+class Builder:
+    """Lives for one write transaction."""
+
+    def __init__(self, writer: Writer, pool: Pool, version: str, progress: Progress) -> None:
+        self._writer, self._pool, self._version, self._progress = writer, pool, version, progress
+        self.work = Work()
+
+    def build(self, base: Manifest, snapshot: Snapshot) -> Manifest:
+        stale = [path for path, _ in snapshot.files.items() - base.contents.items()]
+        changed = [*sorted(stale), *(base.files.keys() - snapshot.files.keys())]
+        file_parts = FileParts(self._writer, self._pool, self._version, self._progress)
+        built = base.with_files(changed, file_parts.add(sorted(stale), snapshot))
+        self._writer.index_for_lookups()
+        before, after = View(self._writer, base), View(self._writer, built)
+        dirty = set(stale)
+        if base.links:
+            dirty |= readers_of(self._writer, base, changed_reads(changed, before, after))
+        sources = sorted(path for path in dirty if path in built.files and after.is_source(path))
+        evaluator = Evaluator(Program(after))
+        for done, path in enumerate(sources):
+            self._progress("Resolving", done, len(sources))
+            built.set_links(self._link_source(evaluator, after, path))
+        if DESIGN in dirty or DESIGN not in built.links or design_paths(changed):
+            built.set_links(self._link_design(after))
+        built.set_links(self._packages(built))
+        self._writer.index_for_reading()
+        self.work = Work(len(changed), file_parts.parsed, len(sources))
+        return built
+
+    def _link_source(self, evaluator: Evaluator, view: View, path: str) -> Part:
+        evaluator.program.start_file()
+        links = link_file(evaluator, path, view.definitions(path), Uses(*view.section(path, "uses")))
+        contents = Contents(edges=links.edges, sites=links.sites, reads=pack_reads(evaluator.program.reads))
+        return self._store(Role.LINKS, path, contents, "\n".join(links.packages))
+
+    def _link_design(self, view: View) -> Part:
+        from kg.ingest.design.link import link_design
+
+        code = DesignView(view)
+        design = link_design({path: view.section(path, "interface") for path in design_paths(view.paths) if view.has_facts(path)}, code)
+        contents = Contents(design.nodes, design.edges, diagnostics=design.diagnostics, reads=pack_reads(code.reads))
+        return self._store(Role.SHARED, DESIGN, contents)
+
+    def _packages(self, manifest: Manifest) -> Part:
+        lists = {part.packages for part in manifest.links.values() if part.packages}
+        ids = sorted({id for each in lists for id in each.split("\n")})
+        nodes = [Node(id, "Package", id.split(":", 2)[2], extra={"ecosystem": id.split(":")[1]}) for id in ids]
+        return self._store(Role.SHARED, PACKAGES, Contents(nodes))
+
+    def _store(self, role: Role, path: str, contents: Contents, packages: str | None = None) -> Part:
+        """Resolving again often gives what is stored already."""
+        digest = xxh3_128_digest(msgspec.msgpack.encode((role, path, contents)))
+        return self._writer.find_part(digest) or self._writer.add_part(role, path, digest, contents, packages=packages)

@@ -1,0 +1,131 @@
+"""Stores what each file defines, extracting only content that was never seen."""
+
+from collections.abc import Iterator, Sequence
+
+from xxhash import xxh3_128_digest
+
+from kg.ingest.design.layout import design_paths
+from kg.ingest.syntax.extract.packed import Packed, pack, unpack
+from kg.ingest.syntax.extract.pool import Job, Pool
+from kg.ingest.syntax.facts import Outline
+from kg.ingest.syntax.languages import Dialect, dialect_of
+from kg.ingest.syntax.resolve.linker import PROVIDER
+from kg.ingest.syntax.resolve.rules import rules_of
+from kg.model.graph import REPOSITORY_ID, Diagnostic, Edge, Node, file_id, symbol_id
+from kg.model.revision import DESIGN_FOLDERS, Progress
+from kg.model.testfiles import is_test_path
+from kg.repo import snapshot as snapshots
+from kg.repo.snapshot import Snapshot
+from kg.store.sqlite.writer import Contents, Part, Role, Writer
+
+_VANISHED = snapshots.UNREADABLE + "it was removed while it was being indexed"
+
+
+class FileParts:
+    def __init__(self, writer: Writer, pool: Pool, version: str, progress: Progress) -> None:
+        self._writer, self._pool, self._version, self._progress = writer, pool, version, progress
+        self._parts: list[Part] = []
+        self._waiting: dict[str, list[tuple[str, str]]] = {}  # a facts key to its paths and contents
+        self.parsed = 0
+
+    def add(self, paths: Sequence[str], snapshot: Snapshot) -> list[Part]:
+        """A file that was written again since the snapshot is stored as it is now, under its new content."""
+        unread, plain = [], []
+        for path in paths:
+            content = snapshot.files[path]
+            if known := self._writer.find_part(self._digest(path, content)):
+                self._parts.append(known)
+            elif not snapshots.was_read(content) or not (dialect_of(path) or _is_design(path)):
+                plain.append(path)
+            elif not self._add_cached(path, content):
+                unread.append(path)
+        self._pool.warm(min(len(unread) // 20 + bool(unread), self._pool.size))
+        for job, packed in self._pool.extract(self._jobs(unread, snapshot)):
+            self._add_extracted(job.key, packed)
+            self._progress("Parsing", len(self._parts), len(paths) - len(plain))
+        for path in plain:
+            self._add(path, snapshot.files[path])
+        return self._parts
+
+    def _jobs(self, paths: list[str], snapshot: Snapshot) -> Iterator[Job]:
+        for path, data in zip(paths, snapshot.read(paths), strict=True):
+            if data is None:
+                self._add(path, _VANISHED)
+                continue
+            content = snapshots.name_content(data)
+            key = self._facts_key(path, content)
+            if key in self._waiting:
+                self._waiting[key].append((path, content))
+            elif not self._add_cached(path, content):
+                self._waiting[key] = [(path, content)]
+                if dialect := dialect_of(path):
+                    yield Job(key, dialect.name, data)
+                else:
+                    self._add_extracted(key, _extract_design(path, data))
+
+    def _digest(self, path: str, content: str) -> bytes:
+        return xxh3_128_digest(f"{self._version}\0{path}\0{content}".encode())
+
+    def _facts_key(self, path: str, content: str) -> str:
+        dialect = dialect_of(path)
+        return xxh3_128_digest(f"{self._version}\0{dialect.name if dialect else path}\0{content}".encode()).hex()
+
+    def _add_cached(self, path: str, content: str) -> bool:
+        key = self._facts_key(path, content)
+        outline = self._writer.facts(key, "outline")
+        if outline is not None:
+            self._add(path, content, key, Packed(self._writer.facts(key, "interface") or b"", outline, b"", None))
+        return outline is not None
+
+    def _add_extracted(self, key: str, packed: Packed) -> None:
+        self.parsed += 1
+        self._writer.add_facts(key, packed.interface, packed.outline, packed.uses)
+        for path, content in self._waiting.pop(key):
+            if packed.source is not None:
+                self._writer.add_source(content, packed.source)
+            self._add(path, content, key, packed)
+
+    def _add(self, path: str, content: str, key: str | None = None, packed: Packed | None = None) -> None:
+        digest, dialect = self._digest(path, content), dialect_of(path)
+        if known := self._writer.find_part(digest):
+            self._parts.append(known)
+            return
+        outline = Outline(*unpack(packed.outline)) if packed else None
+        contents = _contents(path, content, dialect, outline)
+        if packed and dialect:
+            contents.provides = list(rules_of(dialect.folder).provides(path, unpack(packed.interface)))
+        self._parts.append(part := self._writer.add_part(Role.FILE, path, digest, contents, content=content, facts=key))
+        if outline and outline.length:
+            self._writer.add_words(part, outline.words, outline.length, contents.nodes[0].is_test)
+
+
+def _is_design(path: str) -> bool:
+    return path.startswith(DESIGN_FOLDERS) and bool(design_paths([path]))
+
+
+def _extract_design(path: str, data: bytes) -> Packed:
+    from kg.ingest.design.parse import parse_design_file
+
+    return pack(dict(parse_design_file(path, data)), Outline([], 0, None, "parsed", [], "", 0), None, data)
+
+
+def _contents(path: str, content: str, dialect: Dialect | None, outline: Outline | None) -> Contents:
+    is_test, language = is_test_path(path), dialect.name if dialect and dialect.grammar else None
+    was_read = snapshots.was_read(content)
+    extra = {"language": language, "sha256": content if was_read else None}
+    file = Node(file_id(path), "File", path.rpartition("/")[2], path, is_test=is_test, extra=extra)
+    problems = outline.problems if outline else []
+    if outline:
+        extra["status"], file.end_line = outline.status, outline.lines or None
+    elif not was_read:
+        extra["status"] = "skipped"
+        # Only where facts may be missing: a large image is no problem.
+        if dialect or _is_design(path) or content.startswith((snapshots.NESTED, snapshots.UNREADABLE)):
+            problems = [(0, *snapshots.why_not_read(content))]
+    file.body_hash = (outline and outline.body_hash) or xxh3_128_digest(content.encode()).hex()[:16]
+    nodes, edges = [file], [Edge("CONTAINS", REPOSITORY_ID, file.id, "files", "syntax")]
+    for key, name, qualified, kind, parent, line, start, end, signature, doc, *hashes in outline.definitions if outline else ():
+        id = symbol_id(path, key)
+        nodes.append(Node(id, "Symbol", name, path, qualified, kind, line, start, end, signature, doc, is_test, *hashes))
+        edges.append(Edge("CONTAINS", nodes[parent].id, id, PROVIDER, "syntax"))
+    return Contents(nodes, edges, diagnostics=[Diagnostic(path, *problem, "warning") for problem in problems])

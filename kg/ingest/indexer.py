@@ -1,0 +1,171 @@
+"""Makes sure that a revision is stored: the work tree as it is now, a commit, or one from the history."""
+
+import gc
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from kg.ingest.version import builder_version
+from kg.model.errors import BadInput
+from kg.model.revision import WORK_TREE, Digests, Origin, Progress, Revision, Work
+from kg.repo.location import Location
+from kg.repo.snapshot import Snapshot
+from kg.repo.worktree import WorkTree
+from kg.store.sqlite.database import Database, Stored
+
+if TYPE_CHECKING:  # a request that finds nothing changed never imports these
+    from kg.ingest.manifest import Manifest
+    from kg.ingest.syntax.extract.pool import Pool
+
+_REVISION_ID = re.compile(r"r[0-9a-f]{16}")
+_RECURSION_LIMIT = 50_000  # the resolver's own limits bound its depth
+
+
+class Indexer:
+    def __init__(self, location: Location, database: Database, progress: Progress) -> None:
+        self._location, self._database, self._progress = location, database, progress
+        self._version = builder_version()
+        self._work_tree = WorkTree(location)
+        self._pool: Pool | None = None
+        self._current: tuple[Snapshot, Stored] | None = None
+        self._manifest: tuple[bytes, Manifest] | None = None  # the last one built, and its membership
+        self.work = Work()
+
+    def close(self) -> None:
+        self._work_tree.close()
+        if self._pool:
+            self._pool.close()
+
+    def prepare(self) -> None:
+        """For a process that stays: makes the next edit quick to notice and to index."""
+        self._work_tree.watch()
+        self._workers().warm()
+        self.sync(None)
+
+    def forget(self) -> None:
+        """Call when a revision turns out to have been pruned by another process."""
+        self._current = None
+
+    def sync(self, name: str | None) -> tuple[Stored, Revision]:
+        self.work = Work()
+        if name is None or name == WORK_TREE:
+            return self._sync_work_tree()
+        return self._sync_recorded(name) if _REVISION_ID.fullmatch(name) else self._sync_commit(name)
+
+    def _named(self, stored: Stored, origin: Origin, commit: str | None) -> tuple[Stored, Revision]:
+        return stored, Revision(stored.id, origin, commit, self._location.root)
+
+    def _sync_work_tree(self) -> tuple[Stored, Revision]:
+        snapshot, database, root = self._work_tree.snapshot(), self._database, self._location.root
+        if self._current and self._current[0] is snapshot:
+            return self._named(self._current[1], "worktree", snapshot.commit)
+        digests = Digests.of(snapshot.files)
+        with database.reading():
+            stored = database.revision(digests.id, self._version)
+            recorded = database.last_seen(root) == (digests.id, snapshot.commit)
+        if stored is None or not recorded:
+            with database.writing():
+                stored = self._store(snapshot, digests)
+                self._record(stored, "worktree", snapshot.commit)
+        # If a file changed under the build, the revision is not this snapshot's.
+        self._current = (snapshot, stored) if stored.id == digests.id else None
+        return self._named(stored, "worktree", snapshot.commit)
+
+    def _sync_commit(self, name: str) -> tuple[Stored, Revision]:
+        from kg.repo.commits import read_commit, resolve_commit
+
+        if not self._location.has_git:
+            raise BadInput(f"Unknown revision {name!r}: this folder has no git. Give an id from `kg history`.")
+        database, commit = self._database, resolve_commit(self._location.git, name)
+        with database.reading():
+            known = database.revision_of_commit(self._location.root, commit)
+            stored = database.revision(known, self._version) if known else None
+            blobs = {} if stored else database.git_blobs()
+        if stored is None:
+            snapshot, learnt = read_commit(self._location.git, commit, blobs)
+            with database.writing():
+                database.add_git_blobs(learnt)
+                stored = self._store(snapshot, Digests.of(snapshot.files))
+                self._record(stored, "commit", commit)
+        return self._named(stored, "commit", commit)
+
+    def _sync_recorded(self, id: str) -> tuple[Stored, Revision]:
+        database = self._database
+        with database.reading():
+            entry = next((entry for entry in database.history(self._location.root) if entry.id == id), None)
+            stored = database.revision(id, self._version)
+        if entry and stored is None:
+            with database.writing():
+                stored = self._rebuild(id)
+        if entry is None or stored is None:
+            raise BadInput(f"Revision {id} is not in this work tree's history. See `kg history`.")
+        return self._named(stored, entry.origin, entry.commit)
+
+    def _rebuild(self, id: str) -> Stored | None:
+        """Builds what another version of kg stored, from the source that it kept."""
+        from kg.ingest.manifest import Manifest
+        from kg.store.sqlite.writer import Writer
+
+        if (old := self._database.revision(id)) is None:
+            return None
+        files = Manifest(Writer(self._database).parts(old.membership)).contents
+
+        def read(paths: Sequence[str]) -> Iterator[bytes | None]:
+            return (self._database.source(files[path]) for path in paths)
+
+        return self._store(Snapshot(files, None, read), old.digests, keep_digests=True)
+
+    def _record(self, stored: Stored, origin: Origin, commit: str | None) -> None:
+        from kg.store.sqlite.pruning import prune
+
+        self._database.record(self._location.root, stored.id, origin, commit)
+        prune(self._database)
+
+    def _workers(self) -> "Pool":
+        if self._pool is None:
+            from kg.ingest.syntax.extract.pool import Pool
+
+            self._pool = Pool()
+        return self._pool
+
+    def _store(self, snapshot: Snapshot, digests: Digests, *, keep_digests: bool = False) -> Stored:
+        database = self._database
+        if stored := database.revision(digests.id, self._version):  # perhaps by the writer that we waited for
+            return stored
+        base = database.nearest_revision(self._location.root, self._version)
+        pool = self._workers()
+        pool.warm(1 if base else pool.size)  # they start while the rest is imported
+        from kg.ingest.builder import Builder
+        from kg.ingest.manifest import Manifest
+        from kg.store.sqlite.writer import Writer
+
+        writer = Writer(database)
+        builder = Builder(writer, pool, self._version, self._progress)
+        with _suited_to_building():
+            if base and self._manifest and self._manifest[0] == base.membership:
+                manifest = self._manifest[1]
+            else:
+                manifest = Manifest(writer.parts(base.membership) if base else ())
+            manifest = builder.build(manifest, snapshot)
+        if not keep_digests and manifest.contents != snapshot.files:
+            digests = Digests.of(manifest.contents)
+        stored = Stored(digests.id, self._version, digests, manifest.membership(), manifest.totals())
+        database.add_revision(stored)
+        self._manifest, self.work = (stored.membership, manifest), builder.work
+        return stored
+
+
+@contextmanager
+def _suited_to_building() -> Iterator[None]:
+    """A build makes millions of tuples and frees few, so collecting them only costs time."""
+    collecting, limit = gc.isenabled(), sys.getrecursionlimit()
+    gc.disable()
+    sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+        if collecting:
+            gc.enable()

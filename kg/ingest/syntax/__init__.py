@@ -1,0 +1,1 @@
+"""Syntax facts: extracted from each file alone, then resolved across files."""

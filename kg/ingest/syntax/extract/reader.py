@@ -1,0 +1,330 @@
+"""The language-neutral half of reading a syntax tree.
+
+A language subclasses Reader with a method `on_TYPE` for each node type that matters. It returns the
+node's value as an expression. Other nodes are passed through without recursion.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+from tree_sitter import Language, Node
+
+from kg.ingest.syntax import facts
+from kg.ingest.syntax.extract.scopes import Fork, Frame, Scope
+from kg.ingest.syntax.facts import Expr, Interface, Uses, bounded, union
+
+Handler = Callable[[Any, Node], Expr]
+MAX_NAME = 200
+_NAMING = frozenset({facts.CLASS, facts.FUNCTION, facts.VARIABLE, facts.TYPE, facts.GLOBAL, facts.MEMBER, facts.UNION})
+
+
+class Span(NamedTuple):
+    """Byte offsets. The signature runs from `start` to `body`."""
+
+    start: int
+    name_start: int
+    name_end: int
+    body: int
+    end: int
+
+
+class Symbol:
+    """A definition, or the file itself. Overloads and later assignments add spans to one symbol."""
+
+    def __init__(self, index: int, key: str, name: str, qualified_name: str, kind: str, parent: int) -> None:
+        self.index, self.key, self.name, self.qualified_name = index, key, name, qualified_name
+        self.kind, self.parent = kind, parent
+        self.spans: list[Span] = []
+        self.line = self.start_line = self.end_line = self.anonymous = 0
+        self.signature = (0, 0)
+        self.doc: str | None = None
+
+
+class Parameter(NamedTuple):
+    type: Expr
+    optional: bool = False
+    repeats: bool = False
+
+
+class _Texts(dict[bytes | None, str]):
+    """Decodes each name once. Equal names are then one object, which marshal stores once."""
+
+    def __missing__(self, data: bytes | None) -> str:
+        text = self[data] = (data or b"").decode(errors="replace")
+        return text
+
+
+class Reader:
+    # A tree-sitter query that tells layout from code; see `fingerprint`.
+    LAYOUT: ClassVar[str]
+    # Node types that hold nothing of interest, and those that are built-in values.
+    IGNORED: ClassVar[tuple[str, ...]] = ("comment",)
+    LITERALS: ClassVar[tuple[str, ...]] = ()
+    # Whether the top-level names are what other files see. If not, the reader calls `add_member("", ...)`.
+    EXPORTS_ALL: ClassVar[bool] = True
+
+    @classmethod
+    def handlers_for(cls, language: Language) -> dict[int, Handler]:
+        handlers: dict[int, Handler] = {}
+        for kind in range(language.node_kind_count):
+            name = language.node_kind_for_id(kind)
+            if language.node_kind_is_named(kind):
+                fallback = _nothing if name in cls.IGNORED else _literal if name in cls.LITERALS else None
+                if handler := getattr(cls, f"on_{name}", fallback):
+                    handlers[kind] = handler
+        return handlers
+
+    def __init__(self, handlers: dict[int, Handler]) -> None:
+        self._handlers = handlers
+        self.texts = _Texts()
+        self.interface: Interface = {}
+        self.uses = Uses({}, {}, [], [])
+        self.file = self.owner = Symbol(0, "", "", "", "file", 0)
+        self.symbols = [self.file]
+        self.top = self.scope = Scope(None, Frame(""))
+        self.fork: Fork | None = None
+        self.too_deep: list[int] = []  # lines
+        self._repeats: dict[str, int] = {}
+        self._later: deque[tuple[Scope, Symbol, Node | None, Callable[[], object]]] = deque()
+
+    def read(self, root: Node) -> None:
+        self.later(self.top, self.file, root, lambda: self.read_file(root))
+        while self._later:
+            self.scope, self.owner, node, job = self._later.popleft()
+            self.fork = None
+            try:
+                job()
+            except RecursionError:
+                self.too_deep.append(line_of(node or root))
+        if self.EXPORTS_ALL:
+            for name, value in self.top.names.items():
+                self.interface[facts.member_key("", name)] = value or facts.UNKNOWN
+        self.finish()
+
+    def read_file(self, root: Node) -> None:
+        for statement in root.named_children:
+            try:
+                self.visit(statement)
+            except RecursionError:
+                self.too_deep.append(line_of(statement))
+                self.scope, self.owner, self.fork = self.top, self.file, None
+
+    def finish(self) -> None:
+        """Runs when everything has been read."""
+
+    # Walking
+
+    def visit(self, node: Node | None) -> Expr:
+        if node is None:
+            return None
+        handler = self._handlers.get(node.kind_id)
+        return handler(self, node) if handler else self.descend(node)
+
+    def visit_field(self, node: Node, field: str) -> Expr:
+        return self.visit(node.child_by_field_name(field))
+
+    def descend(self, node: Node) -> Expr:
+        stack, handlers = node.named_children[::-1], self._handlers
+        while stack:
+            child = stack.pop()
+            if handler := handlers.get(child.kind_id):
+                handler(self, child)
+            else:
+                stack += child.named_children[::-1]
+        return None
+
+    def visit_last(self, node: Node) -> Expr:
+        """Visits every child, and has the value of the last."""
+        value = None
+        for child in parts(node):
+            value = self.visit(child)
+        return value
+
+    def visit_in_block(self, node: Node) -> Expr:
+        outer = self.enter_block()
+        self.descend(node)
+        self.scope = outer
+        return None
+
+    def enter_block(self) -> Scope:
+        """Returns the scope to go back to."""
+        outer = self.scope
+        self.scope = Scope(outer, outer.frame)
+        return outer
+
+    def later(self, scope: Scope, owner: Symbol, node: Node | None, job: Callable[[], object]) -> None:
+        """A function's body runs after the code around it, and sees the names bound further down."""
+        self._later.append((scope, owner, node, job))
+
+    def text(self, node: Node | None) -> str:
+        return self.texts[node.text] if node else ""
+
+    def field_text(self, node: Node, field: str) -> str:
+        return self.text(node.child_by_field_name(field))
+
+    # Names
+
+    def lookup(self, name: str) -> Expr:
+        scope: Scope | None = self.scope
+        while scope is not None:
+            if name in scope.names:
+                return scope.names[name]
+            scope = scope.parent
+        return (facts.GLOBAL, name)
+
+    def declare(self, name: str, value: Expr) -> None:
+        self.scope.names[name] = bounded(value)
+
+    def assign(self, scope: Scope, name: str, value: Expr) -> None:
+        if self.fork:
+            self.fork.assign(scope, name, bounded(value))
+        else:
+            scope.names[name] = bounded(value)
+
+    def reassign(self, name: str, value: Expr) -> None:
+        """Assigns to a name where it was declared."""
+        scope = self.scope.holding(name)
+        if scope is None or name in scope.declared:
+            return
+        held = scope.names[name]
+        if held and held[0] == facts.VARIABLE and scope is self.top:
+            self.add_value(facts.value_key(held[1]), value)
+        elif scope.frame is self.scope.frame:
+            self.assign(scope, name, value)
+        else:  # another function's variable, which may be read before or after
+            scope.names[name] = bounded(union(held, value))
+
+    def start_fork(self) -> Fork:
+        self.fork = Fork(self.fork)
+        return self.fork
+
+    def end_fork(self, fork: Fork) -> None:
+        self.fork = fork.outer
+        fork.join()
+
+    def narrow(self, name: str, value: Expr) -> None:
+        scope = self.scope.holding(name)
+        if scope and scope is not self.top and value:
+            if self.fork:
+                self.fork.narrow(scope, name, bounded(value))
+            else:
+                scope.names[name] = bounded(value)
+
+    # Definitions
+
+    def define(
+        self, kind: str, name: str, name_node: Node, node: Node, body: Node | None, outer: Node | None = None
+    ) -> Symbol:
+        """A symbol inside the present owner. `outer` is `node` with its decorators or modifiers."""
+        owner, name = self.owner, name[:MAX_NAME]
+        qualified = f"{owner.qualified_name[-5 * MAX_NAME :]}.{name}" if owner.index else name
+        repeat = self._repeats[qualified] = self._repeats.get(qualified, 0) + 1
+        key = qualified if repeat == 1 else f"{qualified}#{repeat}"
+        symbol = Symbol(len(self.symbols), key, name.rpartition(".")[2] or name, qualified, kind, owner.index)
+        self.symbols.append(symbol)
+        symbol.start_line = line_of(outer or node)
+        self.extend(symbol, name_node, node, body, outer)
+        return symbol
+
+    def extend(self, symbol: Symbol, name: Node, node: Node, body: Node | None, outer: Node | None = None) -> None:
+        """Makes this the symbol's main definition, as an implementation is after its overloads."""
+        self.add_span(symbol, name, outer or node, body)
+        symbol.line, symbol.end_line = line_of(name), _last_line(outer or node)
+        symbol.signature = node.start_byte, body.start_byte if body else node.end_byte
+
+    def add_span(self, symbol: Symbol, name: Node, whole: Node, body: Node | None) -> None:
+        end = whole.end_byte
+        symbol.spans.append(Span(whole.start_byte, *name.byte_range, body.start_byte if body else end, end))
+
+    def anonymous_key(self) -> str:
+        self.owner.anonymous += 1
+        return f"{self.owner.key}<{self.owner.anonymous}>"
+
+    def add_value(self, key: str, value: Expr) -> None:
+        """One more thing that an interface entry may hold."""
+        held = self.interface.get(key)
+        self.interface[key] = bounded(union(None if held == facts.UNKNOWN else held, value)) or facts.UNKNOWN
+
+    def add_member(self, owner: str, name: str, value: Expr) -> None:
+        self.add_value(facts.member_key(owner, name), value)
+
+    def add_shape(self, key: str, bases: Iterable[Expr], type_parameters: Iterable[str] = ()) -> None:
+        known, _ = self.interface.get(facts.shape_key(key), ((), ()))
+        self.interface[facts.shape_key(key)] = (*known, *map(bounded, bases)), tuple(type_parameters)
+
+    def add_signature(self, key: str, parameters: Sequence[Parameter], result: Expr) -> None:
+        types = tuple([bounded(parameter.type) for parameter in parameters])
+        required = sum([not (parameter.optional or parameter.repeats) for parameter in parameters])
+        signature = types, required, any(parameter.repeats for parameter in parameters), bounded(result)
+        entry = facts.signatures_key(key)
+        self.interface[entry] = (*self.interface.get(entry, ()), signature)
+
+    def add_return(self, value: Expr) -> None:
+        frame = self.scope.frame
+        frame.returns = bounded(union(frame.returns, value))
+
+    # Uses
+
+    def refer(self, value: Expr, node: Node) -> Expr:
+        """Records that the owner uses whatever `value` names."""
+        if value is not None and (value[0] in _NAMING or value[0] == facts.HOOK):
+            self.add_reference(value, node)
+        return value
+
+    def refer_to_type(self, name: Expr, node: Node, arguments: Iterable[Expr] = ()) -> Expr:
+        if name is not None and name[0] == facts.VAR:
+            return name
+        if name is not None and name[0] in _NAMING:
+            self.add_reference(facts.instance(name), node)
+        return facts.instance(name, arguments)
+
+    def add_reference(self, value: Expr, node: Node) -> None:
+        self.uses.references.setdefault(value, []).extend((self.owner.index, node.start_point[0] + 1))
+
+    def call(self, callee: Expr, name: str, node: Node, arguments: Sequence[Expr] = ()) -> Expr:
+        """Records a call whose name is at `node`, and returns its result."""
+        caller = self.owner
+        if caller.kind in ("variable", "constant") and self.scope.frame is self.top.frame:
+            self.refer(callee, node)  # the file makes the call, and the variable depends on it
+            caller = self.file
+        if name or callee:
+            self.uses.calls.setdefault((callee, name), []).extend((caller.index, node.start_point[0] + 1))
+        return callee and (facts.CALL, callee, tuple(arguments[:8]))
+
+    def inherit(self, label: str, symbol: Symbol, base: Expr, node: Node) -> None:
+        if base := bounded(base):
+            self.uses.heritage.append((label, symbol.index, base, line_of(node)))
+
+    def add_import(self, specifier: str, node: Node, names: Iterable[str] = ()) -> Expr:
+        self.uses.imports.append((specifier, tuple(names), line_of(node)))
+        return (facts.MODULE, specifier)
+
+    def add_star(self, module: Expr) -> None:
+        self.interface[facts.STARS] = (*self.interface.get(facts.STARS, ()), module)
+
+
+def parts(node: Node | None) -> list[Node]:
+    """The named children, without comments."""
+    return [child for child in node.named_children if not child.is_extra] if node else []
+
+
+def line_of(node: Node) -> int:
+    return node.start_point[0] + 1
+
+
+def self_type(class_key: str, type_parameters: Iterable[Expr] = ()) -> Expr:
+    return facts.variable(facts.SELF, facts.instance((facts.CLASS, class_key), type_parameters))
+
+
+def _last_line(node: Node) -> int:
+    row, column = node.end_point
+    return row + 1 if column else max(row, 1)
+
+
+def _nothing(reader: Reader, node: Node) -> Expr:
+    return None
+
+
+def _literal(reader: Reader, node: Node) -> Expr:
+    return facts.PLAIN

@@ -1,0 +1,163 @@
+"""Turns the uses in one file into edges and unresolved sites."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from kg.ingest.syntax.facts import (
+    BOX,
+    FUNCTION,
+    INSTANCE,
+    MEMBER,
+    META,
+    NATIVE,
+    PROPERTY,
+    TYPE,
+    VAR,
+    VARIABLE,
+    Definition,
+    Expr,
+    Uses,
+)
+from kg.ingest.syntax.resolve.evaluator import Evaluator
+from kg.ingest.syntax.resolve.values import EXTERNAL, FOREIGN, Value, Values
+from kg.model.graph import Edge, Site, file_id, package_id, symbol_id
+
+PROVIDER = "tree-sitter"
+_SYMBOLS = (FUNCTION, VARIABLE, PROPERTY, TYPE)
+# An edge of one of these labels says all that a reference between the same two nodes would.
+_STRONGER = ("CALLS", "INHERITS", "IMPLEMENTS")
+
+
+class Links(NamedTuple):
+    edges: list[Edge]
+    sites: list[Site]
+    packages: list[str]
+
+
+def link_file(evaluator: Evaluator, path: str, definitions: list[Definition], uses: Uses) -> Links:
+    return _Linker(evaluator, path, definitions).link(uses)
+
+
+class _Linker:
+    def __init__(self, evaluator: Evaluator, path: str, definitions: list[Definition]) -> None:
+        self._evaluator, self._path, self._definitions = evaluator, path, definitions
+        self._rules = evaluator.rules(path)
+        self._ids = [file_id(path), *(symbol_id(path, definition.key) for definition in definitions)]
+        self._edges: dict[tuple[str, int, str], list[int]] = {}
+        self._sites: dict[tuple[int, str, bool], list[int]] = {}
+        self._packages: set[str] = set()
+        self._receivers: dict[Expr, Values] = {}
+
+    def link(self, uses: Uses) -> Links:
+        for specifier, names, line in uses.imports:
+            self._import(specifier, names, line)
+        self._heritage(uses.heritage)
+        for (callee, name), places in uses.calls.items():
+            self._call(callee, name, places)
+        for expr, places in uses.references.items():
+            self._reference(expr, places)
+        for owner, definition in enumerate(self._definitions, 1):
+            for label, path, key in self._rules.implied_edges(self._path, definition):
+                self._add(label, symbol_id(path, key), [owner, definition.line])
+        ids, found = self._ids, self._edges
+        edges = [
+            Edge(label, ids[owner], target, PROVIDER, "heuristic" if label == "MAY_CALL" else "syntax", _ordered(lines))
+            for (label, owner, target), lines in found.items()
+            if label != "REFERENCES"
+            or not (target == ids[owner] or any((stronger, owner, target) in found for stronger in _STRONGER))
+        ]
+        sites = [Site(ids[owner], name, _ordered(lines), external) for (owner, name, external), lines in self._sites.items()]
+        return Links(edges, sites, sorted(self._packages))
+
+    def _add(self, label: str, target: str, places: list[int]) -> None:
+        edges = self._edges
+        for at in range(0, len(places), 2):
+            edges.setdefault((label, places[at], target), []).append(places[at + 1])
+
+    def _import(self, specifier: str, names: tuple[str, ...], line: int) -> None:
+        for module in self._evaluator.module(self._path, specifier):
+            if module[0] == EXTERNAL:
+                package = package_id(self._rules.ECOSYSTEM, self._rules.package_name(specifier))
+                self._packages.add(package)
+                self._add("IMPORTS", package, [0, line])
+            else:
+                for path in self._rules.imported_files(module, names):
+                    if path != self._path:
+                        self._add("IMPORTS", file_id(path), [0, line])
+
+    def _heritage(self, heritage: list[tuple[str, int, Expr, int]]) -> None:
+        bases: dict[int, list[Value]] = {}
+        for label, owner, expr, line in heritage:
+            for base in self._evaluator.values(self._path, expr):
+                if base[0] == INSTANCE and (target := symbol_id(base[1], base[2])) != self._ids[owner]:
+                    self._add(label, target, [owner, line])
+                    bases.setdefault(owner, []).append(base)
+        for owner, definition in enumerate(self._definitions, 1):
+            if definition.kind in ("method", "property"):
+                for base in bases.get(definition.parent, ()):
+                    for found in self._evaluator.member(self._path, base, definition.name):
+                        if found[0] in (FUNCTION, PROPERTY):
+                            self._add("OVERRIDES", symbol_id(found[1], found[2]), [owner, definition.line])
+
+    def _named(self, expr: Expr) -> tuple[Values, Values]:
+        """What an expression names and, for a member, its receivers, which many uses share."""
+        if expr is None or expr[0] != MEMBER:
+            return self._evaluator.named(self._path, expr), ()
+        receivers = self._receivers.get(expr[1])
+        if receivers is None:
+            receivers = self._receivers[expr[1]] = self._evaluator.values(self._path, expr[1])
+        return self._evaluator.member_of_any(self._path, receivers, expr[2]), receivers
+
+    def _reference(self, expr: Expr, places: list[int]) -> None:
+        if expr and expr[0] == INSTANCE:
+            named = self._evaluator.types_named(self._path, expr[1])
+        else:
+            named = self._named(expr)[0]
+            if len(named) > 1:
+                named = tuple([value for value in named if value[0] != TYPE]) or named
+        self._refer(named, places)
+
+    def _refer(self, named: Iterable[Value], places: list[int]) -> None:
+        for value in named:
+            if value[0] in _SYMBOLS:
+                self._add("REFERENCES", symbol_id(value[1], value[2]), places)
+            elif value[0] == META and value[1][0] == INSTANCE:
+                self._add("REFERENCES", symbol_id(value[1][1], value[1][2]), places)
+
+    def _call(self, expr: Expr, name: str, places: list[int]) -> None:
+        callees, receivers = self._named(expr)
+        if holders := [value for value in callees if value[0] in (VARIABLE, PROPERTY)]:
+            self._refer(holders, places)
+            callees = self._evaluator.held(callees)
+        targets: list[Value] = []
+        for callee in callees:
+            if callee[0] == META and not self._rules.CLASSES_ARE_CALLED:
+                self._refer((callee,), places)
+                return
+            if callee[0] == META:
+                targets += callee[1][2] if callee[1][0] == VAR else callee[1:]
+            targets += self._evaluator.calls.runs(self._path, callee)
+        ours = [target for target in targets if target[0] in (FUNCTION, INSTANCE)]
+        for target in ours:
+            self._add("CALLS", symbol_id(target[1], target[2]), places)
+        if not ours and (variables := [value for value in holders if value[0] == VARIABLE]):
+            for variable in variables:  # such as a function that a factory made
+                self._add("CALLS", symbol_id(variable[1], variable[2]), places)
+        elif not ours and name:
+            on_object = expr is not None and expr[0] == MEMBER
+            self._unresolved(name, places, {target[0] for target in targets}, unknown_receiver=on_object and not receivers)
+
+    def _unresolved(self, name: str, places: list[int], kinds: set[int], *, unknown_receiver: bool) -> None:
+        external = bool(kinds) and kinds <= {EXTERNAL, NATIVE, BOX}
+        if not external and (unknown_receiver or FOREIGN in kinds):
+            guesses = self._evaluator.program.namesakes(self._rules.NAME, name)
+            external = guesses is None and (FOREIGN in kinds or name in self._rules.COMMON_METHODS)
+            if guesses and unknown_receiver and name not in self._rules.COMMON_METHODS:
+                for guess in guesses:
+                    self._add("MAY_CALL", guess, places)
+        for at in range(0, len(places), 2):
+            self._sites.setdefault((places[at], name, external), []).append(places[at + 1])
+
+
+def _ordered(lines: list[int]) -> tuple[int, ...]:
+    return tuple(lines if len(lines) == 1 else sorted(set(lines)))

@@ -1,0 +1,122 @@
+"""Finds a member of a type, through its ancestors."""
+
+from typing import TYPE_CHECKING
+
+from kg.ingest.syntax import facts
+from kg.ingest.syntax.facts import BOX, FUNCTION, INSTANCE, META, NATIVE, PROPERTY, RECORD, SELF, SUPER, VAR
+from kg.ingest.syntax.resolve.values import FOREIGN, SOMETHING_FOREIGN, Value, Values, merge, substitute
+
+if TYPE_CHECKING:
+    from kg.ingest.syntax.resolve.evaluator import Evaluator
+
+_MAX_ANCESTORS = 100
+_BUILT_IN_METHOD: Values = ((NATIVE, (), SOMETHING_FOREIGN),)
+
+
+class Members:
+    def __init__(self, evaluator: "Evaluator") -> None:
+        self._evaluator = evaluator
+        self._program = evaluator.program
+
+    def of(self, path: str, owner: Value, name: str, receiver: Value) -> Values:
+        """The member, with its type variables filled in for `receiver`."""
+        kind = owner[0]
+        if kind == INSTANCE:
+            found = self._program.remember(self._find, owner[1], owner[2], name, False)
+            return self._bound(found, owner, receiver)
+        if kind == VAR:
+            if len(owner[2]) == 1:
+                return self.of(path, owner[2][0], name, receiver)
+            return merge([value for bound in owner[2] for value in self.of(path, bound, name, receiver)])
+        if kind == META:
+            return self.of(path, owner[1], name, owner[1])
+        if kind == SUPER:
+            this = (INSTANCE, owner[1], owner[2], ())
+            found = self._program.remember(self._find, owner[1], owner[2], name, True)
+            return self._bound(found, this, (VAR, SELF, (this,)))
+        if kind == RECORD:
+            values = self._program.remember(self._own, owner[1], owner[2], name)
+            return substitute(values, dict(owner[3])) if owner[3] else values
+        if kind == BOX:
+            return self._of_box(path, owner, name)
+        if kind == FOREIGN:
+            return SOMETHING_FOREIGN
+        rules = self._evaluator.rules(path)
+        if (own := rules.BOX_MEMBERS.get("function", {}).get(name)) is not None:
+            return substitute(self._evaluator.values(path, own), {"0": (owner,)})
+        return self._program.remember(self._own, owner[1], owner[2], name) if kind == FUNCTION else ()
+
+    def _bound(self, found: Values, owner: Value, receiver: Value) -> Values:
+        if not found:
+            return found
+        given = self.bindings(owner[1], owner[2], owner[3]) if owner[3] else {}
+        if len(found) == 1 and not given and found[0][0] in (FUNCTION, PROPERTY) and not found[0][3]:
+            return ((*found[0][:3], ((SELF, (receiver,)),)),)  # by far the commonest case
+        given[SELF] = (receiver,)
+        return substitute(found, given)
+
+    def bindings(self, path: str, key: str, arguments: tuple[Values, ...]) -> dict[str, Values]:
+        shape = self._program.read(path, facts.shape_key(key))
+        return dict(zip(shape[1], arguments, strict=False)) if shape else {}
+
+    def _own(self, path: str, key: str, name: str) -> Values:
+        return self._evaluator.named(path, self._program.read(path, facts.member_key(key, name)))
+
+    def _find(self, path: str, key: str, name: str, inherited_only: bool) -> Values:
+        """In terms of the type's own type variables."""
+        if not inherited_only and (own := self.declared(path, key, name)):
+            return own
+        foreign: Values = ()
+        for base in self.ancestors(path, key):
+            if base[0] == INSTANCE:
+                if found := self.declared(base[1], base[2], name):
+                    return substitute(found, self.bindings(*base[1:])) if base[3] else found
+            elif (found := self.of(path, base, name, base)) and found not in (SOMETHING_FOREIGN, _BUILT_IN_METHOD):
+                return found
+            elif found:
+                foreign = SOMETHING_FOREIGN
+        return foreign
+
+    def declared(self, path: str, key: str, name: str) -> Values:
+        """A member that the type declares itself."""
+        member = facts.member_key(key, name)
+        if expr := self._program.read(path, member):
+            return self._evaluator.named(path, expr)
+        elsewhere = self._evaluator.rules(path).files_extending(path, member)
+        return self._evaluator.entries(elsewhere, member) if elsewhere else ()
+
+    def _of_box(self, path: str, box: Value, name: str) -> Values:
+        members = self._evaluator.rules(path).BOX_MEMBERS.get(box[1], {})
+        template = members.get(name) or members.get("*")
+        if template is None:
+            return _BUILT_IN_METHOD
+        given = dict(zip("01", (*box[2], (), ()), strict=False))
+        return substitute(self._program.remember(self._evaluator.values, path, template), given)
+
+    def lineage(self, value: Value) -> Values:
+        """A value's type and then its ancestors, with their type arguments."""
+        if value[0] == VAR:
+            return tuple([each for bound in value[2] for each in self.lineage(bound)])
+        if value[0] != INSTANCE:
+            return (value,)
+        ancestors = self.ancestors(value[1], value[2])
+        if ancestors and value[3]:
+            given = self.bindings(*value[1:])
+            ancestors = tuple([each for ancestor in ancestors for each in substitute((ancestor,), given)])
+        return (value, *ancestors)
+
+    def ancestors(self, path: str, key: str) -> Values:
+        return self._program.remember(self._linearise, path, key)
+
+    def _linearise(self, path: str, key: str) -> Values:
+        shape = self._program.read(path, facts.shape_key(key))
+        lines = [self.lineage(base) for expr in (shape[0] if shape else ()) for base in self._evaluator.values(path, expr)]
+        if len(lines) == 1:
+            ordered = list(lines[0])
+        elif self._evaluator.rules(path).NEAREST_BASE_WINS:
+            ordered = [line[step] for step in range(_MAX_ANCESTORS) for line in lines if step < len(line)]
+        else:  # a shared ancestor comes after all that extend it
+            everyone = [each for line in lines for each in line]
+            last = {each[:3]: position for position, each in enumerate(everyone)}
+            ordered = [each for position, each in enumerate(everyone) if last[each[:3]] == position]
+        return tuple([each for each in ordered[:_MAX_ANCESTORS] if each[:3] != (INSTANCE, path, key)])

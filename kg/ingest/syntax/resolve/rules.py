@@ -1,0 +1,118 @@
+"""What a language tells the resolver. The defaults suit most languages."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from kg.ingest.syntax import facts
+from kg.ingest.syntax.facts import Definition, Expr, Interface
+from kg.ingest.syntax.resolve.values import EXTERNAL, PACKAGE, SOMETHING_FOREIGN, Value, Values
+
+if TYPE_CHECKING:
+    from kg.ingest.syntax.resolve.evaluator import Evaluator
+
+# The type arguments of a box, and a free variable, for writing BOX_MEMBERS and NATIVES.
+FIRST_ARGUMENT, SECOND_ARGUMENT, ANY = facts.variable("0"), facts.variable("1"), facts.variable("any")
+
+
+class Rules:
+    """Rules may look at other files only through `self.program`."""
+
+    NAME: ClassVar[str]  # the language's folder
+    ECOSYSTEM: ClassVar[str]  # of its external packages
+    # The members that run when a class is called, and when an instance is called, looped over or indexed.
+    CONSTRUCTORS: ClassVar[tuple[str, ...]] = ()
+    CALL_METHOD: ClassVar[str] = facts.CALL_MEMBER
+    ITERATION_METHODS: ClassVar[tuple[str, ...]] = ()
+    INDEX_METHOD: ClassVar[str] = facts.INDEX_MEMBER
+    CLASSES_ARE_CALLED: ClassVar[bool] = True  # if not, `T(x)` converts and calls nothing
+    NEAREST_BASE_WINS: ClassVar[bool] = False  # breadth first, not the first base with all its ancestors
+    BUILTINS: ClassVar[frozenset[str]] = frozenset()
+    # Built-in and library names that types flow through, as expressions.
+    NATIVES: ClassVar[Mapping[str, Expr]] = {}
+    # External generic types, by last name: a box kind, or `union`, `first`, `class`, `result` or `unknown`.
+    GENERICS: ClassVar[Mapping[str, str]] = {}
+    # By box kind, or `function`, and then by name, or `*` for any.
+    BOX_MEMBERS: ClassVar[Mapping[str, Mapping[str, Expr]]] = {}
+    # Methods of built-in types. A call of one on an unknown receiver is not worth a guess.
+    COMMON_METHODS: ClassVar[frozenset[str]] = frozenset()
+
+    def __init__(self, evaluator: "Evaluator") -> None:
+        self.evaluator = evaluator
+        self.program = evaluator.program
+
+    @classmethod
+    def provides(cls, path: str, interface: Interface) -> Iterable[str]:
+        """The keys under which `program.providers` finds this file."""
+        return ()
+
+    def module(self, folder: str, specifier: str) -> Values:
+        """What an import names, from a file in `folder` (which is "" or ends in `/`)."""
+        return ((EXTERNAL, specifier),)
+
+    def package_name(self, specifier: str) -> str:
+        """The external package that an import belongs to."""
+        return specifier
+
+    def imported_files(self, module: Value, names: tuple[str, ...]) -> Iterable[str]:
+        return (module[1],) if module[0] == facts.MODULE else ()
+
+    def module_member(self, path: str, name: str) -> Values:
+        return self.evaluator.export(path, name)
+
+    def takes_over(self, module: Value, name: str) -> bool:
+        """Whether a star import of `module` brings in `name`."""
+        return True
+
+    def global_name(self, path: str, name: str) -> Values:
+        """A name that the file does not bind."""
+        return self.builtin(name)
+
+    def builtin(self, name: str) -> Values:
+        return ((EXTERNAL, name),) if name in self.BUILTINS else SOMETHING_FOREIGN
+
+    def package_member(self, namespace: str, name: str) -> Values:
+        key = facts.member_key("", name)
+        return self.evaluator.entries(self.program.providers(f"{self.NAME}:{namespace}:{key}"), key)
+
+    def package(self, namespace: str) -> Value:
+        return (PACKAGE, namespace, self.NAME)
+
+    def files_extending(self, path: str, member: str) -> Iterable[str]:
+        """Other files that may hold this member key of a type in `path`."""
+        return ()
+
+    def hook(self, path: str, *arguments: Any) -> Values:
+        """The value of a HOOK expression."""
+        return ()
+
+    def implied_edges(self, path: str, definition: Definition) -> Iterable[tuple[str, str, str]]:
+        """Edges from a definition that its text does not spell out: label, target path, target key."""
+        return ()
+
+
+@cache
+def rules_of(folder: str) -> type[Rules]:
+    rules: type[Rules] = import_module(f"kg.ingest.syntax.languages.{folder}.rules").RULES
+    return rules
+
+
+def folder_of(path: str) -> str:
+    """The folder around a file or folder, with its closing `/`; "" for the root."""
+    return path[: path.rfind("/", 0, -1) + 1]
+
+
+def folders_up(folder: str) -> Iterable[str]:
+    while folder:
+        yield folder
+        folder = folder_of(folder)
+    yield ""
+
+
+def nearest(paths: Iterable[str], folder: str) -> str | None:
+    """The one path that shares the most leading folders with `folder`. A tie has no winner."""
+    for around in folders_up(folder):
+        if inside := [path for path in paths if path.startswith(around)]:
+            return inside[0] if len(inside) == 1 else None
+    return None

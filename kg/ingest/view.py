@@ -1,0 +1,109 @@
+"""A revision's files as resolution sees them, loaded as they are asked for."""
+
+from array import array
+from collections.abc import Collection, Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+from kg.ingest.manifest import Manifest
+from kg.ingest.syntax.extract.packed import unpack
+from kg.ingest.syntax.facts import Definition, Interface
+from kg.ingest.syntax.languages import dialect_of
+from kg.ingest.syntax.resolve.program import entry_read, existence_read
+from kg.ingest.syntax.resolve.rules import folder_of, folders_up
+from kg.store.sqlite.writer import Writer
+
+PATHS_READ = existence_read("")  # the list of all paths
+_MAX_GUESSES = 3
+_LOADED_INTERFACES = 4000
+_CALLABLE_KINDS = ("method", "function", "class", "property")
+
+
+def outline_read(path: str) -> int:
+    return entry_read("\4", path)
+
+
+def pack_reads(reads: Collection[int]) -> bytes:
+    return array("I", sorted(reads)).tobytes()
+
+
+class View:
+    def __init__(self, writer: Writer, manifest: Manifest) -> None:
+        self._writer, self._files, self._membership = writer, manifest.files, manifest.membership()
+        self.interface = lru_cache(_LOADED_INTERFACES)(self._interface)
+        self.providers = lru_cache(None)(self._providers)
+        self.namesakes = lru_cache(None)(self._namesakes)
+
+    @property
+    def paths(self) -> Collection[str]:
+        return self._files.keys()
+
+    def has_facts(self, path: str) -> bool:
+        return path in self._files and self._files[path].facts is not None
+
+    def is_source(self, path: str) -> bool:
+        dialect = dialect_of(path)
+        return dialect is not None and dialect.grammar is not None and self.has_facts(path)
+
+    def section(self, path: str, name: str) -> Any:
+        return unpack(self._writer.facts(self._files[path].facts or "", name) or b"")
+
+    def definitions(self, path: str) -> list[Definition]:
+        return list(map(Definition._make, self.section(path, "outline")[0])) if self.is_source(path) else []
+
+    def _interface(self, path: str) -> Interface:
+        return self.section(path, "interface") if self.has_facts(path) and dialect_of(path) else {}
+
+    def exists(self, path: str) -> bool:
+        if path in self._files:
+            return True
+        return (not path or path.endswith("/") or "/*." in path) and path in self._implied
+
+    @cached_property
+    def _implied(self) -> set[str]:
+        kinds = {path[: path.rfind("/") + 1] + "*" + _suffix(path) for path in self._files}
+        return {entry for kind in kinds for entry in implied_by(kind)}
+
+    def _providers(self, key: str) -> list[str]:
+        return self._writer.providers(self._membership, key)
+
+    def _namesakes(self, language: str, name: str) -> tuple[str, ...] | None:
+        found = [
+            (id, kind, is_test)
+            for id, path, kind, is_test in self._writer.symbols_named(self._membership, name)
+            if kind in _CALLABLE_KINDS and (dialect := dialect_of(path)) and dialect.folder == language
+        ]
+        # A test's double is never the guess for real code.
+        methods = sorted(id for id, kind, is_test in found if kind == "method" and not is_test)
+        return (tuple(methods) if len(methods) <= _MAX_GUESSES else ()) if found else None
+
+
+def implied_by(path: str) -> list[str]:
+    """What else exists because this file does."""
+    folders, suffix = list(folders_up(folder_of(path))), _suffix(path)
+    return [*folders, *(f"{each}*{suffix}" for each in folders if each)]
+
+
+def _suffix(path: str) -> str:
+    dot = path.rfind(".")
+    return path[dot:] if dot > path.rfind("/") else ""
+
+
+class DesignView:
+    """What design mappings may ask, with a record of what they did."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self.reads: set[int] = set()
+
+    def paths(self) -> Collection[str]:
+        self.reads.add(PATHS_READ)
+        return self._view.paths
+
+    def exists(self, path: str) -> bool:
+        self.reads.add(existence_read(path))
+        return path in self._view.paths
+
+    def symbols(self, path: str) -> Sequence[str]:
+        self.reads.add(outline_read(path))
+        return [definition.key for definition in self._view.definitions(path)]

@@ -1,0 +1,71 @@
+"""What identifies a state of the code base."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from typing import Literal
+
+from msgspec import Struct
+
+DESIGN_FOLDERS = (".kg/", ".wcode/")
+WORK_TREE = "worktree"  # the name of the work tree wherever a revision is expected
+
+Origin = Literal["worktree", "commit"]
+Progress = Callable[[str, int, int], None]  # what is being done, how much of it is done, out of how much
+
+
+class Digests(Struct, frozen=True):
+    """The same content gives the same digests, wherever it is read from."""
+
+    code: str
+    design: str
+
+    @property
+    def id(self) -> str:
+        # The letter keeps an id apart from an abbreviated commit.
+        return "r" + hashlib.sha256((self.code + self.design).encode()).hexdigest()[:16]
+
+    @staticmethod
+    def of(files: Mapping[str, str]) -> "Digests":
+        entries = sorted(map("\0".join, files.items()))
+        design = [entry for entry in entries if entry.startswith(DESIGN_FOLDERS)]
+        code = [entry for entry in entries if not entry.startswith(DESIGN_FOLDERS)] if design else entries
+        return Digests(*(hashlib.sha256("\0".join(part).encode()).hexdigest() for part in (code, design)))
+
+
+class Revision(Struct, frozen=True):
+    """The state that an answer was read from."""
+
+    id: str
+    origin: Origin
+    commit: str | None  # for the work tree, the commit that is checked out
+    root: str
+
+    def text(self) -> str:
+        if self.origin == "commit":
+            return f"{self.id} (commit {(self.commit or '')[:10]})"
+        return f"{self.id} (work tree{f' on {self.commit[:10]}' if self.commit else ''})"
+
+
+class Totals(Struct, frozen=True):
+    files: int
+    symbols: int
+    edges: int
+    diagnostics: int
+
+
+class HistoryEntry(Struct):
+    id: str
+    origin: Origin
+    commit: str | None
+    time: str
+    code_digest: str
+    design_digest: str
+    totals: Totals
+
+
+class Work(Struct, frozen=True):
+    """How many files a build found changed, parsed and resolved."""
+
+    changed: int = 0
+    parsed: int = 0
+    resolved: int = 0

@@ -1,0 +1,53 @@
+"""Reads a commit from git's objects, with no checkout."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from kg.model.errors import BadInput, KgError
+from kg.repo import snapshot
+from kg.repo.git import Git, finish, split
+from kg.repo.settings import SETTINGS_PATH, select
+from kg.repo.snapshot import Snapshot
+
+_LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
+
+
+def resolve_commit(git: Git, name: str) -> str:
+    try:
+        commit = name.isprintable() and finish(git.start_resolving(name)).decode().strip()
+    except KgError:  # git dies on some forms, such as an upstream that is not set
+        commit = None
+    if not commit or not commit.isalnum():
+        raise BadInput(f"Unknown revision {name!r}. Give a commit, branch, tag or an id from `kg history`.")
+    return commit
+
+
+def read_commit(git: Git, commit: str, known: Mapping[str, str]) -> tuple[Snapshot, dict[str, str]]:
+    """The commit's files, and the SHA-256 of each blob that `known` lacked."""
+    entries = {}
+    for line in split(git.run("ls-tree", "-r", "-z", "-l", "--full-tree", commit)):
+        details, _, path = line.partition("\t")
+        mode, _, object_id, size = details.split()
+        entries[path] = mode, object_id, size
+
+    def read(paths: Sequence[str]) -> Iterator[bytes]:
+        return git.blobs([entries[path][1] for path in paths])
+
+    def not_read(path: str) -> str | None:
+        mode, _, size = entries[path]
+        if mode == _SUBMODULE_MODE:
+            return snapshot.NESTED
+        if not size.isdigit():
+            raise KgError(f"{path} at {commit[:10]} is not in this partial clone. Fetch it first.")
+        return snapshot.TOO_LARGE + size if int(size) > snapshot.MAX_FILE_BYTES else None
+
+    has_settings = SETTINGS_PATH in entries and entries[SETTINGS_PATH][0] != _LINK_MODE
+    settings = b"".join(read([SETTINGS_PATH])) if has_settings and not not_read(SETTINGS_PATH) else None
+    paths = select(list(entries), settings)
+    files = {path: reason for path in paths if (reason := not_read(path))}
+    wanted = [path for path in paths if path not in files]
+    missing = list({entries[path][1] for path in wanted} - known.keys())
+    learnt = {blob: snapshot.name_content(data) for blob, data in zip(missing, git.blobs(missing), strict=True)}
+    for path in wanted:
+        mode, blob, _ = entries[path]
+        files[path] = (snapshot.LINK if mode == _LINK_MODE else "") + (learnt.get(blob) or known[blob])
+    return Snapshot(snapshot.set_aside_bad_names(files), commit, read), learnt

@@ -1,0 +1,111 @@
+"""Finds the root of a work tree, and the folder outside it where its state is kept."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+
+from kg.model.errors import BadInput, KgError
+from kg.model.revision import DESIGN_FOLDERS
+from kg.repo.git import Git
+
+
+class Location:
+    """Worktrees of one repository share `state`; each has its own `root`."""
+
+    def __init__(self, start: str) -> None:
+        start = os.path.realpath(start)
+        if not os.path.isdir(start):
+            raise BadInput(f"{start} is not a folder.")
+        checkout = _checkout_around(start)
+        self.has_git = checkout is not None
+        self.root = checkout or _project_around(start)
+        if checkout:
+            self.git_dir = _follow(os.path.join(checkout, ".git"))
+            common = os.path.join(self.git_dir, "commondir")
+            self.common_dir = _follow(common) if os.path.exists(common) else self.git_dir
+            self.state = _make_state(self.common_dir)
+            self.git = Git(self.root)
+        else:
+            self.state = _make_state(self.root)
+            self.git_dir = self.common_dir = _make_empty_repository(self.state)
+            self.git = Git(self.root, self.git_dir)
+
+    @property
+    def own_state_folder(self) -> str | None:
+        """Where kg's state lies inside the work tree, as it does when a home folder is indexed."""
+        home = os.path.dirname(self.state)
+        return home[len(self.root) + 1 :] + "/" if home.startswith(self.root + os.sep) else None
+
+
+def short_digest(path: str) -> str:
+    return hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
+
+
+def _upward(folder: str) -> Iterator[str]:
+    yield folder
+    while (parent := os.path.dirname(folder)) != folder:
+        yield (folder := parent)
+
+
+def _checkout_around(start: str) -> str | None:
+    for folder in _upward(start):
+        marker = os.path.join(folder, ".git")
+        if os.path.isfile(marker) or os.path.isfile(os.path.join(marker, "HEAD")):
+            # A folder that the repository ignores is no part of it.
+            ignored = folder != start and Git(folder).ignored([os.path.relpath(start, folder)])
+            return None if ignored else folder
+    return None
+
+
+def _project_around(start: str) -> str:
+    """The nearest folder with design files or settings, or else `start`."""
+    for folder in _upward(start):
+        if os.path.exists(os.path.join(folder, ".git")):
+            break
+        marks = (design + name for design in DESIGN_FOLDERS for name in ("project.yaml", "config.toml"))
+        if any(os.path.isfile(os.path.join(folder, mark)) for mark in marks):
+            return folder
+    return start
+
+
+def _follow(pointer: str) -> str:
+    """The folder that a `.git` or `commondir` entry stands for."""
+    if os.path.isdir(pointer):
+        return os.path.realpath(pointer)
+    with open(pointer, "rb") as file:
+        target = os.fsdecode(file.read(4096)).removeprefix("gitdir:").strip()
+    return os.path.realpath(os.path.join(os.path.dirname(pointer), target))
+
+
+def _make_state(identity: str) -> str:
+    home = os.environ.get("KG_HOME")
+    if not home:
+        import platformdirs
+
+        home = platformdirs.user_state_dir("kg")
+    repositories = os.path.join(os.path.realpath(os.path.expanduser(home)), "repositories")
+    state = os.path.join(repositories, short_digest(identity))
+    try:
+        for folder in (os.path.dirname(repositories), repositories, state):
+            os.makedirs(folder, mode=0o700, exist_ok=True)
+    except OSError as error:
+        raise KgError(f"Cannot keep state in {home}: {error.strerror}. Set KG_HOME to another folder.") from None
+    return state
+
+
+def _make_empty_repository(state: str) -> str:
+    """The least that git accepts as a repository, so that it applies a plain folder's ignore files."""
+    git_dir = os.path.join(state, "empty.git")
+    head = os.path.join(git_dir, "HEAD")
+    if not os.path.exists(head):
+        for name in ("objects", "refs"):
+            os.makedirs(os.path.join(git_dir, name), exist_ok=True)
+        write_atomically(head, b"ref: refs/heads/main\n")
+    return git_dir
+
+
+def write_atomically(path: str, data: bytes) -> None:
+    draft = f"{path}.{os.urandom(6).hex()}"
+    with open(draft, "wb") as file:
+        file.write(data)
+    os.replace(draft, path)

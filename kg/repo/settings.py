@@ -1,0 +1,58 @@
+"""The include and exclude settings of `.kg/config.toml`."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from kg.model.errors import BadInput
+from kg.model.revision import DESIGN_FOLDERS
+
+SETTINGS_PATH = ".kg/config.toml"
+
+
+class _Index(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+
+class _Settings(msgspec.Struct, forbid_unknown_fields=True):
+    index: _Index = _Index()
+
+
+def select(paths: list[str], settings: bytes | None) -> list[str]:
+    """The paths to index. Design files and the settings themselves always are."""
+    if not settings:
+        return paths
+    from kg.model.globs import FileTree
+
+    index, tree = _parse(settings), FileTree(paths)
+
+    def matching(patterns: Iterable[str]) -> set[str]:
+        return {path for pattern in patterns for glob in _globs(pattern) for path in tree.match(glob)}
+
+    wanted = (matching(index.include) if index.include else set(paths)) - matching(index.exclude)
+    return [path for path in paths if path in wanted or path.startswith(DESIGN_FOLDERS)]
+
+
+def _parse(settings: bytes) -> _Index:
+    import tomllib
+
+    try:
+        return msgspec.convert(tomllib.loads(settings.decode("utf-8-sig")), _Settings).index
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        # Carrying on without the settings would index what the user meant to keep out.
+        expected = "Expected an [index] table with `include` and `exclude` lists of patterns."
+        raise BadInput(f"{SETTINGS_PATH}: {error}. {expected}") from None
+
+
+def _globs(pattern: str) -> list[str]:
+    """As in an ignore file: a pattern with no inner slash matches at any depth, and a folder covers its files."""
+    if pattern.startswith("!"):
+        raise BadInput(f"{SETTINGS_PATH}: {pattern!r}: `!` is not supported. `exclude` wins over `include`.")
+    pattern = pattern.strip().replace("\\", "/")
+    glob = pattern.removeprefix("./").strip("/")
+    if glob == ".":
+        return ["**"]
+    if "/" not in pattern.rstrip("/"):
+        glob = "**/" + glob
+    return [glob, glob + "/**"]

@@ -1,0 +1,51 @@
+"""The files of one state of a repository, wherever they are read from."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+
+MAX_FILE_BYTES = 2 * 1024 * 1024
+
+# A file's content is named by its SHA-256, or by one of these and a detail when it is not read.
+TOO_LARGE, LINK, NESTED, UNREADABLE = "!large:", "!link:", "!repository:", "!unreadable:"
+
+
+class Snapshot:
+    def __init__(
+        self,
+        files: dict[str, str],
+        commit: str | None,
+        read: Callable[[Sequence[str]], Iterator[bytes | None]],
+    ) -> None:
+        self.files = files  # path to content name
+        self.commit = commit
+        self.read = read  # the bytes of each path; None for a file that has gone since
+
+
+def name_content(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def was_read(content: str) -> bool:
+    return content[0] != "!"
+
+
+def why_not_read(content: str) -> tuple[str, str]:
+    """A diagnostic's code and message."""
+    kind, _, detail = content.partition(":")
+    return {
+        TOO_LARGE: ("too-large", f"Not read: {detail} bytes is over the limit of {MAX_FILE_BYTES}."),
+        LINK: ("symlink", "Not read: symbolic links are not followed."),
+        NESTED: ("nested-repository", "Not entered: this is another repository. Run kg inside it."),
+        UNREADABLE: ("unreadable", f"Not read: {detail}."),
+    }[kind + ":"]
+
+
+def set_aside_bad_names(files: dict[str, str]) -> dict[str, str]:
+    """A name that is not UTF-8 cannot be stored or sent as JSON, so it is listed in escaped form."""
+    if "".join(files).isascii():
+        return files
+    named = {}
+    for path, content in files.items():
+        shown = path.encode(errors="surrogateescape").decode(errors="backslashreplace")
+        named[shown] = content if shown == path else UNREADABLE + "its name is not UTF-8"
+    return named

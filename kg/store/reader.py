@@ -1,0 +1,73 @@
+"""What an answer may ask of a store. Calls are batched, so a traversal costs one round trip a level."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Literal, NamedTuple, Protocol, Self
+
+from kg.model.graph import Diagnostic, Edge, Node, Site
+from kg.model.revision import Revision, Totals
+
+Direction = Literal["in", "out"]
+
+
+class Subgraph(NamedTuple):
+    nodes: list[Node]
+    edges: list[Edge]
+
+
+class WordCounts(NamedTuple):
+    """What BM25 needs to know about the source files."""
+
+    counts: dict[str, dict[str, int]]  # word to path to occurrences
+    lengths: dict[str, int]  # words in each source file
+    tests: Collection[str]
+
+
+class GraphReader(Protocol):
+    """One revision, which never changes. Results come in no particular order unless stated."""
+
+    @property
+    def revision(self) -> Revision: ...
+
+    def totals(self) -> Totals: ...
+
+    def nodes(self, ids: Collection[str]) -> dict[str, Node]: ...
+
+    def nodes_named(self, names: Collection[str]) -> list[Node]:
+        """By `name`, ignoring ASCII case."""
+
+    def nodes_labelled(self, labels: Collection[str]) -> list[Node]: ...
+
+    def nodes_in(self, paths: Collection[str]) -> list[Node]:
+        """The files themselves and their symbols."""
+
+    def nodes_containing(self, fragments: Sequence[str]) -> list[Node]:
+        """Those with every fragment in their qualified name, path (files) or id and name (the rest)."""
+
+    def names(self) -> list[str]:
+        """The distinct names of all nodes."""
+
+    def neighbours(
+        self, ids: Collection[str], direction: Direction, labels: Collection[str]
+    ) -> list[tuple[Edge, Node]]:
+        """The edges into or out of these nodes, each with the node at its other end."""
+
+    def sites_named(self, names: Collection[str]) -> list[Site]:
+        """Unresolved calls that may reach something in the repository."""
+
+    def sites_from(self, ids: Collection[str]) -> list[Site]: ...
+
+    def word_counts(self, words: Collection[str]) -> WordCounts: ...
+
+    def source(self, file: Node) -> str | None:
+        """The text of a source file, with `\\n` line ends and no byte order mark."""
+
+    def diagnostics(self) -> list[Diagnostic]: ...
+
+    def count_edges(self) -> dict[str, int]: ...
+
+    def all_nodes(self) -> Iterator[Node]: ...
+
+    def all_edges(self, labels: Collection[str] | None = None) -> Iterator[Edge]: ...
+
+    def apart_from(self, other: Self) -> Subgraph:
+        """Every node and edge that is not the same in `other`, and perhaps some that are."""

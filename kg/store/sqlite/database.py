@@ -1,0 +1,152 @@
+"""The graph file: its connection, its transactions and the revisions that it holds."""
+
+import os
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import apsw
+
+from kg.model.errors import KgError
+from kg.model.revision import Digests, HistoryEntry, Origin, Totals
+from kg.store.sqlite import schema
+
+WRITER_WAIT_SECONDS = 1800
+
+
+class Stored(NamedTuple):
+    """A revision as one version of the indexer built it."""
+
+    id: str
+    builder: str
+    digests: Digests
+    membership: bytes
+    totals: Totals
+
+
+class Database:
+    def __init__(self, folder: str) -> None:
+        self.path = os.path.join(folder, schema.FILE_NAME)
+        with self._explained():
+            self.connection = apsw.Connection(self.path)
+            self.connection.set_busy_timeout(WRITER_WAIT_SECONDS * 1000)
+            self.connection.execute(
+                "PRAGMA synchronous=NORMAL; PRAGMA cache_size=-32000; PRAGMA journal_size_limit=8000000"
+            ).fetchall()
+            if not self.connection.pragma("user_version"):
+                self._create()
+
+    def _create(self) -> None:
+        self.connection.pragma("page_size", 8192)
+        while True:
+            try:
+                self.connection.pragma("journal_mode", "wal")
+                break
+            except apsw.BusyError:  # SQLite does not wait here when two processes start together
+                time.sleep(0.01)
+        with self.writing():
+            if not self.connection.pragma("user_version"):
+                self.connection.execute(schema.TABLES + "PRAGMA user_version=1")
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def rows(self, sql: str, *parameters: Any) -> list[Any]:
+        return self.connection.execute(sql, parameters).fetchall()
+
+    def value(self, sql: str, *parameters: Any) -> Any:
+        rows = self.rows(sql, *parameters)
+        return rows[0][0] if rows else None
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """One consistent view. It must end with the request, or the log grows without bound."""
+        yield from self._transaction("BEGIN")
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Waits for other writers. All of it is stored, or none."""
+        yield from self._transaction("BEGIN IMMEDIATE")
+
+    def _transaction(self, begin: str) -> Iterator[None]:
+        with self._explained():
+            self.connection.execute(begin)
+            try:
+                yield
+                self.connection.execute("COMMIT")
+            finally:
+                if self.connection.in_transaction:
+                    self.connection.execute("ROLLBACK")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (apsw.CorruptError, apsw.NotADBError) as error:
+            raise KgError(f"{self.path} is damaged ({error}). Delete it, and it is built again.") from None
+        except (apsw.FullError, apsw.IOError, apsw.CantOpenError, apsw.ReadOnlyError, apsw.BusyError) as error:
+            raise KgError(f"Cannot use {self.path}: {error}.") from None
+
+    def revision(self, id: str, builder: str | None = None) -> Stored | None:
+        """Without a builder, whichever build is newest."""
+        return self._stored("id = ?1 AND builder = coalesce(?2, builder) ORDER BY rowid DESC", id, builder)
+
+    def nearest_revision(self, root: str, builder: str) -> Stored | None:
+        """The best base for a new revision: this work tree's last state, or else the newest of any."""
+        last = self.last_seen(root)
+        return self._stored("builder = ? ORDER BY id IS ? DESC, rowid DESC", builder, last and last[0])
+
+    def _stored(self, condition: str, *parameters: Any) -> Stored | None:
+        for row in self.rows(f"SELECT * FROM revision WHERE {condition} LIMIT 1", *parameters):
+            return Stored(row[0], row[1], Digests(*row[2:4]), zlib.decompress(row[4]), Totals(*row[5:]))
+        return None
+
+    def add_revision(self, stored: Stored) -> None:
+        digests, totals = stored.digests, stored.totals
+        self.rows(
+            "INSERT OR IGNORE INTO revision VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(stored.id, stored.builder, digests.code, digests.design, zlib.compress(stored.membership, 1)),
+            *(totals.files, totals.symbols, totals.edges, totals.diagnostics),
+        )
+
+    def last_seen(self, root: str) -> tuple[str, str | None] | None:
+        """The revision and commit that a work tree was last found at."""
+        sql = "SELECT revision, git_commit FROM history WHERE root = ? AND origin = 'worktree' ORDER BY n DESC"
+        return next(iter(self.rows(sql + " LIMIT 1", root)), None)
+
+    def revision_of_commit(self, root: str, commit: str) -> str | None:
+        sql = "SELECT revision FROM history WHERE root = ? AND origin = 'commit' AND git_commit = ?"
+        found: str | None = self.value(sql, root, commit)
+        return found
+
+    def record(self, root: str, revision: str, origin: Origin, commit: str | None) -> None:
+        self.rows(
+            "DELETE FROM history WHERE root = ?1 AND origin = ?3"
+            " AND iif(origin = 'commit', git_commit = ?4, revision = ?2)",
+            *(root, revision, origin, commit),
+        )
+        self.rows("INSERT INTO history VALUES (NULL, ?, ?, ?, ?, ?)", root, revision, origin, commit, time.time())
+
+    def history(self, root: str) -> list[HistoryEntry]:
+        """Each revision once, the most recently seen first."""
+        rows = self.rows(
+            "SELECT max(h.n), r.id, h.origin, h.git_commit, strftime('%FT%TZ', h.time, 'unixepoch'), r.code,"
+            " r.design, r.files, r.symbols, r.edges, r.diagnostics"
+            " FROM history h JOIN revision r ON r.id = h.revision WHERE h.root = ? GROUP BY r.id ORDER BY 1 DESC",
+            root,
+        )
+        return [HistoryEntry(*row[1:7], Totals(*row[7:])) for row in rows]  # type: ignore[call-arg]
+
+    def git_blobs(self) -> dict[str, str]:
+        return dict(self.rows("SELECT id, sha256 FROM git_blob"))
+
+    def add_git_blobs(self, blobs: dict[str, str]) -> None:
+        self.connection.executemany("INSERT OR IGNORE INTO git_blob VALUES (?, ?)", sorted(blobs.items()))
+
+    def source(self, sha256: str) -> bytes | None:
+        import zstandard
+
+        packed = self.value("SELECT text FROM source WHERE sha256 = ?", sha256)
+        return None if packed is None else zstandard.decompress(packed)

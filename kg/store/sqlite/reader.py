@@ -1,0 +1,174 @@
+"""GraphReader over the graph file. Use it inside a read transaction."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any, Self
+
+import msgspec
+
+from kg.model.graph import Diagnostic, Edge, Node, Site, file_id
+from kg.model.revision import Revision, Totals
+from kg.model.text import clean_source
+from kg.store.reader import Direction, Subgraph, WordCounts
+from kg.store.sqlite.database import Database, Stored
+from kg.store.sqlite.schema import NODE_COLUMNS, PART_SHIFT, in_part, key_of, live, live_part, parts_of
+
+_NODE = ", ".join("n." + column for column in NODE_COLUMNS.split(", "))
+# CROSS JOIN fixes the order of a join, so a plan never depends on statistics.
+_GIVEN = "json_each(?2) given CROSS JOIN"
+
+
+def _id_of(key: str) -> str:
+    # Every version of a node has the same id, so any row will do.
+    return f"(SELECT id FROM node WHERE key = {key} LIMIT 1)"
+
+
+class SqliteReader:
+    def __init__(self, database: Database, stored: Stored, revision: Revision) -> None:
+        self._database, self._stored, self._revision = database, stored, revision
+        self._kinds = {row[0]: row[1:] for row in database.rows("SELECT * FROM edge_kind")}
+        self._lengths: tuple[dict[int, str], dict[str, int], set[str]] | None = None
+
+    @property
+    def revision(self) -> Revision:
+        return self._revision
+
+    def totals(self) -> Totals:
+        return self._stored.totals
+
+    def _select(self, sql: str, *lists: Iterable[object]) -> Iterator[Any]:
+        encoded = (msgspec.json.encode(list(values)).decode() for values in lists)
+        return self._database.connection.execute(sql, (self._stored.membership, *encoded))
+
+    def _nodes(self, joined: str, *lists: Iterable[object]) -> list[Node]:
+        return list(map(_node, self._select(f"SELECT {_NODE} FROM {joined} AND {live('n')}", *lists)))
+
+    def nodes(self, ids: Collection[str]) -> dict[str, Node]:
+        found = self._nodes(f"{_GIVEN} node n ON n.key = given.value", map(key_of, ids))
+        return {node.id: node for node in found}
+
+    def nodes_named(self, names: Collection[str]) -> list[Node]:
+        return self._nodes("node n WHERE n.name IN (SELECT value FROM json_each(?2))", names)
+
+    def nodes_labelled(self, labels: Collection[str]) -> list[Node]:
+        indexed = "" if "Symbol" in labels else "AND n.label != 'Symbol'"
+        return self._nodes(f"node n WHERE n.label IN (SELECT value FROM json_each(?2)) {indexed}", labels)
+
+    def nodes_in(self, paths: Collection[str]) -> list[Node]:
+        return self._nodes(
+            f"{_GIVEN} node f ON f.key = given.value AND {live('f')}"
+            f" CROSS JOIN node n ON {in_part('n', f'f.row >> {PART_SHIFT}')}",
+            {key_of(file_id(path)) for path in paths},
+        )
+
+    def nodes_containing(self, fragments: Sequence[str]) -> list[Node]:
+        text = "coalesce(qualified_name, iif(label = 'File', path, id || ' ' || name))"
+        conditions = "".join(f"{text} LIKE ?{n} ESCAPE '\\' AND " for n in range(2, len(fragments) + 2))
+        escaped = (fragment.replace("\\", "\\\\").replace("%", "\\%").replace("_", "\\_") for fragment in fragments)
+        sql = f"SELECT {_NODE} FROM node n WHERE {conditions}{live('n')}"
+        return list(map(_node, self._database.rows(sql, self._stored.membership, *(f"%{e}%" for e in escaped))))
+
+    def names(self) -> list[str]:
+        return list({row[0] for row in self._select(f"SELECT name FROM node n WHERE {live('n')}")})
+
+    def _kinds_of(self, labels: Collection[str] | None) -> str:
+        return ",".join(str(id) for id, kind in self._kinds.items() if labels is None or kind[0] in labels)
+
+    def neighbours(
+        self, ids: Collection[str], direction: Direction, labels: Collection[str]
+    ) -> list[tuple[Edge, Node]]:
+        near, far = ("target", "source") if direction == "in" else ("source", "target")
+        given = list(ids)
+        rows = self._select(
+            f"SELECT {_NODE}, given.key, e.kind, e.lines, e.mapping FROM {_GIVEN} edge e"
+            f" ON e.{near} = given.value AND {live('e')} AND e.kind IN ({self._kinds_of(labels)})"
+            f" CROSS JOIN node n ON n.key = e.{far} AND {live('n')}",
+            map(key_of, given),
+        )
+        found = []
+        for row in rows:
+            index, kind, lines, mapping = row[15:]
+            label, provider, precision = self._kinds[kind]
+            source, target = (row[0], given[index]) if direction == "in" else (given[index], row[0])
+            found.append((Edge(label, source, target, provider, precision, _unpack(lines), mapping), _node(row)))
+        return found
+
+    def sites_named(self, names: Collection[str]) -> list[Site]:
+        rows = self._select(
+            f"SELECT {_id_of('s.source')}, s.name, s.lines FROM {_GIVEN} site s"
+            f" ON s.name = given.value AND NOT s.external AND {live('s')}",
+            set(names),
+        )
+        return [Site(source, name, _unpack(lines), False) for source, name, lines in rows]
+
+    def sites_from(self, ids: Collection[str]) -> list[Site]:
+        rows = self._select(
+            f"SELECT n.id, s.name, s.lines, s.external FROM {_GIVEN} node n ON n.key = given.value AND {live('n')}"
+            f" CROSS JOIN part p ON p.path = n.path AND {live_part('p.id')}"
+            f" CROSS JOIN site s ON {in_part('s', 'p.id')} AND s.source = n.key",
+            map(key_of, ids),
+        )
+        return [Site(source, name, _unpack(lines), bool(external)) for source, name, lines, external in rows]
+
+    def word_counts(self, words: Collection[str]) -> WordCounts:
+        if self._lengths is None:
+            rows = list(self._select(f"SELECT * FROM text_length WHERE {live_part('part')}"))
+            tests = {row[1] for row in rows if row[3]}
+            self._lengths = {row[0]: row[1] for row in rows}, {row[1]: row[2] for row in rows}, tests
+        paths, lengths, tests = self._lengths
+        sql = "SELECT doc, substr(term, length(?1) + 2) + 0 FROM word_instance WHERE term > ?1 || '~' AND term < ?1 || '~~'"
+        counts = {
+            word: {paths[part]: count for part, count in self._database.rows(sql, word) if part in paths}
+            for word in words
+        }
+        return WordCounts(counts, lengths, tests)
+
+    def source(self, file: Node) -> str | None:
+        data = self._database.source(file.get("sha256") or "")
+        return None if data is None else clean_source(data).decode(errors="replace")
+
+    def diagnostics(self) -> list[Diagnostic]:
+        return [Diagnostic(*row[1:]) for row in self._select(f"SELECT * FROM diagnostic d WHERE {live('d')}")]
+
+    def count_edges(self) -> dict[str, int]:
+        counts: dict[str, int] = {}
+        for kind, count in self._select(f"SELECT kind, count(*) FROM edge e WHERE {live('e')} GROUP BY kind"):
+            label = self._kinds[kind][0]
+            counts[label] = counts.get(label, 0) + count
+        return counts
+
+    def all_nodes(self) -> Iterator[Node]:
+        return map(_node, self._select(f"SELECT {_NODE} FROM node n WHERE {live('n')}"))
+
+    def all_edges(self, labels: Collection[str] | None = None) -> Iterator[Edge]:
+        ids = dict(self._select(f"SELECT key, id FROM node n WHERE {live('n')}"))
+        rows = self._select(f"SELECT * FROM edge e WHERE kind IN ({self._kinds_of(labels)}) AND {live('e')}")
+        for _, source, target, kind, lines, mapping in rows:
+            label, provider, precision = self._kinds[kind]
+            yield Edge(label, ids[source], ids[target], provider, precision, _unpack(lines), mapping)
+
+    def apart_from(self, other: Self) -> Subgraph:
+        own = set(parts_of(self._stored.membership)).difference(parts_of(other._stored.membership))
+        rows = self._select(
+            f"SELECT e.kind, {_id_of('e.source')}, {_id_of('e.target')}, e.lines, e.mapping"
+            f" FROM {_GIVEN} edge e ON {in_part('e', 'given.value')} AND {live('e')}",
+            own,
+        )
+        edges = []
+        for kind, source, target, lines, mapping in rows:
+            label, provider, precision = self._kinds[kind]
+            edges.append(Edge(label, source, target, provider, precision, _unpack(lines), mapping))
+        return Subgraph(self._nodes(f"{_GIVEN} node n ON {in_part('n', 'given.value')}", own), edges)
+
+
+def _node(row: Any) -> Node:
+    node = Node(*row[:14])
+    node.is_test = bool(node.is_test)
+    if row[14]:
+        node.extra = msgspec.json.decode(row[14])
+    return node
+
+
+def _unpack(lines: int | str | None) -> tuple[int, ...]:
+    if isinstance(lines, int):
+        return (lines,)
+    return tuple(map(int, lines.split(","))) if lines else ()

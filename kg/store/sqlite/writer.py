@@ -1,0 +1,174 @@
+"""Adds parts to the graph file, and reads back what an incremental build needs."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import astuple
+
+from kg.model.graph import Diagnostic, Edge, Node, Site
+from kg.store.sqlite import schema
+from kg.store.sqlite.database import Database
+from kg.store.sqlite.schema import PART_SHIFT, key_of
+
+
+class Role(IntEnum):
+    FILE = 0  # what a file defines: a function of its path and bytes
+    LINKS = 1  # what a file links to, which depends on other files
+    SHARED = 2  # what belongs to no one file
+
+
+class Part(NamedTuple):
+    id: int
+    role: int
+    path: str
+    content: str | None
+    facts: str | None
+    packages: str | None  # the ids of the Package nodes that its edges need, one a line
+    symbols: int
+    edges: int
+    diagnostics: int
+
+
+class Contents(msgspec.Struct):
+    """The rows of a part."""
+
+    nodes: Sequence[Node] = ()
+    edges: Sequence[Edge] = ()
+    sites: Sequence[Site] = ()
+    diagnostics: Sequence[Diagnostic] = ()
+    provides: Iterable[str] = ()  # names under which other files can find this one
+    reads: bytes | None = None  # what was looked up to make it
+
+
+_PART = ", ".join(Part._fields)
+
+
+class _Keys(dict[str, int]):
+    def __missing__(self, text: str) -> int:
+        key = self[text] = key_of(text)
+        return key
+
+
+class Writer:
+    """Lives for one write transaction."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._insert = database.connection.executemany
+        kinds = database.rows("SELECT label, provider, precision, id FROM edge_kind")
+        self._kinds: dict[tuple[str, str, str], int] = {row[:3]: row[3] for row in kinds}
+
+    def parts(self, membership: bytes) -> list[Part]:
+        rows = self._database.rows(f"SELECT {_PART} FROM part WHERE {schema.live_part('id')}", membership)
+        return list(map(Part._make, rows))
+
+    def find_part(self, digest: bytes) -> Part | None:
+        rows = self._database.rows(f"SELECT {_PART} FROM part WHERE digest = ?", digest)
+        return Part._make(rows[0]) if rows else None
+
+    def add_part(
+        self,
+        role: Role,
+        path: str,
+        digest: bytes,
+        contents: Contents,
+        *,
+        content: str | None = None,
+        facts: str | None = None,
+        packages: str | None = None,
+    ) -> Part:
+        symbols = len(contents.nodes) - 1 if role == Role.FILE else 0
+        fields = (int(role), path, content, facts, packages, symbols, len(contents.edges), len(contents.diagnostics))
+        self._database.rows("INSERT INTO part VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *fields, digest)
+        part = Part(self._database.connection.last_insert_rowid(), *fields)
+        self._add_rows(part.id << PART_SHIFT, contents)
+        if contents.reads is not None:
+            self._database.rows("INSERT INTO reads VALUES (?, ?)", part.id, contents.reads)
+        return part
+
+    def _add_rows(self, first: int, contents: Contents) -> None:
+        keys, kinds, insert = _Keys(), self._kinds, self._insert
+        if nodes := contents.nodes:
+            rows = [
+                (row, keys[node.id], *astuple(node)[:-1], node.extra and msgspec.json.encode(node.extra).decode())
+                for row, node in enumerate(nodes, first)
+            ]
+            insert("INSERT INTO node VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        if edges := contents.edges:
+            rows = [
+                (
+                    row,
+                    keys[edge.source],
+                    keys[edge.target],
+                    kinds.get(kind := (edge.label, edge.provider, edge.precision)) or self._add_kind(kind),
+                    _pack(edge.lines),
+                    edge.mapping,
+                )
+                for row, edge in enumerate(edges, first)
+            ]
+            insert("INSERT INTO edge VALUES (?, ?, ?, ?, ?, ?)", rows)
+        if sites := contents.sites:
+            rows = [
+                (row, keys[site.source], site.name, _pack(site.lines), site.external)
+                for row, site in enumerate(sites, first)
+            ]
+            insert("INSERT INTO site VALUES (?, ?, ?, ?, ?)", rows)
+        if diagnostics := contents.diagnostics:
+            rows = [(row, *astuple(diagnostic)) for row, diagnostic in enumerate(diagnostics, first)]
+            insert("INSERT INTO diagnostic VALUES (?, ?, ?, ?, ?, ?)", rows)
+        if contents.provides:
+            insert("INSERT INTO provides VALUES (?, ?)", enumerate(map(key_of, contents.provides), first))
+
+    def _add_kind(self, kind: tuple[str, str, str]) -> int:
+        self._database.rows("INSERT INTO edge_kind VALUES (NULL, ?, ?, ?)", *kind)
+        self._kinds[kind] = self._database.connection.last_insert_rowid()
+        return self._kinds[kind]
+
+    def add_words(self, part: Part, words: str, length: int, is_test: bool) -> None:
+        """`words` is `word~count` for each word, with spaces between."""
+        self._database.rows("INSERT INTO word(rowid, text) VALUES (?, ?)", part.id, words)
+        self._database.rows("INSERT INTO text_length VALUES (?, ?, ?, ?)", part.id, part.path, length, is_test)
+
+    def add_source(self, sha256: str, packed: bytes) -> None:
+        self._database.rows("INSERT OR IGNORE INTO source VALUES (?, ?)", sha256, packed)
+
+    def add_facts(self, key: str, interface: bytes, outline: bytes, uses: bytes) -> None:
+        self._database.rows("INSERT OR IGNORE INTO facts VALUES (?, ?, ?, ?)", key, interface, outline, uses)
+
+    def facts(self, key: str, section: str) -> bytes | None:
+        found: bytes | None = self._database.value(f"SELECT {section} FROM facts WHERE key = ?", key)
+        return found
+
+    def index_for_lookups(self) -> None:
+        self._database.connection.execute(schema.LOOKUP_INDEXES)
+
+    def index_for_reading(self) -> None:
+        self._database.connection.execute(schema.READING_INDEXES)
+
+    def providers(self, membership: bytes, key: str) -> list[str]:
+        rows = self._database.rows(
+            f"SELECT part.path FROM provides JOIN part ON part.id = provides.row >> {PART_SHIFT}"
+            f" WHERE key = ?2 AND {schema.live('provides')}",
+            *(membership, key_of(key)),
+        )
+        return sorted(row[0] for row in rows)
+
+    def symbols_named(self, membership: bytes, name: str) -> list[tuple[str, str, str, bool]]:
+        """The id, path, kind and is_test of each."""
+        return self._database.rows(
+            "SELECT id, path, kind, is_test FROM node"
+            f" WHERE name = ?2 AND name = ?2 COLLATE BINARY AND {schema.live('node')} AND label = 'Symbol'",
+            *(membership, name),
+        )
+
+    def reads(self, membership: bytes) -> Iterator[tuple[int, bytes]]:
+        sql = f"SELECT part, keys FROM reads WHERE {schema.live_part('part')}"
+        return self._database.connection.execute(sql, (membership,))
+
+
+def _pack(lines: tuple[int, ...]) -> int | str | None:
+    if len(lines) == 1:
+        return lines[0]
+    return ",".join(map(str, lines)) or None
