@@ -18,6 +18,7 @@ from kg.model.revision import Progress, Work
 from kg.repo.snapshot import Snapshot
 from kg.store.sqlite.writer import Contents, Part, Role, Writer
 
+
 class Builder:
     """Lives for one write transaction."""
 
@@ -50,24 +51,39 @@ class Builder:
     def _link_source(self, evaluator: Evaluator, view: View, path: str) -> Part:
         evaluator.program.start_file()
         links = link_file(evaluator, path, view.definitions(path), Uses(*view.section(path, "uses")))
-        contents = Contents(edges=links.edges, sites=links.sites, reads=pack_reads(evaluator.program.reads))
+        contents = Contents(
+            edges=links.edges, sites=links.sites, calls=links.calls, reads=pack_reads(evaluator.program.reads)
+        )
         return self._store(Role.LINKS, path, contents, "\n".join(links.packages))
 
     def _link_design(self, view: View) -> Part:
         from kg.ingest.design.link import link_design
 
         code = DesignView(view)
-        design = link_design({path: view.section(path, "interface") for path in design_paths(view.paths) if view.has_facts(path)}, code)
-        contents = Contents(design.nodes, design.edges, diagnostics=design.diagnostics, reads=pack_reads(code.reads))
+        design = link_design(
+            {
+                path: view.section(path, "interface")
+                for path in design_paths(view.paths)
+                if view.has_facts(path)
+            },
+            code,
+        )
+        contents = Contents(
+            design.nodes, design.edges, diagnostics=design.diagnostics, reads=pack_reads(code.reads)
+        )
         return self._store(Role.SHARED, DESIGN, contents)
 
     def _packages(self, manifest: Manifest) -> Part:
         lists = {part.packages for part in manifest.links.values() if part.packages}
         ids = sorted({id for each in lists for id in each.split("\n")})
-        nodes = [Node(id, "Package", id.split(":", 2)[2], extra={"ecosystem": id.split(":")[1]}) for id in ids]
+        nodes = [
+            Node(id, "Package", id.split(":", 2)[2], extra={"ecosystem": id.split(":")[1]}) for id in ids
+        ]
         return self._store(Role.SHARED, PACKAGES, Contents(nodes))
 
     def _store(self, role: Role, path: str, contents: Contents, packages: str | None = None) -> Part:
         """Resolving again often gives what is stored already."""
         digest = xxh3_128_digest(msgspec.msgpack.encode((role, path, contents)))
-        return self._writer.find_part(digest) or self._writer.add_part(role, path, digest, contents, packages=packages)
+        return self._writer.find_part(digest) or self._writer.add_part(
+            role, path, digest, contents, packages=packages
+        )

@@ -21,16 +21,23 @@ def _changes_in(path: str, before: View, after: View) -> Iterator[int]:
     if (path in before.paths) != (path in after.paths):
         yield PATHS_READ
         yield existence_read(path)
-        yield from (existence_read(each) for each in implied_by(path) if before.exists(each) != after.exists(each))
+        yield from (
+            existence_read(each) for each in implied_by(path) if before.exists(each) != after.exists(each)
+        )
     dialect = dialect_of(path)
     if dialect is None:
         return
     old, new = before.interface(path), after.interface(path)
     yield from (entry_read(path, key) for key in old.keys() | new.keys() if old.get(key) != new.get(key))
     rules = rules_of(dialect.folder)
-    provided = [set(rules.provides(path, view.interface(path))) if view.has_facts(path) else set() for view in (before, after)]
+    provided = [
+        set(rules.provides(path, view.interface(path))) if view.has_facts(path) else set()
+        for view in (before, after)
+    ]
     yield from map(providers_read, provided[0] ^ provided[1])
-    outlines = [{(each.key, each.name, each.kind) for each in view.definitions(path)} for view in (before, after)]
+    outlines = [
+        {(each.key, each.name, each.kind) for each in view.definitions(path)} for view in (before, after)
+    ]
     if names := {name for _, name, _ in outlines[0] ^ outlines[1]}:
         yield outline_read(path)
     for name in names:
@@ -42,7 +49,11 @@ def readers_of(writer: Writer, base: Manifest, changed: set[int]) -> set[str]:
     if not changed:
         return set()
     paths = {part.id: path for path, part in base.links.items()}
-    return {paths[part] for part, reads in writer.reads(base.membership()) if _overlap(memoryview(reads).cast("I"), changed)}
+    return {
+        paths[part]
+        for part, reads in writer.reads(base.membership())
+        if _overlap(memoryview(reads).cast("I"), changed)
+    }
 
 
 def _overlap(reads: memoryview, changed: set[int]) -> bool:

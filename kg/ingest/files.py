@@ -68,13 +68,17 @@ class FileParts:
 
     def _facts_key(self, path: str, content: str) -> str:
         dialect = dialect_of(path)
-        return xxh3_128_digest(f"{self._version}\0{dialect.name if dialect else path}\0{content}".encode()).hex()
+        return xxh3_128_digest(
+            f"{self._version}\0{dialect.name if dialect else path}\0{content}".encode()
+        ).hex()
 
     def _add_cached(self, path: str, content: str) -> bool:
         key = self._facts_key(path, content)
         outline = self._writer.facts(key, "outline")
         if outline is not None:
-            self._add(path, content, key, Packed(self._writer.facts(key, "interface") or b"", outline, b"", None))
+            self._add(
+                path, content, key, Packed(self._writer.facts(key, "interface") or b"", outline, b"", None)
+            )
         return outline is not None
 
     def _add_extracted(self, key: str, packed: Packed) -> None:
@@ -94,7 +98,9 @@ class FileParts:
         contents = _contents(path, content, dialect, outline)
         if packed and dialect:
             contents.provides = list(rules_of(dialect.folder).provides(path, unpack(packed.interface)))
-        self._parts.append(part := self._writer.add_part(Role.FILE, path, digest, contents, content=content, facts=key))
+        self._parts.append(
+            part := self._writer.add_part(Role.FILE, path, digest, contents, content=content, facts=key)
+        )
         if outline and outline.length:
             self._writer.add_words(part, outline.words, outline.length, contents.nodes[0].is_test)
 
@@ -124,8 +130,14 @@ def _contents(path: str, content: str, dialect: Dialect | None, outline: Outline
             problems = [(0, *snapshots.why_not_read(content))]
     file.body_hash = (outline and outline.body_hash) or xxh3_128_digest(content.encode()).hex()[:16]
     nodes, edges = [file], [Edge("CONTAINS", REPOSITORY_ID, file.id, "files", "syntax")]
-    for key, name, qualified, kind, parent, line, start, end, signature, doc, *hashes in outline.definitions if outline else ():
+    for key, name, qualified, kind, parent, line, start, end, signature, doc, *hashes in (
+        outline.definitions if outline else ()
+    ):
         id = symbol_id(path, key)
-        nodes.append(Node(id, "Symbol", name, path, qualified, kind, line, start, end, signature, doc, is_test, *hashes))
+        nodes.append(
+            Node(
+                id, "Symbol", name, path, qualified, kind, line, start, end, signature, doc, is_test, *hashes
+            )
+        )
         edges.append(Edge("CONTAINS", nodes[parent].id, id, PROVIDER, "syntax"))
     return Contents(nodes, edges, diagnostics=[Diagnostic(path, *problem, "warning") for problem in problems])

@@ -30,7 +30,7 @@ class Indexer:
         self._work_tree = WorkTree(location)
         self._pool: Pool | None = None
         self._current: tuple[Snapshot, Stored] | None = None
-        self._manifest: tuple[bytes, Manifest] | None = None  # the last one built, and its membership
+        self._manifest: tuple[tuple[str, bytes], Manifest] | None = None  # the last one built
         self.work = Work()
 
     def close(self) -> None:
@@ -77,7 +77,9 @@ class Indexer:
         from kg.repo.commits import read_commit, resolve_commit
 
         if not self._location.has_git:
-            raise BadInput(f"Unknown revision {name!r}: this folder has no git. Give an id from `kg history`.")
+            raise BadInput(
+                f"Unknown revision {name!r}: this folder has no git. Give an id from `kg history`."
+            )
         database, commit = self._database, resolve_commit(self._location.git, name)
         with database.reading():
             known = database.revision_of_commit(self._location.root, commit)
@@ -144,16 +146,15 @@ class Indexer:
         writer = Writer(database)
         builder = Builder(writer, pool, self._version, self._progress)
         with _suited_to_building():
-            if base and self._manifest and self._manifest[0] == base.membership:
+            if base and self._manifest and self._manifest[0] == (base.id, base.membership):
                 manifest = self._manifest[1]
             else:
                 manifest = Manifest(writer.parts(base.membership) if base else ())
             manifest = builder.build(manifest, snapshot)
         if not keep_digests and manifest.contents != snapshot.files:
             digests = Digests.of(manifest.contents)
-        stored = Stored(digests.id, self._version, digests, manifest.membership(), manifest.totals())
-        database.add_revision(stored)
-        self._manifest, self.work = (stored.membership, manifest), builder.work
+        stored = database.add_revision(self._version, digests, manifest.membership(), manifest.totals())
+        self._manifest, self.work = ((stored.id, manifest.membership()), manifest), builder.work
         return stored
 
 

@@ -21,5 +21,7 @@ def builder_version() -> str:
     # The grammars' versions. Importing `importlib.metadata` would cost more than a whole query.
     for folder in sys.path:
         if folder.endswith("-packages") and os.path.isdir(folder):
-            digest.update(repr(sorted(name for name in os.listdir(folder) if name.startswith("tree_sitter"))).encode())
+            digest.update(
+                repr(sorted(name for name in os.listdir(folder) if name.startswith("tree_sitter"))).encode()
+            )
     return digest.hexdigest()

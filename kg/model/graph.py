@@ -26,6 +26,12 @@ def design_id(item: str) -> str:
     return f"design:{item}"
 
 
+def path_of(id: str) -> str:
+    """The path in a file's or symbol's id."""
+    label, _, rest = id.partition(":")
+    return rest.partition("::")[0] if label == "symbol" else rest
+
+
 class Node(Struct, gc=False):
     """The properties of symbols are fields, because most nodes are symbols. The rest are in `extra`."""
 
@@ -88,6 +94,14 @@ class Site(Struct, gc=False):
     external: bool  # it certainly leaves the repository
 
 
+class CallCounts(Struct, frozen=True):
+    """Call sites, by where they were found to lead."""
+
+    resolved: int = 0
+    external: int = 0
+    unresolved: int = 0
+
+
 class Diagnostic(Struct, frozen=True, order=True):
     """Something wrong with a file. It never fails a run."""
 
@@ -96,3 +110,7 @@ class Diagnostic(Struct, frozen=True, order=True):
     code: str
     message: str
     severity: str = "error"
+
+    def text(self) -> str:
+        place = f"{self.path}:{self.line}" if self.line else self.path
+        return f"{place}: {self.severity} {self.code}: {self.message}"

@@ -46,7 +46,9 @@ def read_commit(git: Git, commit: str, known: Mapping[str, str]) -> tuple[Snapsh
     files = {path: reason for path in paths if (reason := not_read(path))}
     wanted = [path for path in paths if path not in files]
     missing = list({entries[path][1] for path in wanted} - known.keys())
-    learnt = {blob: snapshot.name_content(data) for blob, data in zip(missing, git.blobs(missing), strict=True)}
+    learnt = {
+        blob: snapshot.name_content(data) for blob, data in zip(missing, git.blobs(missing), strict=True)
+    }
     for path in wanted:
         mode, blob, _ = entries[path]
         files[path] = (snapshot.LINK if mode == _LINK_MODE else "") + (learnt.get(blob) or known[blob])

@@ -13,9 +13,7 @@ class Location:
     """Worktrees of one repository share `state`; each has its own `root`."""
 
     def __init__(self, start: str) -> None:
-        start = os.path.realpath(start)
-        if not os.path.isdir(start):
-            raise BadInput(f"{start} is not a folder.")
+        start = require_folder(start)
         checkout = _checkout_around(start)
         self.has_git = checkout is not None
         self.root = checkout or _project_around(start)
@@ -35,6 +33,16 @@ class Location:
         """Where kg's state lies inside the work tree, as it does when a home folder is indexed."""
         home = os.path.dirname(self.state)
         return home[len(self.root) + 1 :] + "/" if home.startswith(self.root + os.sep) else None
+
+
+def require_folder(path: str) -> str:
+    """Its real path."""
+    path = os.path.realpath(path)
+    if not os.path.isdir(path):
+        raise BadInput(f"{path!r} is not a folder.")
+    if not path.isprintable():
+        raise BadInput(f"The name of {path!r} is not printable UTF-8. Rename the folder.")
+    return path
 
 
 def short_digest(path: str) -> str:
@@ -89,7 +97,9 @@ def _make_state(identity: str) -> str:
         for folder in (os.path.dirname(repositories), repositories, state):
             os.makedirs(folder, mode=0o700, exist_ok=True)
     except OSError as error:
-        raise KgError(f"Cannot keep state in {home}: {error.strerror}. Set KG_HOME to another folder.") from None
+        raise KgError(
+            f"Cannot keep state in {home}: {error.strerror}. Set KG_HOME to another folder."
+        ) from None
     return state
 
 

@@ -46,7 +46,7 @@ def _parse(settings: bytes) -> _Index:
 
 
 def _globs(pattern: str) -> list[str]:
-    """As in an ignore file: a pattern with no inner slash matches at any depth, and a folder covers its files."""
+    """As in an ignore file: with no inner slash it matches at any depth, and a folder covers its files."""
     if pattern.startswith("!"):
         raise BadInput(f"{SETTINGS_PATH}: {pattern!r}: `!` is not supported. `exclude` wins over `include`.")
     pattern = pattern.strip().replace("\\", "/")

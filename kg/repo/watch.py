@@ -27,7 +27,10 @@ def can_watch(root: str) -> bool:
         return False
     try:
         with open("/proc/self/mounts", errors="surrogateescape") as table:
-            mounts = {fields[1].replace("\\040", " ").rstrip("/") + "/": fields[2] for fields in map(str.split, table)}
+            mounts = {
+                fields[1].replace("\\040", " ").rstrip("/") + "/": fields[2]
+                for fields in map(str.split, table)
+            }
     except OSError:
         return False
     root += "/"

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import Literal, NamedTuple, Protocol, Self
 
-from kg.model.graph import Diagnostic, Edge, Node, Site
+from kg.model.graph import CallCounts, Diagnostic, Edge, Node, Site
 from kg.model.revision import Revision, Totals
 
 Direction = Literal["in", "out"]
@@ -18,8 +18,9 @@ class WordCounts(NamedTuple):
     """What BM25 needs to know about the source files."""
 
     counts: dict[str, dict[str, int]]  # word to path to occurrences
+    in_path: dict[str, set[str]]  # word to the paths that have it
     lengths: dict[str, int]  # words in each source file
-    tests: Collection[str]
+    tests: set[str]
 
 
 class GraphReader(Protocol):
@@ -64,6 +65,9 @@ class GraphReader(Protocol):
     def diagnostics(self) -> list[Diagnostic]: ...
 
     def count_edges(self) -> dict[str, int]: ...
+
+    def count_calls(self) -> dict[str, CallCounts]:
+        """By path."""
 
     def all_nodes(self) -> Iterator[Node]: ...
 

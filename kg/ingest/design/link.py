@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from kg.model.globs import specificity
 from kg.ingest.design.layout import in_design_folder
 from kg.ingest.design.parsed import REFERENCE_FIELDS, Entry, Item, ParsedFile
 from kg.ingest.design.targets import Code, Targets, Unmatched
 from kg.ingest.design.wording import did_you_mean, quoted
+from kg.model.globs import specificity
 from kg.model.graph import REPOSITORY_ID, Diagnostic, Edge, Node, design_id
 
 __all__ = ["Code", "LinkedDesign", "link_design"]

@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Protocol
 
-from kg.model.globs import FileTree
 from kg.ingest.design.parsed import Entry
 from kg.ingest.design.wording import did_you_mean, nearest, quoted
+from kg.model.globs import FileTree
 from kg.model.graph import file_id, symbol_id
 
 _REPEAT = re.compile(r"#\d+$")

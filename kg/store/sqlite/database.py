@@ -19,6 +19,7 @@ WRITER_WAIT_SECONDS = 1800
 class Stored(NamedTuple):
     """A revision as one version of the indexer built it."""
 
+    serial: int
     id: str
     builder: str
     digests: Digests
@@ -86,12 +87,22 @@ class Database:
             yield
         except (apsw.CorruptError, apsw.NotADBError) as error:
             raise KgError(f"{self.path} is damaged ({error}). Delete it, and it is built again.") from None
-        except (apsw.FullError, apsw.IOError, apsw.CantOpenError, apsw.ReadOnlyError, apsw.BusyError) as error:
+        except (
+            apsw.FullError,
+            apsw.IOError,
+            apsw.CantOpenError,
+            apsw.ReadOnlyError,
+            apsw.BusyError,
+        ) as error:
             raise KgError(f"Cannot use {self.path}: {error}.") from None
 
     def revision(self, id: str, builder: str | None = None) -> Stored | None:
         """Without a builder, whichever build is newest."""
         return self._stored("id = ?1 AND builder = coalesce(?2, builder) ORDER BY rowid DESC", id, builder)
+
+    def holds(self, stored: Stored) -> bool:
+        """The same content, pruned and built again, has other parts."""
+        return bool(self.value("SELECT 1 FROM revision WHERE serial = ?", stored.serial))
 
     def nearest_revision(self, root: str, builder: str) -> Stored | None:
         """The best base for a new revision: this work tree's last state, or else the newest of any."""
@@ -100,20 +111,26 @@ class Database:
 
     def _stored(self, condition: str, *parameters: Any) -> Stored | None:
         for row in self.rows(f"SELECT * FROM revision WHERE {condition} LIMIT 1", *parameters):
-            return Stored(row[0], row[1], Digests(*row[2:4]), zlib.decompress(row[4]), Totals(*row[5:]))
+            return Stored(
+                row[0], row[1], row[2], Digests(*row[3:5]), zlib.decompress(row[5]), Totals(*row[6:])
+            )
         return None
 
-    def add_revision(self, stored: Stored) -> None:
-        digests, totals = stored.digests, stored.totals
+    def add_revision(self, builder: str, digests: Digests, membership: bytes, totals: Totals) -> Stored:
         self.rows(
-            "INSERT OR IGNORE INTO revision VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(stored.id, stored.builder, digests.code, digests.design, zlib.compress(stored.membership, 1)),
+            "INSERT OR IGNORE INTO revision VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(digests.id, builder, digests.code, digests.design, zlib.compress(membership, 1)),
             *(totals.files, totals.symbols, totals.edges, totals.diagnostics),
         )
+        stored = self.revision(digests.id, builder)
+        assert stored
+        return stored
 
     def last_seen(self, root: str) -> tuple[str, str | None] | None:
         """The revision and commit that a work tree was last found at."""
-        sql = "SELECT revision, git_commit FROM history WHERE root = ? AND origin = 'worktree' ORDER BY n DESC"
+        sql = (
+            "SELECT revision, git_commit FROM history WHERE root = ? AND origin = 'worktree' ORDER BY n DESC"
+        )
         return next(iter(self.rows(sql + " LIMIT 1", root)), None)
 
     def revision_of_commit(self, root: str, commit: str) -> str | None:
@@ -127,14 +144,17 @@ class Database:
             " AND iif(origin = 'commit', git_commit = ?4, revision = ?2)",
             *(root, revision, origin, commit),
         )
-        self.rows("INSERT INTO history VALUES (NULL, ?, ?, ?, ?, ?)", root, revision, origin, commit, time.time())
+        self.rows(
+            "INSERT INTO history VALUES (NULL, ?, ?, ?, ?, ?)", root, revision, origin, commit, time.time()
+        )
 
     def history(self, root: str) -> list[HistoryEntry]:
         """Each revision once, the most recently seen first."""
         rows = self.rows(
             "SELECT max(h.n), r.id, h.origin, h.git_commit, strftime('%FT%TZ', h.time, 'unixepoch'), r.code,"
             " r.design, r.files, r.symbols, r.edges, r.diagnostics"
-            " FROM history h JOIN revision r ON r.id = h.revision WHERE h.root = ? GROUP BY r.id ORDER BY 1 DESC",
+            " FROM history h JOIN revision r ON r.id = h.revision"
+            " WHERE h.root = ? GROUP BY r.id ORDER BY 1 DESC",
             root,
         )
         return [HistoryEntry(*row[1:7], Totals(*row[7:])) for row in rows]  # type: ignore[call-arg]

@@ -28,12 +28,19 @@ def prune(database: Database) -> None:
     for (membership,) in database.rows("SELECT membership FROM revision"):
         needed |= int.from_bytes(zlib.decompress(membership), "little")
     union = needed.to_bytes((needed.bit_length() + 7) // 8, "little")
-    dead = database.rows(f"SELECT id, content, facts FROM part WHERE NOT {schema.live_part('id')}", union + b"\0")
+    dead = database.rows(
+        f"SELECT id, content, facts FROM part WHERE NOT {schema.live_part('id')}", union + b"\0"
+    )
     parts = [(row[0],) for row in dead]
     for table in schema.ROW_TABLES:
         execute_many(f"DELETE FROM {table} WHERE {schema.in_part(table, '?1')}", parts)
     execute_many("DELETE FROM word WHERE rowid = ?1 AND ?1 IN (SELECT part FROM text_length)", parts)
-    for table, column in (("text_length", "part"), ("reads", "part"), ("part", "id")):
+    for table, column in (
+        ("text_length", "part"),
+        ("call_counts", "part"),
+        ("reads", "part"),
+        ("part", "id"),
+    ):
         execute_many(f"DELETE FROM {table} WHERE {column} = ?", parts)
     contents = {row[1] for row in dead} - {row[0] for row in database.rows("SELECT content FROM part")}
     facts = {row[2] for row in dead} - {row[0] for row in database.rows("SELECT facts FROM part")}

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import msgspec
 
-from kg.model.graph import Diagnostic, Edge, Node, Site, file_id
+from kg.model.graph import CallCounts, Diagnostic, Edge, Node, Site, file_id
 from kg.model.revision import Revision, Totals
 from kg.model.text import clean_source
 from kg.store.reader import Direction, Subgraph, WordCounts
@@ -31,6 +31,14 @@ class SqliteReader:
     @property
     def revision(self) -> Revision:
         return self._revision
+
+    @property
+    def build_id(self) -> str:
+        """Hex digits that differ whenever the graph's content may."""
+        return self._stored.id[1:] + self._stored.builder
+
+    def reads(self, stored: Stored, revision: Revision) -> bool:
+        return (self._stored.serial, self._revision) == (stored.serial, revision)
 
     def totals(self) -> Totals:
         return self._stored.totals
@@ -63,9 +71,13 @@ class SqliteReader:
     def nodes_containing(self, fragments: Sequence[str]) -> list[Node]:
         text = "coalesce(qualified_name, iif(label = 'File', path, id || ' ' || name))"
         conditions = "".join(f"{text} LIKE ?{n} ESCAPE '\\' AND " for n in range(2, len(fragments) + 2))
-        escaped = (fragment.replace("\\", "\\\\").replace("%", "\\%").replace("_", "\\_") for fragment in fragments)
+        escaped = (
+            fragment.replace("\\", "\\\\").replace("%", "\\%").replace("_", "\\_") for fragment in fragments
+        )
         sql = f"SELECT {_NODE} FROM node n WHERE {conditions}{live('n')}"
-        return list(map(_node, self._database.rows(sql, self._stored.membership, *(f"%{e}%" for e in escaped))))
+        return list(
+            map(_node, self._database.rows(sql, self._stored.membership, *(f"%{e}%" for e in escaped)))
+        )
 
     def names(self) -> list[str]:
         return list({row[0] for row in self._select(f"SELECT name FROM node n WHERE {live('n')}")})
@@ -89,7 +101,9 @@ class SqliteReader:
             index, kind, lines, mapping = row[15:]
             label, provider, precision = self._kinds[kind]
             source, target = (row[0], given[index]) if direction == "in" else (given[index], row[0])
-            found.append((Edge(label, source, target, provider, precision, _unpack(lines), mapping), _node(row)))
+            found.append(
+                (Edge(label, source, target, provider, precision, _unpack(lines), mapping), _node(row))
+            )
         return found
 
     def sites_named(self, names: Collection[str]) -> list[Site]:
@@ -102,7 +116,8 @@ class SqliteReader:
 
     def sites_from(self, ids: Collection[str]) -> list[Site]:
         rows = self._select(
-            f"SELECT n.id, s.name, s.lines, s.external FROM {_GIVEN} node n ON n.key = given.value AND {live('n')}"
+            f"SELECT n.id, s.name, s.lines, s.external"
+            f" FROM {_GIVEN} node n ON n.key = given.value AND {live('n')}"
             f" CROSS JOIN part p ON p.path = n.path AND {live_part('p.id')}"
             f" CROSS JOIN site s ON {in_part('s', 'p.id')} AND s.source = n.key",
             map(key_of, ids),
@@ -115,12 +130,16 @@ class SqliteReader:
             tests = {row[1] for row in rows if row[3]}
             self._lengths = {row[0]: row[1] for row in rows}, {row[1]: row[2] for row in rows}, tests
         paths, lengths, tests = self._lengths
-        sql = "SELECT doc, substr(term, length(?1) + 2) + 0 FROM word_instance WHERE term > ?1 || '~' AND term < ?1 || '~~'"
-        counts = {
-            word: {paths[part]: count for part, count in self._database.rows(sql, word) if part in paths}
-            for word in words
-        }
-        return WordCounts(counts, lengths, tests)
+        sql = (
+            "SELECT doc, substr(term, length(?1) + 2) + 0 FROM word_instance"
+            " WHERE term > ?1 || '~' AND term < ?1 || '~~'"
+        )
+        found = WordCounts({}, {}, lengths, tests)
+        for word in words:
+            rows = self._database.rows(sql, word)
+            found.counts[word] = {paths[part]: count for part, count in rows if count and part in paths}
+            found.in_path[word] = {paths[part] for part, count in rows if not count and part in paths}
+        return found
 
     def source(self, file: Node) -> str | None:
         data = self._database.source(file.get("sha256") or "")
@@ -135,6 +154,10 @@ class SqliteReader:
             label = self._kinds[kind][0]
             counts[label] = counts.get(label, 0) + count
         return counts
+
+    def count_calls(self) -> dict[str, CallCounts]:
+        rows = self._select(f"SELECT * FROM call_counts WHERE {live_part('part')}")
+        return {row[1]: CallCounts(*row[2:]) for row in rows}
 
     def all_nodes(self) -> Iterator[Node]:
         return map(_node, self._select(f"SELECT {_NODE} FROM node n WHERE {live('n')}"))

@@ -18,7 +18,7 @@ NODE_COLUMNS = (
 
 TABLES = """
 CREATE TABLE revision(
-    id TEXT, builder TEXT, code TEXT, design TEXT, membership BLOB,
+    serial INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT, builder TEXT, code TEXT, design TEXT, membership BLOB,
     files INT, symbols INT, edges INT, diagnostics INT, UNIQUE(id, builder));
 CREATE TABLE history(
     n INTEGER PRIMARY KEY, root TEXT, revision TEXT, origin TEXT, git_commit TEXT, time REAL);
@@ -31,7 +31,9 @@ CREATE TABLE part(
     symbols INT, edges INT, diagnostics INT, digest BLOB UNIQUE);
 CREATE TABLE reads(part INTEGER PRIMARY KEY, keys BLOB);
 CREATE TABLE text_length(part INTEGER PRIMARY KEY, path TEXT, words INT, is_test INT);
--- Tokens are `word~count`. Ranking is ours, because FTS5's own would count the files of every revision.
+CREATE TABLE call_counts(part INTEGER PRIMARY KEY, path TEXT, resolved INT, external INT, unresolved INT);
+-- Tokens are `word~count`, and `word~0` for a word of the path.
+-- Ranking is ours, because FTS5's own would count the files of every revision.
 CREATE VIRTUAL TABLE word USING fts5(
     text, content='', contentless_delete=1, detail=none, tokenize="ascii tokenchars '~'");
 CREATE VIRTUAL TABLE word_instance USING fts5vocab(word, instance);

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import astuple
 
-from kg.model.graph import Diagnostic, Edge, Node, Site
+from kg.model.graph import CallCounts, Diagnostic, Edge, Node, Site
+from kg.model.words import count_words
 from kg.store.sqlite import schema
 from kg.store.sqlite.database import Database
 from kg.store.sqlite.schema import PART_SHIFT, key_of
@@ -40,6 +41,7 @@ class Contents(msgspec.Struct):
     diagnostics: Sequence[Diagnostic] = ()
     provides: Iterable[str] = ()  # names under which other files can find this one
     reads: bytes | None = None  # what was looked up to make it
+    calls: CallCounts | None = None
 
 
 _PART = ", ".join(Part._fields)
@@ -80,19 +82,37 @@ class Writer:
         packages: str | None = None,
     ) -> Part:
         symbols = len(contents.nodes) - 1 if role == Role.FILE else 0
-        fields = (int(role), path, content, facts, packages, symbols, len(contents.edges), len(contents.diagnostics))
+        fields = (
+            int(role),
+            path,
+            content,
+            facts,
+            packages,
+            symbols,
+            len(contents.edges),
+            len(contents.diagnostics),
+        )
         self._database.rows("INSERT INTO part VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *fields, digest)
         part = Part(self._database.connection.last_insert_rowid(), *fields)
         self._add_rows(part.id << PART_SHIFT, contents)
         if contents.reads is not None:
             self._database.rows("INSERT INTO reads VALUES (?, ?)", part.id, contents.reads)
+        if contents.calls:
+            self._database.rows(
+                "INSERT INTO call_counts VALUES (?, ?, ?, ?, ?)", part.id, path, *astuple(contents.calls)
+            )
         return part
 
     def _add_rows(self, first: int, contents: Contents) -> None:
         keys, kinds, insert = _Keys(), self._kinds, self._insert
         if nodes := contents.nodes:
             rows = [
-                (row, keys[node.id], *astuple(node)[:-1], node.extra and msgspec.json.encode(node.extra).decode())
+                (
+                    row,
+                    keys[node.id],
+                    *astuple(node)[:-1],
+                    node.extra and msgspec.json.encode(node.extra).decode(),
+                )
                 for row, node in enumerate(nodes, first)
             ]
             insert("INSERT INTO node VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
@@ -128,8 +148,11 @@ class Writer:
 
     def add_words(self, part: Part, words: str, length: int, is_test: bool) -> None:
         """`words` is `word~count` for each word, with spaces between."""
+        words += "".join([f" {word}~0" for word in count_words(part.path.rpartition(".")[0].encode())])
         self._database.rows("INSERT INTO word(rowid, text) VALUES (?, ?)", part.id, words)
-        self._database.rows("INSERT INTO text_length VALUES (?, ?, ?, ?)", part.id, part.path, length, is_test)
+        self._database.rows(
+            "INSERT INTO text_length VALUES (?, ?, ?, ?)", part.id, part.path, length, is_test
+        )
 
     def add_source(self, sha256: str, packed: bytes) -> None:
         self._database.rows("INSERT OR IGNORE INTO source VALUES (?, ?)", sha256, packed)

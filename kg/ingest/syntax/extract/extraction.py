@@ -41,7 +41,10 @@ def extract(dialect_name: str, data: bytes) -> Packed:
     definitions = [
         _definition(symbol, source, comments, hashes[symbol.index]) for symbol in reader.symbols[1:]
     ]
-    problems = [(line, "too-deep", "Nested too deeply: the rest of this definition is not read.") for line in reader.too_deep[:1]]
+    problems = [
+        (line, "too-deep", "Nested too deeply: the rest of this definition is not read.")
+        for line in reader.too_deep[:1]
+    ]
     if root.has_error:
         problems.append((_first_error(root), "syntax-error", "Syntax error: facts near it may be missing."))
     counts = count_words(source)
@@ -71,17 +74,30 @@ def _read_manifest(dialect: Dialect, source: bytes, data: bytes) -> Packed:
     return pack(interface, Outline([], 0, None, "parsed", [], "", 0), None, data)
 
 
-def _definition(symbol: Symbol, source: bytes, comments: dict[int, Node], hashes: tuple[str, str]) -> tuple[Any, ...]:
+def _definition(
+    symbol: Symbol, source: bytes, comments: dict[int, Node], hashes: tuple[str, str]
+) -> tuple[Any, ...]:
     start, end = symbol.signature
-    signature = " ".join(source[start : min(end, start + 4 * _MAX_SIGNATURE)].decode(errors="replace").split())
-    doc = symbol.doc or (symbol.start_line - 1 in comments and _comment_above(symbol.start_line, source, comments))
+    signature = " ".join(
+        source[start : min(end, start + 4 * _MAX_SIGNATURE)].decode(errors="replace").split()
+    )
+    doc = symbol.doc or (
+        symbol.start_line - 1 in comments and _comment_above(symbol.start_line, source, comments)
+    )
     summary = " ".join(doc.strip()[: 4 * _MAX_DOC].partition("\n\n")[0].split()) if doc else ""
     return (
         *(symbol.key, symbol.name, symbol.qualified_name, symbol.kind, symbol.parent),
         *(symbol.line, symbol.start_line, symbol.end_line),
-        shorten(signature.removesuffix("=>").rstrip(" :={;"), _MAX_SIGNATURE),
+        shorten(_tidy(signature), _MAX_SIGNATURE),
         shorten(summary, _MAX_DOC) or None,
         *hashes,
+    )
+
+
+def _tidy(signature: str) -> str:
+    """A signature that was wrapped over lines reads as one that was not."""
+    return (
+        signature.removesuffix("=>").rstrip(" :={;").replace("( ", "(").replace(", )", ")").replace(" )", ")")
     )
 
 

@@ -77,7 +77,9 @@ def _string(literal: bytes) -> bytes:
     return prefix.lower().lstrip(b"u") + _QUOTE + hexlify(text) + _UNQUOTE
 
 
-def _switches(symbols: list[Symbol], sinks: list[tuple[list[bytes], list[bytes]]]) -> list[tuple[int, int, Any]]:
+def _switches(
+    symbols: list[Symbol], sinks: list[tuple[list[bytes], list[bytes]]]
+) -> list[tuple[int, int, Any]]:
     """The positions from which the text belongs to another signature or body."""
     regions: list[tuple[int, int, list[bytes]]] = []
     for symbol, (signature, body) in zip(symbols, sinks, strict=True):

@@ -62,7 +62,9 @@ class _Worker:
         if time.monotonic() - started >= FILE_SECONDS:
             return [(batch[0], skipped("timeout", f"Not parsed: it took over {FILE_SECONDS:g} seconds."))]
         # Something else may have killed the worker, so the file gets a second chance.
-        return self._ask(batch) or [(batch[0], skipped("parser-crashed", "Not parsed: it crashes the parser."))]
+        return self._ask(batch) or [
+            (batch[0], skipped("parser-crashed", "Not parsed: it crashes the parser."))
+        ]
 
     def _ask(self, batch: list[Job]) -> Results | None:
         process = self._process

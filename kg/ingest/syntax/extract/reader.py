@@ -16,7 +16,9 @@ from kg.ingest.syntax.facts import Expr, Interface, Uses, bounded, union
 
 Handler = Callable[[Any, Node], Expr]
 MAX_NAME = 200
-_NAMING = frozenset({facts.CLASS, facts.FUNCTION, facts.VARIABLE, facts.TYPE, facts.GLOBAL, facts.MEMBER, facts.UNION})
+_NAMING = frozenset(
+    {facts.CLASS, facts.FUNCTION, facts.VARIABLE, facts.TYPE, facts.GLOBAL, facts.MEMBER, facts.UNION}
+)
 
 
 class Span(NamedTuple):
@@ -227,7 +229,9 @@ class Reader:
         self.extend(symbol, name_node, node, body, outer)
         return symbol
 
-    def extend(self, symbol: Symbol, name: Node, node: Node, body: Node | None, outer: Node | None = None) -> None:
+    def extend(
+        self, symbol: Symbol, name: Node, node: Node, body: Node | None, outer: Node | None = None
+    ) -> None:
         """Makes this the symbol's main definition, as an implementation is after its overloads."""
         self.add_span(symbol, name, outer or node, body)
         symbol.line, symbol.end_line = line_of(name), _last_line(outer or node)

@@ -8,7 +8,9 @@ class Frame:
 
     __slots__ = ("expected", "key", "receiver", "returns", "type", "yields")
 
-    def __init__(self, key: str, type: str | None = None, receiver: Expr = None, expected: Expr = None) -> None:
+    def __init__(
+        self, key: str, type: str | None = None, receiver: Expr = None, expected: Expr = None
+    ) -> None:
         self.key = key
         self.type = type  # the key of the class that it belongs to
         self.receiver = receiver  # `self` or `this`

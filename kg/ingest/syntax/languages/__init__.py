@@ -1,8 +1,8 @@
 """The languages. Each folder here is one, found by its name; see docs/languages.md.
 
-    __init__.py   which files are in the language
-    reader.py     a Reader: syntax nodes to facts
-    rules.py      Rules: modules and built-in names
+__init__.py   which files are in the language
+reader.py     a Reader: syntax nodes to facts
+rules.py      Rules: modules and built-in names
 """
 
 import os
@@ -16,7 +16,9 @@ class Dialect(NamedTuple):
 
     name: str  # a File's `language`
     endings: tuple[str, ...]  # suffixes with their dot, or whole file names
-    grammar: str | None  # `module:function`; None for a manifest, which the reader module's `read_manifest` takes
+    grammar: (
+        str | None
+    )  # `module:function`; None for a manifest, which the reader module's `read_manifest` takes
     folder: str = ""
 
 
@@ -39,4 +41,6 @@ def dialect_of(path: str) -> Dialect | None:
     name, endings = path[path.rfind("/") + 1 :], _by_ending()
     dot = name.rfind(".")
     # A first word and the suffix, so that `tsconfig.json` covers `tsconfig.base.json`.
-    return endings.get(name.partition(".")[0] + name[dot:]) or endings.get(name[dot:].lower() if dot > 0 else name)
+    return endings.get(name.partition(".")[0] + name[dot:]) or endings.get(
+        name[dot:].lower() if dot > 0 else name
+    )

@@ -3,7 +3,19 @@
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.facts import BOX, CLOSURE, FUNCTION, INSTANCE, LAMBDA, META, NATIVE, RECORD, SELF, VAR, Expr
+from kg.ingest.syntax.facts import (
+    BOX,
+    CLOSURE,
+    FUNCTION,
+    INSTANCE,
+    LAMBDA,
+    META,
+    NATIVE,
+    RECORD,
+    SELF,
+    VAR,
+    Expr,
+)
 from kg.ingest.syntax.resolve.values import (
     EXTERNAL,
     FOREIGN,
@@ -53,7 +65,9 @@ class Calls:
         if kind in (INSTANCE, VAR, RECORD):
             methods = evaluator.member(path, callee, evaluator.rules(path).CALL_METHOD)
             own = [value for value in evaluator.held(methods) if value[0] in (FUNCTION, CLOSURE, LAMBDA)]
-            return tuple(own or [base for base in evaluator.members.lineage(callee) if base[0] in (LAMBDA, FOREIGN)])
+            return tuple(
+                own or [base for base in evaluator.members.lineage(callee) if base[0] in (LAMBDA, FOREIGN)]
+            )
         if kind == EXTERNAL:
             return evaluator.values(path, evaluator.rules(path).NATIVES.get(callee[1])) or (callee,)
         return (callee,)
@@ -82,7 +96,9 @@ class Calls:
             for constructor in self.runs(path, callee) if shape and shape[1] else ():
                 for signature in self._overloads(path, constructor, arguments):
                     if given := self._inferred(path, signature, arguments):
-                        return substitute(((*made[:3], tuple([given.get(name, ()) for name in shape[1]])),), {})
+                        return substitute(
+                            ((*made[:3], tuple([given.get(name, ()) for name in shape[1]])),), {}
+                        )
         return (made,)
 
     def expected(self, path: str, expr: tuple[Any, ...]) -> Values:
@@ -94,7 +110,11 @@ class Calls:
                 given = dict(function[3]) if function[0] in (FUNCTION, CLOSURE) else {}
                 for signature in self._signatures(function):
                     parameter = signature.parameter(position)
-                    inferred = self._inferred(path, signature, earlier) if earlier and has_variable(parameter) else {}
+                    inferred = (
+                        self._inferred(path, signature, earlier)
+                        if earlier and has_variable(parameter)
+                        else {}
+                    )
                     found += substitute(parameter, inferred | {n: v for n, v in given.items() if v})
         return merge(found)
 
@@ -110,7 +130,12 @@ class Calls:
         declared = self._program.read(path, facts.signatures_key(key)) or ()
         return tuple(
             [
-                Signature(evaluator.each(path, types), required, repeats, substitute(evaluator.values(path, result), {}))
+                Signature(
+                    evaluator.each(path, types),
+                    required,
+                    repeats,
+                    substitute(evaluator.values(path, result), {}),
+                )
                 for types, required, repeats, result in declared
             ]
         )
@@ -138,7 +163,9 @@ class Calls:
             if kind == VAR and pattern[1] != SELF:
                 given.setdefault(pattern[1], actual)
             elif kind == META:
-                self._unify(path, pattern[1:], tuple([value[1] for value in actual if value[0] == META]), given)
+                self._unify(
+                    path, pattern[1:], tuple([value[1] for value in actual if value[0] == META]), given
+                )
             elif kind == BOX and pattern[1] == "list" and pattern[2]:
                 self._unify(path, pattern[2][0], self._evaluator.items(path, actual), given)
             elif kind in (BOX, INSTANCE):

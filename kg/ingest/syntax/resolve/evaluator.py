@@ -49,7 +49,9 @@ class Evaluator:
         self._rules: dict[str, Rules] = {}
         self._operators: dict[int, Callable[[str, Tuple], Values]] = {
             facts.CLASS: lambda path, expr: ((META, (INSTANCE, path, expr[1], ())),),
-            **dict.fromkeys((FUNCTION, PROPERTY, CLOSURE, RECORD), lambda path, expr: ((expr[0], path, expr[1], ()),)),
+            **dict.fromkeys(
+                (FUNCTION, PROPERTY, CLOSURE, RECORD), lambda path, expr: ((expr[0], path, expr[1], ()),)
+            ),
             **dict.fromkeys((VARIABLE, TYPE, facts.SUPER), lambda path, expr: ((expr[0], path, expr[1]),)),
             facts.GLOBAL: lambda path, expr: program.remember(self.rules(path).global_name, path, expr[1]),
             MODULE: lambda path, expr: self.module(path, expr[1]),
@@ -60,7 +62,9 @@ class Evaluator:
             facts.INDEX: self._index,
             facts.UNWRAP: self._unwrap,
             facts.PARAMETER: self.calls.expected,
-            facts.UNION: lambda path, expr: merge([v for option in expr[1:] for v in self.named(path, option)]),
+            facts.UNION: lambda path, expr: merge(
+                [v for option in expr[1:] for v in self.named(path, option)]
+            ),
             facts.FIRST: self._first,
             facts.NARROWED: self._narrowed,
             INSTANCE: self._instance,
@@ -68,7 +72,8 @@ class Evaluator:
             VAR: lambda path, expr: ((VAR, expr[1], self.values(path, expr[2])),),
             BOX: lambda path, expr: ((BOX, expr[1], self.each(path, expr[2])),),
             **dict.fromkeys(
-                (LAMBDA, NATIVE), lambda path, expr: ((expr[0], self.each(path, expr[1]), self.values(path, expr[2])),)
+                (LAMBDA, NATIVE),
+                lambda path, expr: ((expr[0], self.each(path, expr[1]), self.values(path, expr[2])),),
             ),
             facts.NOTHING: lambda path, expr: (),
         }
@@ -167,7 +172,9 @@ class Evaluator:
             iterables = merge([v for each in iterables for v in self._through(path, each, method) or (each,)])
         found: list[Value] = []
         for _, kind, arguments in self.boxes(iterables):
-            found += [value for argument in (arguments if kind == "tuple" else arguments[:1]) for value in argument]
+            found += [
+                value for argument in (arguments if kind == "tuple" else arguments[:1]) for value in argument
+            ]
         return merge(found)
 
     def _through(self, path: str, value: Value, method: str) -> Values:
@@ -175,7 +182,9 @@ class Evaluator:
         if value[0] not in (INSTANCE, VAR, RECORD):
             return ()
         found = self.held(self.member(path, value, method))
-        return merge([v for each in found if each[0] in (FUNCTION, LAMBDA) for v in self.calls.result(path, each, ())])
+        return merge(
+            [v for each in found if each[0] in (FUNCTION, LAMBDA) for v in self.calls.result(path, each, ())]
+        )
 
     def _index(self, path: str, expr: Tuple) -> Values:
         found: list[Value] = []

@@ -20,7 +20,7 @@ from kg.ingest.syntax.facts import (
 )
 from kg.ingest.syntax.resolve.evaluator import Evaluator
 from kg.ingest.syntax.resolve.values import EXTERNAL, FOREIGN, Value, Values
-from kg.model.graph import Edge, Site, file_id, package_id, symbol_id
+from kg.model.graph import CallCounts, Edge, Site, file_id, package_id, symbol_id
 
 PROVIDER = "tree-sitter"
 _SYMBOLS = (FUNCTION, VARIABLE, PROPERTY, TYPE)
@@ -32,6 +32,7 @@ class Links(NamedTuple):
     edges: list[Edge]
     sites: list[Site]
     packages: list[str]
+    calls: CallCounts
 
 
 def link_file(evaluator: Evaluator, path: str, definitions: list[Definition], uses: Uses) -> Links:
@@ -46,6 +47,7 @@ class _Linker:
         self._edges: dict[tuple[str, int, str], list[int]] = {}
         self._sites: dict[tuple[int, str, bool], list[int]] = {}
         self._packages: set[str] = set()
+        self._counts = dict.fromkeys(CallCounts.__struct_fields__, 0)
         self._receivers: dict[Expr, Values] = {}
 
     def link(self, uses: Uses) -> Links:
@@ -53,7 +55,7 @@ class _Linker:
             self._import(specifier, names, line)
         self._heritage(uses.heritage)
         for (callee, name), places in uses.calls.items():
-            self._call(callee, name, places)
+            self._counts[self._call(callee, name, places)] += len(places) // 2
         for expr, places in uses.references.items():
             self._reference(expr, places)
         for owner, definition in enumerate(self._definitions, 1):
@@ -61,13 +63,23 @@ class _Linker:
                 self._add(label, symbol_id(path, key), [owner, definition.line])
         ids, found = self._ids, self._edges
         edges = [
-            Edge(label, ids[owner], target, PROVIDER, "heuristic" if label == "MAY_CALL" else "syntax", _ordered(lines))
+            Edge(
+                label,
+                ids[owner],
+                target,
+                PROVIDER,
+                "heuristic" if label == "MAY_CALL" else "syntax",
+                _ordered(lines),
+            )
             for (label, owner, target), lines in found.items()
             if label != "REFERENCES"
             or not (target == ids[owner] or any((stronger, owner, target) in found for stronger in _STRONGER))
         ]
-        sites = [Site(ids[owner], name, _ordered(lines), external) for (owner, name, external), lines in self._sites.items()]
-        return Links(edges, sites, sorted(self._packages))
+        sites = [
+            Site(ids[owner], name, _ordered(lines), external)
+            for (owner, name, external), lines in self._sites.items()
+        ]
+        return Links(edges, sites, sorted(self._packages), CallCounts(**self._counts))
 
     def _add(self, label: str, target: str, places: list[int]) -> None:
         edges = self._edges
@@ -124,7 +136,8 @@ class _Linker:
             elif value[0] == META and value[1][0] == INSTANCE:
                 self._add("REFERENCES", symbol_id(value[1][1], value[1][2]), places)
 
-    def _call(self, expr: Expr, name: str, places: list[int]) -> None:
+    def _call(self, expr: Expr, name: str, places: list[int]) -> str:
+        """Returns which of the call counts it adds to."""
         callees, receivers = self._named(expr)
         if holders := [value for value in callees if value[0] in (VARIABLE, PROPERTY)]:
             self._refer(holders, places)
@@ -133,7 +146,7 @@ class _Linker:
         for callee in callees:
             if callee[0] == META and not self._rules.CLASSES_ARE_CALLED:
                 self._refer((callee,), places)
-                return
+                return "resolved"
             if callee[0] == META:
                 targets += callee[1][2] if callee[1][0] == VAR else callee[1:]
             targets += self._evaluator.calls.runs(self._path, callee)
@@ -143,11 +156,14 @@ class _Linker:
         if not ours and (variables := [value for value in holders if value[0] == VARIABLE]):
             for variable in variables:  # such as a function that a factory made
                 self._add("CALLS", symbol_id(variable[1], variable[2]), places)
-        elif not ours and name:
+        elif not ours:
             on_object = expr is not None and expr[0] == MEMBER
-            self._unresolved(name, places, {target[0] for target in targets}, unknown_receiver=on_object and not receivers)
+            return self._unresolved(
+                name, places, {target[0] for target in targets}, unknown_receiver=on_object and not receivers
+            )
+        return "resolved"
 
-    def _unresolved(self, name: str, places: list[int], kinds: set[int], *, unknown_receiver: bool) -> None:
+    def _unresolved(self, name: str, places: list[int], kinds: set[int], *, unknown_receiver: bool) -> str:
         external = bool(kinds) and kinds <= {EXTERNAL, NATIVE, BOX}
         if not external and (unknown_receiver or FOREIGN in kinds):
             guesses = self._evaluator.program.namesakes(self._rules.NAME, name)
@@ -155,8 +171,9 @@ class _Linker:
             if guesses and unknown_receiver and name not in self._rules.COMMON_METHODS:
                 for guess in guesses:
                     self._add("MAY_CALL", guess, places)
-        for at in range(0, len(places), 2):
+        for at in range(0, len(places) if name else 0, 2):
             self._sites.setdefault((places[at], name, external), []).append(places[at + 1])
+        return "external" if external else "unresolved"
 
 
 def _ordered(lines: list[int]) -> tuple[int, ...]:

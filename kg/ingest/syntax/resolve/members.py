@@ -71,7 +71,10 @@ class Members:
             if base[0] == INSTANCE:
                 if found := self.declared(base[1], base[2], name):
                     return substitute(found, self.bindings(*base[1:])) if base[3] else found
-            elif (found := self.of(path, base, name, base)) and found not in (SOMETHING_FOREIGN, _BUILT_IN_METHOD):
+            elif (found := self.of(path, base, name, base)) and found not in (
+                SOMETHING_FOREIGN,
+                _BUILT_IN_METHOD,
+            ):
                 return found
             elif found:
                 foreign = SOMETHING_FOREIGN
@@ -110,7 +113,11 @@ class Members:
 
     def _linearise(self, path: str, key: str) -> Values:
         shape = self._program.read(path, facts.shape_key(key))
-        lines = [self.lineage(base) for expr in (shape[0] if shape else ()) for base in self._evaluator.values(path, expr)]
+        lines = [
+            self.lineage(base)
+            for expr in (shape[0] if shape else ())
+            for base in self._evaluator.values(path, expr)
+        ]
         if len(lines) == 1:
             ordered = list(lines[0])
         elif self._evaluator.rules(path).NEAREST_BASE_WINS:

@@ -7,6 +7,7 @@ from zlib import crc32
 from kg.ingest.syntax.facts import Interface
 
 T = TypeVar("T")
+_Known = tuple[tuple[Any, ...], tuple[int, ...], int]  # result, reads, height
 
 _MAX_DEPTH = 40
 _MAX_REMEMBERED = 400_000
@@ -47,8 +48,8 @@ class Program:
     def __init__(self, files: Files) -> None:
         self._files = files
         self.reads: set[int] = set()
-        self._shared: dict[Hashable, tuple[Any, tuple[int, ...], int]] = {}  # result, reads, height
-        self._local: dict[Hashable, Any] = {}
+        self._shared: dict[Hashable, _Known] = {}
+        self._local: dict[Hashable, tuple[Any, ...]] = {}
         self._active: list[Hashable] = []
         self._deepest = 0
         self._cut = False
@@ -83,19 +84,17 @@ class Program:
         """
         key, active = (compute, arguments), self._active
         depth = len(active)
-        result: tuple[T, ...]
         if (known := self._shared.get(key)) and (reach := depth + known[2]) <= _MAX_DEPTH:
-            result = known[0]
             self.reads.update(known[1])
             if reach > self._deepest:
                 self._deepest = reach
-            return result
+            return known[0]
         if key in active or depth == _MAX_DEPTH:
             self._cut |= key != active[-1]  # asking for itself directly is the same from anywhere
             return ()
         if self._local and (key, depth) in self._local:
-            self._cut, result = True, self._local[key, depth]
-            return result
+            self._cut = True
+            return self._local[key, depth]
         outer_reads, outer_cut, outer_deepest = self.reads, self._cut, self._deepest
         self.reads, self._cut, self._deepest = set(), False, depth + 1
         active.append(key)
@@ -106,5 +105,9 @@ class Program:
         else:
             self._shared[key] = result, tuple(self.reads), self._deepest - depth
         outer_reads |= self.reads
-        self.reads, self._cut, self._deepest = outer_reads, outer_cut or self._cut, max(outer_deepest, self._deepest)
+        self.reads, self._cut, self._deepest = (
+            outer_reads,
+            outer_cut or self._cut,
+            max(outer_deepest, self._deepest),
+        )
         return result

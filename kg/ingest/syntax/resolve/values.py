@@ -19,7 +19,18 @@ Three more only name a symbol, and stand for other values or for none:
 from collections.abc import Iterable
 from typing import Any
 
-from kg.ingest.syntax.facts import BOX, CLOSURE, FUNCTION, INSTANCE, LAMBDA, META, NATIVE, PROPERTY, RECORD, VAR
+from kg.ingest.syntax.facts import (
+    BOX,
+    CLOSURE,
+    FUNCTION,
+    INSTANCE,
+    LAMBDA,
+    META,
+    NATIVE,
+    PROPERTY,
+    RECORD,
+    VAR,
+)
 
 Value = tuple[Any, ...]
 Values = tuple[Value, ...]
@@ -67,7 +78,11 @@ def substitute(values: Values, bindings: dict[str, Values], depth: int = _MAX_NE
             found.append((kind, parameters, substitute(value[2], bindings, depth - 1)))
         elif kind in _BOUND and (value[3] or bindings):
             own = {name: substitute(given, bindings, depth - 1) for name, given in value[3]}
-            outer = bindings if depth == _MAX_NESTING else {name: substitute(given, {}, depth - 1) for name, given in bindings.items()}
+            outer = (
+                bindings
+                if depth == _MAX_NESTING
+                else {name: substitute(given, {}, depth - 1) for name, given in bindings.items()}
+            )
             found.append((*value[:3], tuple((outer | own).items())))
         else:
             found.append(value)

@@ -21,7 +21,14 @@ class GoReader(Reader):
         [(binary_expression) (unary_expression)] @group
     """
     IGNORED = ("comment", "nil", "label_name")
-    LITERALS = ("interpreted_string_literal", "raw_string_literal", "int_literal", "float_literal", "true", "false")
+    LITERALS = (
+        "interpreted_string_literal",
+        "raw_string_literal",
+        "int_literal",
+        "float_literal",
+        "true",
+        "false",
+    )
 
     def on_package_clause(self, node: Node) -> None:
         self.interface[facts.NAMESPACE] = self.text(parts(node)[0])
@@ -65,7 +72,11 @@ class GoReader(Reader):
 
     def _type_name(self, node: Node) -> Expr:
         first, *rest = parts(node) or [node]
-        return member(self.lookup(self.text(first)), self.text(rest[0])) if rest else self.lookup(self.text(first))
+        return (
+            member(self.lookup(self.text(first)), self.text(rest[0]))
+            if rest
+            else self.lookup(self.text(first))
+        )
 
     def _parameters(self, node: Node | None) -> list[tuple[str, Parameter]]:
         found = []
@@ -95,14 +106,19 @@ class GoReader(Reader):
         specs = parts(node)
         for spec in specs:
             name, body = spec.child_by_field_name("name") or spec, spec.child_by_field_name("type")
-            kind = {"struct_type": "struct", "interface_type": "interface"}.get(body.type if body else "", "type")
+            kind = {"struct_type": "struct", "interface_type": "interface"}.get(
+                body.type if body else "", "type"
+            )
             whole = spec if node.child(1).type == "(" else node
             members = body.child(1) if body and kind != "type" else None
             symbol = self.define(kind, self.text(name), name, whole, members)
             is_alias = spec.type == "type_alias"
             self.declare(symbol.name, (facts.TYPE if is_alias else facts.CLASS, symbol.key))
             if is_alias:  # a conversion names it as a value
-                self.declare(symbol.name, union((facts.TYPE, symbol.key), (facts.META, facts.instance((facts.TYPE, symbol.key)))))
+                self.declare(
+                    symbol.name,
+                    union((facts.TYPE, symbol.key), (facts.META, facts.instance((facts.TYPE, symbol.key)))),
+                )
             outer, owner, self.owner = self.enter_block(), self.owner, symbol
             variables = self._declare_type_parameters(spec.child_by_field_name("type_parameters"))
             if is_alias:
@@ -137,12 +153,19 @@ class GoReader(Reader):
         if named:
             self.owner = self.define("method", self.text(name), name, node, None)
             key = self.owner.key
-            self.interface[interfaces_key(self.owner.name)] = (*self.interface.get(interfaces_key(self.owner.name), ()), owner)
+            self.interface[interfaces_key(self.owner.name)] = (
+                *self.interface.get(interfaces_key(self.owner.name), ()),
+                owner,
+            )
         else:
             key = self.anonymous_key()
         self._note_method(owner, self.text(name), node)
         self.add_member(owner, self.text(name), (facts.FUNCTION if named else facts.CLOSURE, key))
-        self.add_signature(key, [p for _, p in self._parameters(node.child_by_field_name("parameters"))], self._result(node)[0])
+        self.add_signature(
+            key,
+            [p for _, p in self._parameters(node.child_by_field_name("parameters"))],
+            self._result(node)[0],
+        )
         self.owner = outer
 
     def _note_method(self, owner: str, name: str, node: Node) -> None:
@@ -175,7 +198,9 @@ class GoReader(Reader):
         name = node.child_by_field_name("name") or node
         receiver = next(iter(parts(node.child_by_field_name("receiver"))), node)
         owner, *variables = re.findall(r"\w+", self.field_text(receiver, "type")) or ["_"]
-        symbol = self.define("method", f"{owner}.{self.text(name)}", name, node, node.child_by_field_name("body"))
+        symbol = self.define(
+            "method", f"{owner}.{self.text(name)}", name, node, node.child_by_field_name("body")
+        )
         self.add_member(owner, symbol.name, (facts.FUNCTION, symbol.key))
         self._note_method(owner, symbol.name, node)
         scope = self._function(node, symbol, symbol.key)
@@ -194,7 +219,9 @@ class GoReader(Reader):
             if result:
                 self.add_signature(key, [parameter for _, parameter in parameters], result)
             for name, parameter in (*receiver, *parameters, *named_results):
-                self.declare(name, box("dict", facts.PLAIN, parameter.type) if parameter.repeats else parameter.type)
+                self.declare(
+                    name, box("dict", facts.PLAIN, parameter.type) if parameter.repeats else parameter.type
+                )
             self.visit_field(node, "body")
 
         # Go has no hoisting inside a function: a literal sees the names as they are here.
@@ -209,7 +236,11 @@ class GoReader(Reader):
     # Variables
 
     def on_var_declaration(self, node: Node) -> None:
-        specs = [inner for spec in parts(node) for inner in (parts(spec) if spec.type == "var_spec_list" else [spec])]
+        specs = [
+            inner
+            for spec in parts(node)
+            for inner in (parts(spec) if spec.type == "var_spec_list" else [spec])
+        ]
         earlier: Expr = None
         for spec in specs:
             names = [name for name in spec.children_by_field_name("name") if name.is_named]
@@ -218,7 +249,11 @@ class GoReader(Reader):
             if self.scope is self.top:
                 kind = "constant" if node.type == "const_declaration" else "variable"
                 whole = spec if node.child(1).type in ("(", "var_spec_list") else node
-                symbols = [self.define(kind, self.text(name), name, whole, source) for name in names if self.text(name) != "_"]
+                symbols = [
+                    self.define(kind, self.text(name), name, whole, source)
+                    for name in names
+                    if self.text(name) != "_"
+                ]
                 self.owner = symbols[0] if symbols else owner
             declared = self.type_of(spec.child_by_field_name("type"))
             values = self._spread(source, len(names))
@@ -243,7 +278,9 @@ class GoReader(Reader):
 
     def on_short_var_declaration(self, node: Node) -> None:
         targets = parts(node.child_by_field_name("left"))
-        for target, value in zip(targets, self._spread(node.child_by_field_name("right"), len(targets)), strict=True):
+        for target, value in zip(
+            targets, self._spread(node.child_by_field_name("right"), len(targets)), strict=True
+        ):
             if not self.scope.names.get(name := self.text(target)):  # a name used again keeps its type
                 self.declare(name, value)
 

@@ -27,8 +27,13 @@ def interfaces_key(method: str) -> str:
     return "?" + method
 
 
-_PLAIN_TYPES = "bool string byte rune int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 uintptr float32 float64 complex64 complex128"
-_FUNCTIONS = "append cap clear close complex copy delete imag len make max min new panic print println real recover"
+_PLAIN_TYPES = """
+    bool string byte rune int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 uintptr float32
+    float64 complex64 complex128
+"""
+_FUNCTIONS = (
+    "append cap clear close complex copy delete imag len make max min new panic print println real recover"
+)
 
 
 class GoRules(Rules):
@@ -52,7 +57,9 @@ class GoRules(Rules):
         for key in interface:
             if key[0] == "?":
                 yield "go:" + key
-            elif key[0] == "+" or ("\0" in key and (key[0] == "\0" or method_key(*key.split("\0")) in interface)):
+            elif key[0] == "+" or (
+                "\0" in key and (key[0] == "\0" or method_key(*key.split("\0")) in interface)
+            ):
                 yield f"go:{namespace}:{key}"
 
     def _namespace(self, path: str) -> str:
@@ -63,7 +70,9 @@ class GoRules(Rules):
         while prefix:
             if manifests := self.program.providers("go:module:" + prefix):
                 root = folder_of(nearest(manifests, folder) or manifests[0])
-                if found := self._package_in(f"{root}{specifier[len(prefix) + 1 :]}/".replace("//", "/").lstrip("/")):
+                if found := self._package_in(
+                    f"{root}{specifier[len(prefix) + 1 :]}/".replace("//", "/").lstrip("/")
+                ):
                     return found
             prefix = prefix.rpartition("/")[0]
         return ((EXTERNAL, specifier),)
@@ -89,8 +98,17 @@ class GoRules(Rules):
         return self.evaluator.through_stars(path, name) or self.builtin(name)
 
     def _imports(self, path: str) -> tuple[tuple[str, Value], ...]:
-        modules = [module for each in self.program.read(path, IMPORTED) or () for module in self.evaluator.module(path, each)]
-        return tuple([(module[1].rpartition("/")[2] if module[0] == PACKAGE else _usual_name(module[1]), module) for module in modules])
+        modules = [
+            module
+            for each in self.program.read(path, IMPORTED) or ()
+            for module in self.evaluator.module(path, each)
+        ]
+        return tuple(
+            [
+                (module[1].rpartition("/")[2] if module[0] == PACKAGE else _usual_name(module[1]), module)
+                for module in modules
+            ]
+        )
 
     def files_extending(self, path: str, member: str) -> Iterable[str]:
         return self.program.providers(f"go:{self._namespace(path)}:{member}")
@@ -98,15 +116,23 @@ class GoRules(Rules):
     def implied_edges(self, path: str, definition: Definition) -> Iterable[tuple[str, str, str]]:
         if definition.parent or definition.kind not in ("method", "struct", "type"):
             return
-        for owner in self.evaluator.member(path, self.package(self._namespace(path)), definition.qualified_name.partition(".")[0]):
-            if owner[0] != META or owner[1][0] != INSTANCE or (definition.kind != "method" and owner[1][1] != path):
+        for owner in self.evaluator.member(
+            path, self.package(self._namespace(path)), definition.qualified_name.partition(".")[0]
+        ):
+            if (
+                owner[0] != META
+                or owner[1][0] != INSTANCE
+                or (definition.kind != "method" and owner[1][1] != path)
+            ):
                 continue
             for interface in self.program.remember(self._interfaces_of, owner[1]):
                 if definition.kind != "method":
                     yield "IMPLEMENTS", interface[1], interface[2]
                 else:
                     required = self.evaluator.member(path, interface, definition.name)
-                    yield from (("OVERRIDES", method[1], method[2]) for method in required if method[0] == FUNCTION)
+                    yield from (
+                        ("OVERRIDES", method[1], method[2]) for method in required if method[0] == FUNCTION
+                    )
 
     def _interfaces_of(self, concrete: Value) -> Values:
         methods = dict(self.program.remember(self._method_set, concrete))

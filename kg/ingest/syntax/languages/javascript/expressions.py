@@ -47,10 +47,16 @@ class ExpressionReader(TypeReader):
         kind = function.type
         if kind == "await_expression" and function.named_child_count == 1:  # `await f<T>()` parses so
             return (facts.UNWRAP, self._call(node, function.named_children[0], nodes), "promise")
-        if len(nodes) > 1 and nodes[0].type in ("string", "template_string") and nodes[-1].type in FUNCTIONS:
-            if block := _TEST_BLOCK.match(self.text(function)[:80]):
-                return self._test_block(node, function, nodes, "test" if block[1] in ("it", "test") else "suite")
-        if nodes and nodes[0].type == "string" and (kind == "import" or (kind == "identifier" and self.text(function) == "require")):
+        titled = (
+            len(nodes) > 1 and nodes[0].type in ("string", "template_string") and nodes[-1].type in FUNCTIONS
+        )
+        if titled and (block := _TEST_BLOCK.match(self.text(function)[:80])):
+            return self._test_block(node, function, nodes, "test" if block[1] in ("it", "test") else "suite")
+        if (
+            nodes
+            and nodes[0].type == "string"
+            and (kind == "import" or (kind == "identifier" and self.text(function) == "require"))
+        ):
             module = self.add_import(specifier := self.text(nodes[0])[1:-1], node)
             return box("promise", module) if kind == "import" else (facts.HOOK, specifier)
         return self._call(node, function, nodes)
@@ -72,7 +78,11 @@ class ExpressionReader(TypeReader):
         arguments: list[Expr] = []
         for position, argument in enumerate(nodes):
             if known and argument.type in _TAKES_CONTEXT:
-                arguments.append(self.visit_expecting(argument, facts.bounded((PARAMETER, known, position, tuple(arguments[:3])))))
+                arguments.append(
+                    self.visit_expecting(
+                        argument, facts.bounded((PARAMETER, known, position, tuple(arguments[:3])))
+                    )
+                )
             else:
                 arguments.append(self.visit(argument))
         types = self.type_arguments(node)
@@ -105,7 +115,12 @@ class ExpressionReader(TypeReader):
 
     def on_ternary_expression(self, node: Node, expected: Expr = None) -> Expr:
         self.visit_field(node, "condition")
-        return union(*(self.visit_expecting(node.child_by_field_name(arm), expected) for arm in ("consequence", "alternative")))
+        return union(
+            *(
+                self.visit_expecting(node.child_by_field_name(arm), expected)
+                for arm in ("consequence", "alternative")
+            )
+        )
 
     def on_binary_expression(self, node: Node) -> Expr:
         if self.field_text(node, "operator") in ("||", "??"):
@@ -160,7 +175,9 @@ class ExpressionReader(TypeReader):
             elif name_node is not None:
                 name, function = self.property_name(name_node), item.child_by_field_name("value") or item
                 if function is item or function.type in FUNCTIONS:
-                    value = self.read_method(prefix + name, name_node, item, function, this, None, member(expected, name))
+                    value = self.read_method(
+                        prefix + name, name_node, item, function, this, None, member(expected, name)
+                    )
                     if value and self.owner.kind not in ("variable", "constant"):
                         self.add_reference(value, item)  # no name leads to it, but its maker depends on it
                 else:
@@ -194,7 +211,14 @@ class ExpressionReader(TypeReader):
     on_function_expression = on_generator_function = on_arrow_function
 
     def read_method(
-        self, name: str, name_node: Node, node: Node, function: Node, this: Expr, class_key: str | None, expected: Expr = None
+        self,
+        name: str,
+        name_node: Node,
+        node: Node,
+        function: Node,
+        this: Expr,
+        class_key: str | None,
+        expected: Expr = None,
     ) -> Expr:
         """None for a setter, which reading the member does not run."""
         accessor = next((word for word in ("get", "set") if has_keyword(node, word)), None)
@@ -205,7 +229,9 @@ class ExpressionReader(TypeReader):
             scope.frame.receiver, scope.frame.type = this, class_key
         return None if accessor == "set" else (facts.PROPERTY if accessor else facts.FUNCTION, symbol.key)
 
-    def define_function(self, kind: str, name: str, name_node: Node, node: Node, function: Node, outer: Node | None = None) -> Symbol:
+    def define_function(
+        self, kind: str, name: str, name_node: Node, node: Node, function: Node, outer: Node | None = None
+    ) -> Symbol:
         """Overload signatures and the implementation after them are one symbol."""
         body, last = function.child_by_field_name("body"), self.symbols[-1]
         overloaded = last.spans and last.spans[-1].body == last.spans[-1].end
@@ -233,7 +259,9 @@ class ExpressionReader(TypeReader):
             default = self.visit_expecting(piece.child_by_field_name("value"), value)
             target = piece.child_by_field_name("pattern") or piece
             self.bind(target, value if annotated else value or default, annotated)
-            if frame.type and any(child.type in ("accessibility_modifier", "readonly") for child in piece.children):
+            if frame.type and any(
+                child.type in ("accessibility_modifier", "readonly") for child in piece.children
+            ):
                 self.add_member(frame.type, self.text(target), value or default)
         body = node.child_by_field_name("body")
         if body and body.type == "statement_block":
@@ -285,8 +313,10 @@ class ExpressionReader(TypeReader):
                 if item.type == "rest_pattern":
                     self.bind(parts(item)[0], value)
                 else:
-                    name = item.child_by_field_name("key") or item.child_by_field_name("left") or item
-                    self.bind(item.child_by_field_name("value") or item, member(value, self.property_name(name)))
+                    key = item.child_by_field_name("key") or item.child_by_field_name("left") or item
+                    self.bind(
+                        item.child_by_field_name("value") or item, member(value, self.property_name(key))
+                    )
 
 
 _HOISTED = ("function_declaration", "generator_function_declaration", "function_signature")

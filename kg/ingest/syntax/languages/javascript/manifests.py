@@ -32,7 +32,9 @@ def _tsconfig(config: dict[str, Any]) -> Interface:
     references = config.get("references")
     return {
         "extends": _strings(config.get("extends")),
-        "references": _strings([_table(each).get("path") for each in references] if isinstance(references, list) else []),
+        "references": _strings(
+            [_table(each).get("path") for each in references] if isinstance(references, list) else []
+        ),
         "baseUrl": next(iter(_strings(options.get("baseUrl"))), None),
         "paths": paths if "paths" in options else None,
     }

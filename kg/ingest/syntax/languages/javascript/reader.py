@@ -83,7 +83,10 @@ class JavaScriptReader(ExpressionReader):
                         self._introduce(alias, member(module, name))
 
     def _specifiers(self, node: Node) -> list[tuple[str, str]]:
-        names = [(self.field_text(each, "name").strip("\"'"), self.field_text(each, "alias").strip("\"'")) for each in parts(node)]
+        names = [
+            (self.field_text(each, "name").strip("\"'"), self.field_text(each, "alias").strip("\"'"))
+            for each in parts(node)
+        ]
         return [(name, alias or name) for name, alias in names]
 
     def on_export_statement(self, node: Node) -> None:
@@ -94,7 +97,9 @@ class JavaScriptReader(ExpressionReader):
             self.visit(declaration)
             self._outer = None
             for name in self._declared_names(declaration):
-                self._exports.append((owner, "default" if has_keyword(node, "default") else name, self.scope, name))
+                self._exports.append(
+                    (owner, "default" if has_keyword(node, "default") else name, self.scope, name)
+                )
         elif value and value.type == "identifier":
             self._exports.append((owner, "default", self.scope, self.text(value)))
         elif value:
@@ -117,16 +122,29 @@ class JavaScriptReader(ExpressionReader):
         names, pending = [], [node]
         while pending:
             node = pending.pop()
-            if node.type in ("identifier", "type_identifier", "shorthand_property_identifier_pattern", "nested_identifier"):
+            if node.type in (
+                "identifier",
+                "type_identifier",
+                "shorthand_property_identifier_pattern",
+                "nested_identifier",
+            ):
                 names.append(self.text(node).partition(".")[0])
             else:
-                field = {"pair_pattern": "value", "assignment_pattern": "left", "object_assignment_pattern": "left"}
+                field = {
+                    "pair_pattern": "value",
+                    "assignment_pattern": "left",
+                    "object_assignment_pattern": "left",
+                }
                 named = node.child_by_field_name(field.get(node.type, "name"))
                 pending += [named] if named else parts(node)
         return names
 
     def on_internal_module(self, node: Node) -> None:
-        name, body, outer = node.child_by_field_name("name"), node.child_by_field_name("body"), self._take_outer()
+        name, body, outer = (
+            node.child_by_field_name("name"),
+            node.child_by_field_name("body"),
+            self._take_outer(),
+        )
         if name is None or body is None:
             return
         symbol = self._define_merged("namespace", self.text(name).strip("\"'"), name, node, body, outer)
@@ -144,7 +162,9 @@ class JavaScriptReader(ExpressionReader):
 
     on_module = on_internal_module
 
-    def _define_merged(self, kind: str, name: str, name_node: Node, node: Node, body: Node | None, outer: Node | None) -> Symbol:
+    def _define_merged(
+        self, kind: str, name: str, name_node: Node, node: Node, body: Node | None, outer: Node | None
+    ) -> Symbol:
         key = f"{kind} {self.owner.key} {name}"
         if key in self._types and self.scope in self._module_scopes:
             self.add_span(self._types[key], name_node, outer or node, body)
@@ -162,22 +182,39 @@ class JavaScriptReader(ExpressionReader):
             annotation = declarator.child_by_field_name("type")
             whole = declarator if len(declarators) > 1 else outer or node
             is_symbol = block in self._module_scopes or (source and source.type in (*FUNCTIONS, "class"))
-            if target and target.type == "identifier" and is_symbol and not (source and source.type in ("call_expression", "member_expression") and _REQUIRE.fullmatch(self.text(source))):
-                self._introduce(name := self.text(target), self._define_value(name, target, whole, annotation, source))
+            if (
+                target
+                and target.type == "identifier"
+                and is_symbol
+                and not (
+                    source
+                    and source.type in ("call_expression", "member_expression")
+                    and _REQUIRE.fullmatch(self.text(source))
+                )
+            ):
+                self._introduce(
+                    name := self.text(target), self._define_value(name, target, whole, annotation, source)
+                )
             else:
                 declared = self.type_of(annotation)
                 value = self.visit_expecting(source, declared)
                 self.bind(target, declared if annotation else value, annotation is not None)
             if node.type == "variable_declaration" and target and (name := self.text(target)) in block.names:
                 function = block
-                while function.parent and function.parent.frame is block.frame and function not in self._module_scopes:
+                while (
+                    function.parent
+                    and function.parent.frame is block.frame
+                    and function not in self._module_scopes
+                ):
                     function = function.parent
                 if function is not block:  # `var` belongs to the function
                     function.names[name] = union(function.names.get(name), block.names.pop(name))
 
     on_variable_declaration = on_lexical_declaration
 
-    def _define_value(self, name: str, name_node: Node, node: Node, annotation: Node | None, source: Node | None) -> Expr:
+    def _define_value(
+        self, name: str, name_node: Node, node: Node, annotation: Node | None, source: Node | None
+    ) -> Expr:
         """A named function, class or variable."""
         function = source
         while function and function.type in _WRAPPERS:
@@ -213,7 +250,9 @@ class JavaScriptReader(ExpressionReader):
             holder = self.scope.holding(name)
             if holder is self.top:
                 self.on_identifier(target)
-            self.reassign(name, value := self.visit_expecting(source, holder.declared.get(name) if holder else None))
+            self.reassign(
+                name, value := self.visit_expecting(source, holder.declared.get(name) if holder else None)
+            )
             return value
         if target.type == "member_expression" and _DOTTED.fullmatch(dotted := self.text(target)):
             return self._assign_member(node, target, source, dotted.split("."))
@@ -230,7 +269,13 @@ class JavaScriptReader(ExpressionReader):
         defines = source.type in (*FUNCTIONS, "class")
         if path == ["module", "exports"]:
             own_name = self.field_text(source, "name") if defines else ""
-            value = self._define_value(own_name or "default", source.child_by_field_name("name") or name_node, node, None, source) if defines else self.visit(source)
+            value = (
+                self._define_value(
+                    own_name or "default", source.child_by_field_name("name") or name_node, node, None, source
+                )
+                if defines
+                else self.visit(source)
+            )
             self.add_value(WHOLE_EXPORT, value)
             return value
         if path[:-1] in (["exports"], ["module", "exports"]) and not self.scope.holding("exports"):
@@ -243,9 +288,13 @@ class JavaScriptReader(ExpressionReader):
             return self.visit_expecting(source, self.visit(target))
         if source.type in FUNCTIONS and path[0] != "this":
             this = self_type(owner) if on_prototype else (facts.RECORD, owner)
-            value = self.read_method(f"{path[0]}.{name}", name_node, node, source, this, owner if on_prototype else None)
+            value = self.read_method(
+                f"{path[0]}.{name}", name_node, node, source, this, owner if on_prototype else None
+            )
             if on_prototype and self.lookup(path[0]) == (facts.FUNCTION, owner):
-                self.interface[facts.signatures_key(owner)] = (((), 0, True, facts.instance((facts.CLASS, owner))),)
+                self.interface[facts.signatures_key(owner)] = (
+                    ((), 0, True, facts.instance((facts.CLASS, owner))),
+                )
         else:
             value = self.visit_expecting(source, self.visit(target))
         # In a subclass the member may be inherited, with a type that says more than this value.
@@ -303,7 +352,11 @@ class JavaScriptReader(ExpressionReader):
 
     def _arm(self, statement: Node | None) -> None:
         self.visit(statement)
-        last = (parts(statement) or [statement])[-1] if statement and statement.type == "statement_block" else statement
+        last = (
+            (parts(statement) or [statement])[-1]
+            if statement and statement.type == "statement_block"
+            else statement
+        )
         assert self.fork
         self.fork.end_arm(goes_on=last is None or last.type not in _LEAVING)
 
@@ -336,7 +389,9 @@ class JavaScriptReader(ExpressionReader):
 
     on_abstract_class_declaration = on_class_declaration
 
-    def on_class(self, node: Node, name: str = "", name_node: Node | None = None, outer: Node | None = None) -> Expr:
+    def on_class(
+        self, node: Node, name: str = "", name_node: Node | None = None, outer: Node | None = None
+    ) -> Expr:
         own_name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
         name_node = name_node or own_name or node.child(0)
         symbol = self.define("class", name or self.text(own_name) or "class", name_node, node, body, outer)
@@ -346,7 +401,9 @@ class JavaScriptReader(ExpressionReader):
         for decorated in (outer, node):
             for decorator in decorated.children_by_field_name("decorator") if decorated else ():
                 self.descend(decorator)
-        self._read_header(symbol, node, next((parts(each) for each in parts(node) if each.type == "class_heritage"), []))
+        self._read_header(
+            symbol, node, next((parts(each) for each in parts(node) if each.type == "class_heritage"), [])
+        )
         for item in parts(body):
             self._class_member(symbol.key, item)
         self.scope, self.owner = around, owner
@@ -355,15 +412,21 @@ class JavaScriptReader(ExpressionReader):
     def _read_header(self, symbol: Symbol, node: Node, clauses: list[Node]) -> None:
         variables = self.declare_type_parameters(node)
         self.scope.frame.receiver = facts.bounded(self_type(symbol.key, variables)) or self_type(symbol.key)
-        bases = []
+        bases: list[Expr] = []
         for clause in clauses:
             self._typed |= clause.type.endswith("_clause")
             if clause.type in ("implements_clause", "extends_type_clause"):
                 found = [self.type_of(each) for each in parts(clause)]
             else:
-                found = [facts.instance(self.visit(clause.child_by_field_name("value") or clause), self.type_arguments(clause))]
+                found = [
+                    facts.instance(
+                        self.visit(clause.child_by_field_name("value") or clause), self.type_arguments(clause)
+                    )
+                ]
             for base in found:
-                self.inherit("IMPLEMENTS" if clause.type == "implements_clause" else "INHERITS", symbol, base, clause)
+                self.inherit(
+                    "IMPLEMENTS" if clause.type == "implements_clause" else "INHERITS", symbol, base, clause
+                )
             bases += found if clause.type != "implements_clause" else ()
         if bases or variables:
             self.add_shape(symbol.key, bases, [variable[1] for variable in variables if variable])
@@ -396,7 +459,9 @@ class JavaScriptReader(ExpressionReader):
         self._introduce(symbol.name, (facts.TYPE, symbol.key))
 
         def read() -> None:
-            self._read_header(symbol, node, [each for each in parts(node) if each.type == "extends_type_clause"])
+            self._read_header(
+                symbol, node, [each for each in parts(node) if each.type == "extends_type_clause"]
+            )
             self.read_type_members(symbol.key, body or node)
 
         self.later(Scope(self.scope, Frame(symbol.key)), symbol, node, read)
@@ -414,7 +479,10 @@ class JavaScriptReader(ExpressionReader):
 
     def on_enum_declaration(self, node: Node) -> None:
         name, body = node.child_by_field_name("name") or node, node.child_by_field_name("body")
-        owner, self.owner = self.owner, self.define("enum", self.text(name), name, node, body, self._take_outer())
+        owner, self.owner = (
+            self.owner,
+            self.define("enum", self.text(name), name, node, body, self._take_outer()),
+        )
         self._introduce(self.owner.name, (facts.CLASS, self.owner.key))
         self.visit(body)
         self.owner = owner

@@ -8,7 +8,15 @@ from typing import Any
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import MODULE, PLAIN, Expr, Interface, box, native
 from kg.ingest.syntax.languages import dialect_of
-from kg.ingest.syntax.resolve.rules import ANY, FIRST_ARGUMENT, SECOND_ARGUMENT, Rules, folder_of, folders_up, nearest
+from kg.ingest.syntax.resolve.rules import (
+    ANY,
+    FIRST_ARGUMENT,
+    SECOND_ARGUMENT,
+    Rules,
+    folder_of,
+    folders_up,
+    nearest,
+)
 from kg.ingest.syntax.resolve.values import EXTERNAL, Values, merge
 
 UNEXPORTED = "^"  # the owner of all top-level names, exported or not
@@ -17,14 +25,20 @@ WHOLE_EXPORT = "module.exports"  # an interface key
 _SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
 _COMPILED = re.compile(r"(\.d)?\.([cm]?)[jt]sx?$")
 _OUTPUT_FOLDER = re.compile(r"^(\./)?(dist|build|lib|out)/((esm|cjs|es|types|src)/)?")
-_GLOBALS = (
-    "Array ArrayBuffer ArrayLike AsyncIterable AsyncGenerator Awaited BigInt Boolean Buffer Date Error Function Generator"
-    " InstanceType Intl Iterable IterableIterator JSON Map Math NonNullable Number Object Omit Partial Pick Promise PromiseLike Proxy"
-    " RangeError Readonly ReadonlyArray ReadonlyMap ReadonlySet Record Reflect RegExp Required ReturnType Set String Symbol"
-    " SyntaxError TypeError URL URLSearchParams Uint8Array WeakMap WeakSet clearInterval clearTimeout console decodeURIComponent"
-    " document encodeURIComponent fetch isFinite isNaN parseFloat parseInt process queueMicrotask setInterval setTimeout"
-    " structuredClone"
-)
+_GLOBALS = """
+    Array ArrayBuffer ArrayLike AsyncIterable AsyncGenerator Awaited BigInt Boolean Buffer Date Error
+    Function Generator InstanceType Intl Iterable IterableIterator JSON Map Math NonNullable Number
+    Object Omit Partial Pick Promise PromiseLike Proxy RangeError Readonly ReadonlyArray ReadonlyMap
+    ReadonlySet Record Reflect RegExp Required ReturnType Set String Symbol SyntaxError TypeError URL
+    URLSearchParams Uint8Array WeakMap WeakSet clearInterval clearTimeout console decodeURIComponent
+    document encodeURIComponent fetch isFinite isNaN parseFloat parseInt process queueMicrotask
+    setInterval setTimeout structuredClone
+"""
+_METHODS = """
+    add apply bind call catch charAt clear delete endsWith exec finally has hasOwnProperty includes
+    indexOf join log match next on replace set split startsWith test then toLowerCase toString
+    toUpperCase trim unshift
+"""
 
 
 def _callback(result: Expr = None, *parameters: Expr) -> Expr:
@@ -37,7 +51,9 @@ _LIST = {
     **dict.fromkeys(("find", "findLast"), native(FIRST_ARGUMENT, _callback())),
     **dict.fromkeys(("forEach", "some", "every", "findIndex"), native(None, _callback())),
     **dict.fromkeys(("slice", "splice", "concat", "reverse", "values", "toReversed"), native(_SAME_LIST)),
-    **dict.fromkeys(("sort", "toSorted"), native(_SAME_LIST, _callback(None, FIRST_ARGUMENT, FIRST_ARGUMENT))),
+    **dict.fromkeys(
+        ("sort", "toSorted"), native(_SAME_LIST, _callback(None, FIRST_ARGUMENT, FIRST_ARGUMENT))
+    ),
     "filter": native(_SAME_LIST, _callback()),
     "map": native(_ANY_LIST, _callback(ANY)),
     "flatMap": native(_ANY_LIST, _callback(_ANY_LIST)),
@@ -53,7 +69,9 @@ class JavaScriptRules(Rules):
     CONSTRUCTORS = ("constructor",)
     BUILTINS = frozenset(_GLOBALS.split())
     NATIVES = {  # noqa: RUF012
-        **dict.fromkeys(("Object.freeze", "Object.assign", "Object.create", "structuredClone"), native(ANY, ANY)),
+        **dict.fromkeys(
+            ("Object.freeze", "Object.assign", "Object.create", "structuredClone"), native(ANY, ANY)
+        ),
         **dict.fromkeys(("Array.from", "Set"), native(_ANY_LIST, _ANY_LIST)),
         "Map": native(box("map", None, None)),
         "Object.keys": native(box("list", PLAIN)),
@@ -66,7 +84,9 @@ class JavaScriptRules(Rules):
         **dict.fromkeys(("IterableIterator", "Generator", "AsyncIterable", "AsyncGenerator"), "list"),
         **dict.fromkeys(("Map", "ReadonlyMap", "WeakMap"), "map"),
         **dict.fromkeys(("Promise", "PromiseLike"), "promise"),
-        **dict.fromkeys(("Partial", "Readonly", "Required", "NonNullable", "Omit", "Pick", "Awaited"), "first"),
+        **dict.fromkeys(
+            ("Partial", "Readonly", "Required", "NonNullable", "Omit", "Pick", "Awaited"), "first"
+        ),
         **dict.fromkeys(("ReturnType", "InstanceType"), "result"),
         "Record": "dict",
     }
@@ -83,11 +103,7 @@ class JavaScriptRules(Rules):
         "promise": {"then": native(box("promise", ANY), _callback(ANY))},
         "function": {"call": FIRST_ARGUMENT, "apply": FIRST_ARGUMENT, "bind": native(FIRST_ARGUMENT)},
     }
-    COMMON_METHODS = frozenset(
-        [*_LIST, *BOX_MEMBERS["map"]]
-        + "add apply bind call catch charAt clear delete endsWith exec finally has hasOwnProperty includes indexOf join log"
-        " match next on replace set split startsWith test then toLowerCase toString toUpperCase trim unshift".split()
-    )
+    COMMON_METHODS = frozenset([*_LIST, *BOX_MEMBERS["map"], *_METHODS.split()])
 
     @classmethod
     def provides(cls, path: str, interface: Interface) -> Iterable[str]:
@@ -100,7 +116,9 @@ class JavaScriptRules(Rules):
         for place in places:
             if path := self._file(_normal(place.partition("?")[0])):
                 return ((MODULE, path, self.NAME),)
-        is_package = re.match(r"(@[\w.-]+/)?\w", specifier) and not self.program.providers("npm:" + self.package_name(specifier))
+        is_package = re.match(r"(@[\w.-]+/)?\w", specifier) and not self.program.providers(
+            "npm:" + self.package_name(specifier)
+        )
         return ((EXTERNAL, specifier),) if is_package else ()
 
     def _places(self, folder: str, specifier: str) -> Iterator[str]:
@@ -110,11 +128,20 @@ class JavaScriptRules(Rules):
                 yield base_url + specifier
         name = self.package_name(specifier)
         if specifier.startswith("#"):
-            manifest = next((each + "package.json" for each in folders_up(folder) if self.program.exists(each + "package.json")), None)
+            manifest = next(
+                (
+                    each + "package.json"
+                    for each in folders_up(folder)
+                    if self.program.exists(each + "package.json")
+                ),
+                None,
+            )
         else:
             manifest = nearest(self.program.providers("npm:" + name), folder)
         if manifest:
-            yield from self._entries(manifest, specifier if specifier.startswith("#") else "." + specifier[len(name) :])
+            yield from self._entries(
+                manifest, specifier if specifier.startswith("#") else "." + specifier[len(name) :]
+            )
 
     def _entries(self, manifest: str, subpath: str) -> Iterator[str]:
         root = folder_of(manifest)
@@ -126,7 +153,14 @@ class JavaScriptRules(Rules):
 
     def _aliases(self, folder: str) -> tuple[tuple[dict[str, list[str]], str, str | None], ...]:
         """The `paths` that apply in a folder, the folder that they start at, and `baseUrl`."""
-        config = next((folder + name for name in ("tsconfig.json", "jsconfig.json") if self.program.exists(folder + name)), None)
+        config = next(
+            (
+                folder + name
+                for name in ("tsconfig.json", "jsconfig.json")
+                if self.program.exists(folder + name)
+            ),
+            None,
+        )
         if config is None:
             return self.program.remember(self._aliases, folder_of(folder)) if folder else ()
         referenced = (_normal(folder + each) for each in self.program.read(config, "references") or ())
@@ -150,21 +184,32 @@ class JavaScriptRules(Rules):
                 path = folder_of(manifest) + (base[len(name) + 1 :] or "tsconfig.json")
             else:
                 continue
-            chain += self.program.remember(self._config_chain, path if path.endswith(".json") else path + ".json")
+            chain += self.program.remember(
+                self._config_chain, path if path.endswith(".json") else path + ".json"
+            )
         return tuple(dict.fromkeys(chain))
 
     def _file(self, place: str) -> str | None:
         written = _COMPILED.search(place)
         # TypeScript imports `./a.js` and means `a.ts`.
-        sources = [place[: written.start()] + suffix for suffix in (f".{written[2]}ts", ".tsx")] if written else []
+        sources = (
+            [place[: written.start()] + suffix for suffix in (f".{written[2]}ts", ".tsx")] if written else []
+        )
         declarations = [f"{place[: written.start()]}.d.{written[2]}ts"] if written else []
         index = posixpath.join(place, "index")
-        for path in (*sources, place, *(stem + suffix for stem in (place, index) for suffix in _SUFFIXES), *declarations):
+        for path in (
+            *sources,
+            place,
+            *(stem + suffix for stem in (place, index) for suffix in _SUFFIXES),
+            *declarations,
+        ):
             if path and self.program.exists(path):
                 return path
         manifest = posixpath.join(place, "package.json")
         mains = (self.program.read(manifest, "entries") or {}).get(".", ())
-        inside = (target for main in mains if len(target := _normal(posixpath.join(place, main))) > len(place))
+        inside = (
+            target for main in mains if len(target := _normal(posixpath.join(place, main))) > len(place)
+        )
         return next(filter(None, map(self._file, inside)), None)
 
     def package_name(self, specifier: str) -> str:
@@ -190,7 +235,12 @@ class JavaScriptRules(Rules):
     def hook(self, path: str, *arguments: Any) -> Values:
         """What `require` returns."""
         modules = self.evaluator.module(path, arguments[0])
-        return merge((*self.evaluator.entries([each[1] for each in modules if each[0] == MODULE], WHOLE_EXPORT), *modules))
+        return merge(
+            (
+                *self.evaluator.entries([each[1] for each in modules if each[0] == MODULE], WHOLE_EXPORT),
+                *modules,
+            )
+        )
 
 
 def _normal(path: str) -> str:
@@ -205,7 +255,10 @@ def _matching(patterns: dict[str, list[str]], specifier: str) -> list[str]:
     for pattern in sorted(patterns, key=lambda each: -each.find("*")):
         before, star, after = pattern.partition("*")
         if star and specifier.startswith(before) and specifier[len(before) :].endswith(after):
-            return [target.replace("*", specifier[len(before) : len(specifier) - len(after)]) for target in patterns[pattern]]
+            return [
+                target.replace("*", specifier[len(before) : len(specifier) - len(after)])
+                for target in patterns[pattern]
+            ]
     return []
 
 

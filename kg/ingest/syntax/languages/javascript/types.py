@@ -8,7 +8,14 @@ from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, box, member, union
 
 _UNIONS = frozenset(
-    {"union_type", "intersection_type", "type_annotation", "parenthesized_type", "readonly_type", "optional_type"}
+    {
+        "union_type",
+        "intersection_type",
+        "type_annotation",
+        "parenthesized_type",
+        "readonly_type",
+        "optional_type",
+    }
     | {"constraint", "default_type", "opting_type_annotation", "omitting_type_annotation"}
 )
 _PLAIN_TYPES = frozenset({"string", "number", "boolean", "bigint", "symbol"})
@@ -30,7 +37,9 @@ class TypeReader(Reader):
         if kind == "array_type":
             return box("list", self.type_of(parts(node)[0]))
         if kind == "tuple_type":
-            return box("tuple", *[self.type_of(each.child_by_field_name("type") or each) for each in parts(node)][:8])
+            return box(
+                "tuple", *[self.type_of(each.child_by_field_name("type") or each) for each in parts(node)][:8]
+            )
         if kind in ("function_type", "constructor_type"):
             parameters, result = self._bare_signature(node)
             return (facts.LAMBDA, tuple([parameter.type for parameter in parameters]), result)
@@ -66,7 +75,10 @@ class TypeReader(Reader):
         for parameter in parts(node.child_by_field_name("type_parameters")):
             self.declare(name := self.field_text(parameter, "name"), facts.variable(name))
             default = self.type_of(parameter.child_by_field_name("value"))
-            self.declare(name, facts.variable(name, self.type_of(parameter.child_by_field_name("constraint")) or default))
+            self.declare(
+                name,
+                facts.variable(name, self.type_of(parameter.child_by_field_name("constraint")) or default),
+            )
             variables.append(self.scope.names[name] or facts.variable(name))
         return variables
 
@@ -83,8 +95,12 @@ class TypeReader(Reader):
                 parameters.append(Parameter(declared and (facts.ITEM, declared), repeats=True))
             else:
                 optional = parameter.type in ("optional_parameter", "assignment_pattern")
-                parameters.append(Parameter(declared, optional or parameter.child_by_field_name("value") is not None))
-        return parameters, self.type_of(node.child_by_field_name("return_type") or node.child_by_field_name("type"))
+                parameters.append(
+                    Parameter(declared, optional or parameter.child_by_field_name("value") is not None)
+                )
+        return parameters, self.type_of(
+            node.child_by_field_name("return_type") or node.child_by_field_name("type")
+        )
 
     def read_type_members(self, key: str, body: Node) -> None:
         """The members of an interface or an object type."""
@@ -136,7 +152,9 @@ def parameter_nodes(function: Node) -> list[Node]:
     if single := function.child_by_field_name("parameter"):
         return [single]
     nodes = parts(function.child_by_field_name("parameters"))
-    return nodes[1:] if nodes and (nodes[0].child_by_field_name("pattern") or nodes[0]).type == "this" else nodes
+    return (
+        nodes[1:] if nodes and (nodes[0].child_by_field_name("pattern") or nodes[0]).type == "this" else nodes
+    )
 
 
 def has_keyword(node: Node, keyword: str) -> bool:

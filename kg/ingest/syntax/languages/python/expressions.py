@@ -131,7 +131,9 @@ class ExpressionReader(AnnotationReader):
                 self.bind(clause.child_by_field_name("left"), source and (ITEM, source))
             else:
                 self.descend(clause)
-                self.assume(clause.named_children[-1] if clause.named_child_count else None, holds=True, here=True)
+                self.assume(
+                    clause.named_children[-1] if clause.named_child_count else None, holds=True, here=True
+                )
         element = self.visit(body)
         self.scope = outer
         return box("dict", *element[2]) if element and body.type == "pair" else box("list", element)
@@ -150,7 +152,10 @@ class ExpressionReader(AnnotationReader):
         if len(pieces) != 3:
             return self.descend(node)
         self.visit(pieces[1])
-        return union(self._visit_assuming(pieces[0], pieces[1], True), self._visit_assuming(pieces[2], pieces[1], False))
+        return union(
+            self._visit_assuming(pieces[0], pieces[1], True),
+            self._visit_assuming(pieces[2], pieces[1], False),
+        )
 
     def on_boolean_operator(self, node: Node) -> Expr:
         left, right = node.child_by_field_name("left"), node.child_by_field_name("right")
@@ -240,7 +245,9 @@ class ExpressionReader(AnnotationReader):
             scope.declared[name] = declared
         elif scope.declared:
             declared = scope.declared.get(name)
-        self.assign(scope, name, (facts.NARROWED, value, declared) if value and declared else value or declared)
+        self.assign(
+            scope, name, (facts.NARROWED, value, declared) if value and declared else value or declared
+        )
 
     def _bind_attribute(self, target: Node, value: Expr, declared: Expr) -> None:
         owner, frame = self.visit(target.child(0)), self.scope.frame

@@ -98,7 +98,9 @@ class PythonReader(ExpressionReader):
 
     on_nonlocal_statement = on_global_statement
 
-    def _module_variable(self, node: Node, target: Node, annotation: Node | None, source: Node | None) -> Expr:
+    def _module_variable(
+        self, node: Node, target: Node, annotation: Node | None, source: Node | None
+    ) -> Expr:
         name = self.text(target)
         held = self.top.names.get(name)
         if name == "__all__":
@@ -109,12 +111,18 @@ class PythonReader(ExpressionReader):
         if symbol := self._variables.get(name):
             self.add_span(symbol, target, node, source)
         else:
-            symbol = self._variables[name] = self.define("constant" if name.isupper() else "variable", name, target, node, source)
+            symbol = self._variables[name] = self.define(
+                "constant" if name.isupper() else "variable", name, target, node, source
+            )
         outer, self.owner = self.owner, symbol
         entry = facts.value_key(symbol.key)
         is_alias = self.text(annotation).endswith("TypeAlias")
         declared = None if is_alias else self.type_of(annotation)
-        if is_alias or (source and source.type in ("subscript", "binary_operator") and _TYPE_EXPRESSION.match(self.text(source))):
+        if is_alias or (
+            source
+            and source.type in ("subscript", "binary_operator")
+            and _TYPE_EXPRESSION.match(self.text(source))
+        ):
             value = (facts.META, self.type_of(source))
         else:
             value = self.visit(source)
@@ -131,7 +139,9 @@ class PythonReader(ExpressionReader):
         """`__all__`, if it is made of plain strings. None lets a star import take every public name."""
         listed = parts(source) if source and source.type in ("list", "tuple") else None
         plain = listed is not None and earlier is not None and all(item.type == "string" for item in listed)
-        self.interface[EXPORTED] = (*(earlier or ()), *(self.text(item).strip("\"'") for item in listed or ())) if plain else None
+        self.interface[EXPORTED] = (
+            (*(earlier or ()), *(self.text(item).strip("\"'") for item in listed or ())) if plain else None
+        )
 
     def on_type_alias_statement(self, node: Node) -> None:
         left, right = parts(node)[0], node.child_by_field_name("right")
@@ -164,7 +174,8 @@ class PythonReader(ExpressionReader):
     def on_if_statement(self, node: Node) -> None:
         condition = node.child_by_field_name("condition")
         self.visit(condition)
-        fork, failed = self.start_fork(), []
+        fork = self.start_fork()
+        failed: list[Node] = []
         for clause in (node, *node.children_by_field_name("alternative")):
             for earlier in failed[-3:]:
                 self.assume(earlier, holds=False)
@@ -208,7 +219,12 @@ class PythonReader(ExpressionReader):
                     else:
                         self.visit(piece)
                 self._arm(parts(clause)[-1])
-        self._arm(next((clause.child_by_field_name("body") for clause in clauses if clause.type == "else_clause"), None))
+        self._arm(
+            next(
+                (clause.child_by_field_name("body") for clause in clauses if clause.type == "else_clause"),
+                None,
+            )
+        )
         self.end_fork(fork)
         for clause in clauses:
             if clause.type not in ("except_clause", "except_group_clause", "else_clause"):
@@ -270,7 +286,9 @@ class PythonReader(ExpressionReader):
             return quoted and quoted[2]
         return None
 
-    def on_class_definition(self, node: Node, outer: Node | None = None, decorators: list[Node] | None = None) -> None:
+    def on_class_definition(
+        self, node: Node, outer: Node | None = None, decorators: list[Node] | None = None
+    ) -> None:
         name, body = node.child_by_field_name("name") or node, node.child_by_field_name("body")
         symbol = self.define("class", self.text(name), name, node, body, outer)
         symbol.doc = self._docstring(body)
@@ -309,7 +327,9 @@ class PythonReader(ExpressionReader):
                 if self.text(node.child(0)).endswith(("Generic", "Protocol")):
                     variables[:] = names
                 else:
-                    variables += [name for name in names if name not in variables and self._is_type_variable(name)]
+                    variables += [
+                        name for name in names if name not in variables and self._is_type_variable(name)
+                    ]
             bases.append(base := self.type_of(node))
             self.inherit("INHERITS", symbol, base, node)
         if bases or variables:
@@ -321,10 +341,15 @@ class PythonReader(ExpressionReader):
             return re.fullmatch(r"_?([A-Z]|\w*[a-zKV_]T|T_\w+)(_co|_contra)?", name) is not None
         return bool(held[0] == facts.META and held[1] and held[1][0] == facts.VAR)
 
-    def on_function_definition(self, node: Node, outer: Node | None = None, decorators: list[Node] | None = None) -> None:
+    def on_function_definition(
+        self, node: Node, outer: Node | None = None, decorators: list[Node] | None = None
+    ) -> None:
         name_node, body = node.child_by_field_name("name") or node, node.child_by_field_name("body")
         name, around, owner = self.text(name_node), self.scope, self.owner
-        marks = {self.text(decorator).partition("(")[0].strip().rpartition(".")[2].lstrip("@") for decorator in decorators or ()}
+        marks = {
+            self.text(decorator).partition("(")[0].strip().rpartition(".")[2].lstrip("@")
+            for decorator in decorators or ()
+        }
         is_method = around in self._class_scopes
         is_property = is_method and any(mark.lower().endswith("property") for mark in marks)
         is_accessor = is_method and bool(marks & {"setter", "deleter"})
@@ -332,7 +357,14 @@ class PythonReader(ExpressionReader):
             self.extend(symbol, name_node, node, body, outer)
         else:
             kind = "property" if is_property or is_accessor else "method" if is_method else "function"
-            symbol = self.define("constructor" if is_method and name in ("__init__", "__new__") else kind, name, name_node, node, body, outer)
+            symbol = self.define(
+                "constructor" if is_method and name in ("__init__", "__new__") else kind,
+                name,
+                name_node,
+                node,
+                body,
+                outer,
+            )
         if "overload" in marks:
             self._overloaded[f"{owner.key}.{name}"] = symbol
         symbol.doc = self._docstring(body) or symbol.doc
@@ -340,23 +372,34 @@ class PythonReader(ExpressionReader):
         for decorator in decorators or ():
             self.descend(decorator)
         frame = Frame(symbol.key, around.frame.type, around.frame.receiver)
-        if is_method and ("classmethod" in marks or name in ("__new__", "__init_subclass__", "__class_getitem__")):
+        if is_method and (
+            "classmethod" in marks or name in ("__new__", "__init_subclass__", "__class_getitem__")
+        ):
             frame.receiver = (facts.META, frame.receiver)
-        defaults = [self.visit_field(parameter, "value") for parameter in parts(node.child_by_field_name("parameters"))]
+        defaults = [
+            self.visit_field(parameter, "value")
+            for parameter in parts(node.child_by_field_name("parameters"))
+        ]
         self.owner = owner
         value = (facts.PROPERTY if is_property else facts.FUNCTION, symbol.key)
         if not is_accessor:
             self.assign(around, name, value)
         if "fixture" in marks:
             renamed = re.search(r"""\bname\s*=\s*["'](\w+)""", "".join(map(self.text, decorators or ())))
-            self.add_value(fixture_key(owner.key if is_method else "", renamed[1] if renamed else name), value)
+            self.add_value(
+                fixture_key(owner.key if is_method else "", renamed[1] if renamed else name), value
+            )
         takes_receiver = is_method and "staticmethod" not in marks
         takes_fixtures = "fixture" in marks or name.startswith("test")
         # Annotations may name what is defined further down, so they wait with the body.
         scope = Scope(self._class_scopes.get(around, around), frame)
-        self.later(scope, symbol, node, lambda: self._read_function(node, defaults, takes_receiver, takes_fixtures))
+        self.later(
+            scope, symbol, node, lambda: self._read_function(node, defaults, takes_receiver, takes_fixtures)
+        )
 
-    def _read_function(self, node: Node, defaults: list[Expr], takes_receiver: bool, takes_fixtures: bool) -> None:
+    def _read_function(
+        self, node: Node, defaults: list[Expr], takes_receiver: bool, takes_fixtures: bool
+    ) -> None:
         scope, frame = self.scope, self.scope.frame
         self.declare_type_parameters(node.child_by_field_name("type_parameters"))
         parameters, values = [], {}

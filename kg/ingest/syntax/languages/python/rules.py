@@ -7,7 +7,15 @@ from typing import Any
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import MODULE, PLAIN, Interface, box, native
-from kg.ingest.syntax.resolve.rules import ANY, FIRST_ARGUMENT, SECOND_ARGUMENT, Rules, folder_of, folders_up, nearest
+from kg.ingest.syntax.resolve.rules import (
+    ANY,
+    FIRST_ARGUMENT,
+    SECOND_ARGUMENT,
+    Rules,
+    folder_of,
+    folders_up,
+    nearest,
+)
 from kg.ingest.syntax.resolve.values import EXTERNAL, Value, Values
 from kg.model.testfiles import is_test_path
 
@@ -22,8 +30,14 @@ def fixture_key(owner: str, name: str) -> str:
 _ANY_LIST, _OTHER = box("list", ANY), facts.variable("other")
 _ITEM, _SAME_LIST = native(FIRST_ARGUMENT), native(box("list", FIRST_ARGUMENT))
 _VALUE = native(SECOND_ARGUMENT)
-_SEQUENCES = "list List set Set frozenset FrozenSet Sequence MutableSequence Collection Iterable AbstractSet MutableSet deque Deque AsyncIterable"
-_MAPPINGS = "dict Dict Mapping MutableMapping defaultdict DefaultDict OrderedDict ChainMap WeakValueDictionary WeakKeyDictionary"
+_SEQUENCES = """
+    list List set Set frozenset FrozenSet Sequence MutableSequence Collection Iterable AbstractSet
+    MutableSet deque Deque AsyncIterable
+"""
+_MAPPINGS = """
+    dict Dict Mapping MutableMapping defaultdict DefaultDict OrderedDict ChainMap WeakValueDictionary
+    WeakKeyDictionary
+"""
 _GENERATORS = "Iterator Generator AsyncIterator AsyncGenerator ContextManager AbstractContextManager"
 
 
@@ -35,11 +49,17 @@ class PythonRules(Rules):
     INDEX_METHOD = "__getitem__"
     BUILTINS = frozenset(vars(builtins))
     NATIVES = {  # noqa: RUF012
-        **dict.fromkeys(("list", "set", "frozenset", "tuple", "sorted", "reversed", "iter"), native(_ANY_LIST, _ANY_LIST)),
+        **dict.fromkeys(
+            ("list", "set", "frozenset", "tuple", "sorted", "reversed", "iter"), native(_ANY_LIST, _ANY_LIST)
+        ),
         **dict.fromkeys(("next", "min", "max"), native(ANY, _ANY_LIST)),
-        **dict.fromkeys(("copy.copy", "copy.deepcopy", "dataclasses.replace", "functools.partial"), native(ANY, ANY)),
+        **dict.fromkeys(
+            ("copy.copy", "copy.deepcopy", "dataclasses.replace", "functools.partial"), native(ANY, ANY)
+        ),
         **dict.fromkeys(("str", "repr", "int", "float", "bool", "bytes", "len"), native(PLAIN)),
-        **dict.fromkeys(("dict", "collections.defaultdict", "collections.OrderedDict"), native(box("dict", None, None))),
+        **dict.fromkeys(
+            ("dict", "collections.defaultdict", "collections.OrderedDict"), native(box("dict", None, None))
+        ),
         "getattr": native(None),
         "filter": native(_ANY_LIST, None, _ANY_LIST),
         "enumerate": native(box("list", box("tuple", PLAIN, ANY)), _ANY_LIST),
@@ -70,7 +90,7 @@ class PythonRules(Rules):
     }
     COMMON_METHODS = frozenset(
         [name for kind in (str, bytes, list, dict, set) for name in dir(kind)]
-        + "read write close seek flush match search group sub readline".split()  # noqa: SIM905
+        + "read write close seek flush match search group sub readline".split()
     )
 
     @classmethod
@@ -111,7 +131,9 @@ class PythonRules(Rules):
         outside = [around for around in folders_up(folder) if not self._is_package(around) or not around]
         # A script's own folder is a root, even deep inside a package; other folders there are not.
         roots = [root for root in outside if root == outside[0] or not self._inside_package(root)]
-        sources = [root + name for root in roots for name in ("src/", "lib/") if self.program.exists(root + name)]
+        sources = [
+            root + name for root in roots for name in ("src/", "lib/") if self.program.exists(root + name)
+        ]
         return (*roots, *(root for root in sources if root not in roots and not self._is_package(root)))
 
     def _is_package(self, folder: str) -> bool:
@@ -132,7 +154,9 @@ class PythonRules(Rules):
     def imported_files(self, module: Value, names: tuple[str, ...]) -> Iterable[str]:
         taken = [self.evaluator.member(module[1], module, name) for name in names]
         modules = [value for values in taken for value in values if value[0] == MODULE]
-        paths = [value[1] for value in (modules if names and len(modules) == len(names) else [module, *modules])]
+        paths = [
+            value[1] for value in (modules if names and len(modules) == len(names) else [module, *modules])
+        ]
         return [path for path in paths if not path.endswith("/")]
 
     def module_member(self, path: str, name: str) -> Values:
@@ -154,11 +178,21 @@ class PythonRules(Rules):
         places = [(path, class_key)] if class_key else []
         places += [(path, ""), *((folder + "conftest.py", "") for folder in folders_up(folder_of(path)))]
         for place, owner in places:
-            found = self.evaluator.entries([place], fixture_key(owner, name)) if self.program.exists(place) else ()
+            found = (
+                self.evaluator.entries([place], fixture_key(owner, name))
+                if self.program.exists(place)
+                else ()
+            )
             if found and found[0][1:3] != (path, asker):
                 return found
         imported = self.evaluator.export(path, name)
-        return tuple([v for v in imported if v[0] == facts.FUNCTION and self.program.read(v[1], fixture_key("", name)) and v[1] != path])
+        return tuple(
+            [
+                v
+                for v in imported
+                if v[0] == facts.FUNCTION and self.program.read(v[1], fixture_key("", name)) and v[1] != path
+            ]
+        )
 
 
 RULES = PythonRules

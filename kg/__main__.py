@@ -1,0 +1,5 @@
+"""`python -m kg`."""
+
+from kg.api.cli import main
+
+main()

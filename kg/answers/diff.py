@@ -1,0 +1,96 @@
+"""What changed between two revisions, with no noise from comments, layout or line shifts."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from kg.answers.comparison import Pair, compare
+from kg.answers.replies import Answer, Item, Page, Window, in_reading_order
+from kg.model.graph import Edge
+from kg.model.revision import Revision
+from kg.store.reader import GraphReader
+
+_MARKS = {"added": "+", "removed": "-", "changed": "~", "moved": ">", "renamed": ">"}
+
+
+class NodeChange(Struct):
+    change: str  # added, removed, changed, moved or renamed
+    item: Item  # as it is now, or as it was if removed
+    was: str | None  # its ref before a move or rename
+    changed: list[str]  # signature, body, or a design item's properties
+    old_signature: str | None
+
+    @staticmethod
+    def of(pair: Pair) -> "NodeChange":
+        old = pair.old if pair.new else None
+        was = old.ref if old and pair.change != "changed" else None
+        signature = old.signature if old and "signature" in pair.changed else None
+        return NodeChange(pair.change, Item.of(pair.node), was, list(pair.changed), signature)
+
+    def text(self) -> str:
+        notes = [f"{self.change} from {self.was}"] * bool(self.was)
+        notes += [f"{' and '.join(self.changed)} changed"] * bool(self.changed)
+        line = f"{_MARKS[self.change]} {self.item.text()} {', '.join(notes)}".rstrip()
+        differs = self.old_signature and self.old_signature != self.item.signature
+        return f"{line}\n    was {self.old_signature}\n    now {self.item.signature}" if differs else line
+
+
+class EdgeChange(Struct):
+    change: str  # added, removed, or changed in provider or precision
+    edge: str
+    source: str
+    target: str
+    precision: str
+
+
+class Count(Struct):
+    change: str
+    count: int
+
+
+class Diff(Answer):
+    base: Revision
+    symbol_counts: list[Count]
+    symbols: Page[NodeChange]
+    files: Page[NodeChange]  # a source file's body is what lies outside its symbols
+    others: Page[NodeChange]  # design items and external packages
+    edges: Page[EdgeChange]
+
+    def lines(self) -> Iterator[str]:
+        yield f"Since {self.base.text()}:"
+        if not (self.symbols.total or self.files.total or self.others.total or self.edges.total):
+            yield "No changes" + (
+                ", apart from comments and layout." if self.base.id != self.revision.id else "."
+            )
+        counts = ", ".join(f"{each.count:,} {each.change}" for each in self.symbol_counts)
+        yield from self.symbols.lines(NodeChange.text, f"Symbols: {counts}")
+        yield from self.files.lines(NodeChange.text, "Files")
+        yield from self.others.lines(NodeChange.text, "Design and packages")
+        yield from self.edges.lines(lambda e: f"{_MARKS[e.change]} {e.source} {e.edge} {e.target}", "Edges")
+
+
+def diff(before: GraphReader, after: GraphReader, window: Window) -> Diff:
+    comparison, window = compare(before, after), window.shared_by(4)
+    pairs = sorted(comparison.nodes, key=lambda pair: (in_reading_order(pair.node), pair.change))
+    symbols = [pair for pair in pairs if pair.node.label == "Symbol"]
+    counts = Counter(pair.change for pair in symbols)
+    return Diff(
+        after.revision,
+        before.revision,
+        [Count(change, counts[change]) for change in _MARKS if counts[change]],
+        window.page(symbols, NodeChange.of),
+        window.page([pair for pair in pairs if pair.node.label == "File"], NodeChange.of),
+        window.page([pair for pair in pairs if pair.node.label not in ("Symbol", "File")], NodeChange.of),
+        window.page(comparison.edges, _edge_change),
+    )
+
+
+def _edge_change(pair: tuple[Edge | None, Edge | None]) -> EdgeChange:
+    old, new = pair
+    edge = new or old
+    assert edge
+    change = "changed" if old and new else "added" if new else "removed"
+    return EdgeChange(
+        change, edge.label, edge.source.partition(":")[2], edge.target.partition(":")[2], edge.precision
+    )

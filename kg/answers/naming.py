@@ -1,0 +1,106 @@
+"""Finds the one node that a user means, or says why it cannot."""
+
+import re
+
+from kg.answers.replies import Item, in_reading_order
+from kg.model.errors import Ambiguous, BadInput, NotFound
+from kg.model.graph import Node, design_id, file_id
+from kg.store.reader import GraphReader
+
+MAX_CANDIDATES = 20
+_MAX_SUGGESTIONS = 5
+_SIMILAR = 70  # percent
+
+
+def find_one(reader: GraphReader, text: str) -> Node:
+    """`text` is `name`, `Class.name`, `path::Class.name`, a path, or an id."""
+    text = text.strip().removesuffix("()")
+    if not text:
+        raise BadInput("Name a symbol as `name`, `Class.name` or `path::Class.name`, or a file by its path.")
+    found = matches(reader, text)
+    if len(found) == 1:
+        return found[0]
+    if not found:
+        similar = suggestions(reader, text)
+        raise NotFound(f"{text!r} was not found." + (" Did you mean:" if similar else ""), similar)
+    options = [Item.of(node).text() for node in found[:MAX_CANDIDATES]]
+    shown = f" The first {MAX_CANDIDATES} follow; a search lists all." if len(found) > MAX_CANDIDATES else ""
+    raise Ambiguous(
+        f"{text!r} is ambiguous: it has {len(found)} definitions.{shown} Ask with one of:", options
+    )
+
+
+def find_file(reader: GraphReader, text: str) -> Node:
+    node = find_one(reader, text)
+    if node.label != "File":
+        raise BadInput(f"{text!r} is not a file." + (f" It is in {node.path}." if node.path else ""))
+    return node
+
+
+def matches(reader: GraphReader, text: str) -> list[Node]:
+    place, separator, name = text.partition("::")
+    path = _relative(reader, place)
+    exact = [f"symbol:{path}::{name}"] if separator else [file_id(path)]
+    if found := reader.nodes([*exact, text] if ":" in text else exact):
+        return [next(iter(found.values()))]
+    if not separator or not re.search(r"[./]", place):  # `Type::method` has no path
+        path, name = "", text
+    name = name.replace("::", ".")
+    last, file_name = name.rpartition(".")[2], _relative(reader, text).rpartition("/")[2]
+    named = [
+        node
+        for node in reader.nodes_named({last, name, file_name})
+        if not path or _ends_with(node.path, path, "/")
+    ]
+    symbols = [node for node in named if node.label == "Symbol" and node.name in (last, name)]
+    candidates = (
+        [node for node in symbols if node.qualified_name == name and (path or "." in name)]
+        or [node for node in symbols if _ends_with(node.qualified_name, name, ".")]
+        or [
+            node
+            for node in named
+            if node.label == "File" and _ends_with(node.path, _relative(reader, text), "/")
+        ]
+        or [node for node in symbols if _in_module(node, name)]
+        or [node for node in named if node.label == "Package" and node.name == text]
+        or list(reader.nodes([design_id(text), f"package:{text}"]).values())
+    )
+    return sorted(candidates, key=in_reading_order)
+
+
+def suggestions(reader: GraphReader, text: str) -> list[str]:
+    from rapidfuzz import fuzz, process
+
+    is_path = "/" in text and "::" not in text
+    wanted = text.rpartition("/")[2] if is_path else re.split(r"::|\.", text)[-1] or text
+    names = sorted(reader.names())
+    close = process.extract(wanted, names, scorer=fuzz.ratio, processor=str.lower, score_cutoff=_SIMILAR)
+    longer = sorted((name for name in names if name.lower().startswith(wanted.lower())), key=len)
+    ranked = list(dict.fromkeys([name for name, _, _ in close] + longer[:_MAX_SUGGESTIONS]))
+    nodes = [node for node in reader.nodes_named(ranked) if node.name in ranked]
+    nodes.sort(
+        key=lambda node: (
+            ranked.index(node.name),
+            node.is_test,
+            -fuzz.ratio(text, node.ref[-len(text) :]),
+            node.id,
+        )
+    )
+    return [Item.of(node).text() for node in nodes[:_MAX_SUGGESTIONS]]
+
+
+def _relative(reader: GraphReader, path: str) -> str:
+    return path.removeprefix(reader.revision.root + "/").removeprefix("./")
+
+
+def _ends_with(whole: str | None, end: str, separator: str) -> bool:
+    return whole is not None and (whole == end or whole.endswith(separator + end))
+
+
+def _in_module(node: Node, dotted: str) -> bool:
+    """As in `shop.cart.Cart.add`, or Go's `binding.Default`."""
+    module = dotted.removesuffix(f".{node.qualified_name}").replace(".", "/")
+    stem = (node.path or "").rpartition(".")[0]
+    return _ends_with(dotted, node.qualified_name or "", ".") and (
+        _ends_with(stem, module, "/") or _ends_with(stem.rpartition("/")[0], module, "/")
+    )

@@ -1,0 +1,99 @@
+"""What all answers are made of."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from kg.model.graph import Node
+from kg.model.revision import Revision
+from kg.model.text import shorten
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+class Answer(Struct):
+    revision: Revision
+
+    def text(self) -> str:
+        """Compact, for a person or a model to read."""
+        return "\n".join([*self.lines(), f"revision {self.revision.text()} of {self.revision.root}"])
+
+    def lines(self) -> Iterator[str]:
+        yield from ()
+
+
+class Item(Struct):
+    """A symbol, file, package or design item."""
+
+    ref: str  # names exactly this one in another question
+    name: str
+    kind: str
+    path: str | None
+    line: int | None
+    end_line: int | None
+    signature: str | None
+    is_test: bool
+
+    @staticmethod
+    def of(node: Node) -> "Item":
+        name, kind = node.qualified_name or shorten(node.name, 200), node.kind or node.label.lower()
+        return Item(node.ref, name, kind, node.path, node.line, node.end_line, node.signature, node.is_test)
+
+    def text(self) -> str:
+        return f"{self.ref} ({self.kind}{f', line {self.line}' if self.line else ''})"
+
+
+class Page(Struct, Generic[T]):
+    items: list[T]
+    total: int
+    next_offset: int | None  # ask again with this `offset` for more
+
+    def lines(self, show: Callable[[T], str], heading: str | None = None) -> Iterator[str]:
+        if heading and self.total:
+            yield f"{heading} ({self.total:,}):"
+        for item in self.items:
+            yield "  " + show(item).replace("\n", "\n  ")
+        if self.next_offset is not None:
+            yield "  " + more_text(self.total, self.next_offset)
+
+
+class Window(NamedTuple):
+    """Which items of each list a reply shows, and how many bytes of JSON they may take."""
+
+    limit: int
+    offset: int
+    max_bytes: int
+
+    def shared_by(self, lists: int) -> "Window":
+        return self._replace(max_bytes=self.max_bytes // lists)
+
+    def page(self, found: Sequence[U], make: Callable[[U], T]) -> Page[T]:
+        items: list[T] = []
+        room = self.max_bytes
+        for each in found[self.offset : self.offset + self.limit]:
+            item = make(each)
+            room -= size_of(item) + 1
+            if room < 0 and items:
+                break
+            items.append(item)
+        end = self.offset + len(items)
+        return Page(items, len(found), end if end < len(found) else None)
+
+
+def more_text(total: int, offset: int) -> str:
+    return f"… {total - offset:,} more: ask again with offset {offset}"
+
+
+def size_of(value: object) -> int:
+    return len(msgspec.json.encode(value))
+
+
+def in_reading_order(node: Node) -> tuple[bool, str, int, str]:
+    return node.is_test, node.path or "", node.line or 0, node.id
+
+
+def lines_text(lines: Sequence[int]) -> str:
+    return ", ".join(map(str, lines[:5])) + (", …" if len(lines) > 5 else "")

@@ -1,0 +1,54 @@
+"""Finds symbols, files and design items by name."""
+
+import re
+from collections.abc import Iterator
+
+from kg.answers.naming import matches, suggestions
+from kg.answers.replies import Answer, Item, Page, Window
+from kg.model.errors import BadInput
+from kg.model.graph import Node
+from kg.store.reader import GraphReader
+
+_MAX_FRAGMENTS = 12
+
+
+class Found(Answer):
+    results: Page[Item]
+    suggestions: list[str]  # where nothing matches
+
+    def lines(self) -> Iterator[str]:
+        yield from self.results.lines(
+            lambda item: f"{item.text()}  {item.signature or ''}".rstrip(), "Matches"
+        )
+        if not self.results.total:
+            yield "Nothing matches." + (" Similar names:" if self.suggestions else "")
+            yield from (f"  {each}" for each in self.suggestions)
+
+
+def search(reader: GraphReader, text: str, kind: str | None, window: Window) -> Found:
+    """Exact names first, then names that start with the text, then those that have all its words."""
+    text = text.strip()
+    fragments = re.split(r"\s+|::", text)
+    if not text or len(fragments) > _MAX_FRAGMENTS:
+        raise BadInput(f"Search for 1 to {_MAX_FRAGMENTS} words. For a whole task, ask for its context.")
+    exact = matches(reader, text)
+    nodes = {
+        node.id: node for node in (*reader.nodes_containing(fragments), *exact) if node.label != "Repository"
+    }
+    exact_ids, folded = {node.id for node in exact}, text.lower()
+
+    def rank(node: Node) -> tuple[object, ...]:
+        name = node.name.lower()
+        closeness = (
+            node.id in exact_ids,
+            name == folded,
+            name.startswith(folded),
+            fragments[-1].lower() in name,
+        )
+        return [not each for each in closeness], node.is_test, len(node.qualified_name or name), node.id
+
+    wanted = [
+        node for node in nodes.values() if kind is None or kind.lower() in (node.kind, node.label.lower())
+    ]
+    similar = [] if nodes else suggestions(reader, text)
+    return Found(reader.revision, window.page(sorted(wanted, key=rank), Item.of), similar)

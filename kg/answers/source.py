@@ -1,0 +1,83 @@
+"""What is in a file, and the text of a symbol."""
+
+from collections.abc import Iterator
+
+from kg.answers.naming import find_file, find_one
+from kg.answers.replies import Answer, Item, Page, Window, more_text
+from kg.model.errors import NotFound
+from kg.model.graph import Diagnostic, Node, file_id
+from kg.model.text import shorten
+from kg.store.reader import GraphReader
+
+MAX_LINE = 2000
+
+
+class Outline(Answer):
+    path: str
+    language: str | None
+    sha256: str | None
+    symbols: Page[Item]
+    diagnostics: list[Diagnostic]
+
+    def lines(self) -> Iterator[str]:
+        yield f"{self.path} ({self.language or 'not parsed'}) sha256 {self.sha256}"
+        yield from (each.text() for each in self.diagnostics)
+        yield from self.symbols.lines(
+            lambda item: f"{item.line}-{item.end_line} {item.name}: {item.signature}"
+        )
+
+
+class Source(Answer):
+    symbol: Item
+    doc: str | None
+    sha256: str | None  # of the file
+    first_line: int
+    source: str
+    total_lines: int
+    next_offset: int | None
+
+    def lines(self) -> Iterator[str]:
+        yield f"{self.symbol.text()} sha256 {self.sha256}"
+        yield numbered(self.source, self.first_line)
+        if self.next_offset is not None:
+            yield more_text(self.total_lines, self.next_offset)
+
+
+def outline(reader: GraphReader, path: str, window: Window) -> Outline:
+    file = find_file(reader, path)
+    symbols = [node for node in reader.nodes_in([file.ref]) if node.label == "Symbol"]
+    symbols.sort(key=lambda node: (node.line, node.id))
+    problems = sorted(each for each in reader.diagnostics() if each.path == file.path)[:10]
+    page = window.page(symbols, Item.of)
+    return Outline(reader.revision, file.ref, file.get("language"), file.get("sha256"), page, problems)
+
+
+def source(reader: GraphReader, symbol: str, window: Window) -> Source:
+    node = find_one(reader, symbol)
+    file = reader.nodes([file_id(node.path or "")]).get(file_id(node.path or ""))
+    text = reader.source(file) if file else None
+    if file is None or text is None:
+        raise NotFound(f"There is no source for {node.ref}: only the text of parsed files is kept.")
+    first, lines = lines_of(node, text.removesuffix("\n").split("\n"))
+    page = window.page(lines, str)
+    shown = "\n".join(page.items)
+    return Source(
+        reader.revision,
+        Item.of(node),
+        node.doc,
+        file.get("sha256"),
+        first + window.offset,
+        shown,
+        page.total,
+        page.next_offset,
+    )
+
+
+def lines_of(node: Node, file_lines: list[str]) -> tuple[int, list[str]]:
+    """The number of a node's first line, and its lines."""
+    first = node.start_line or node.line or 1
+    return first, [shorten(line, MAX_LINE) for line in file_lines[first - 1 : node.end_line]]
+
+
+def numbered(text: str, first: int) -> str:
+    return "\n".join(f"{number}\t{line}" for number, line in enumerate(text.split("\n"), first))

@@ -1,0 +1,228 @@
+"""The command line. Its questions are derived from the workspace's operations."""
+
+import argparse
+import gc
+import os
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+import msgspec
+
+from kg import __version__
+from kg.api.progress import terminal_progress
+from kg.model.errors import BadInput, KgError
+from kg.model.operation import OPERATIONS, Operation
+from kg.workspace import Workspace
+
+Arguments = argparse.Namespace
+Parser = argparse.ArgumentParser
+
+_PHRASES = ("goal", "text")  # may be typed without quotes
+# Text from a repository must not drive the terminal.
+_CONTROLS = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)], "�")
+
+
+def main() -> NoReturn:
+    gc.freeze()
+    try:
+        code = run(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        code = 0
+    except KeyboardInterrupt:
+        code = 130
+    os._exit(code)  # everything is closed, and freeing a large build object by object takes long
+
+
+def run(argv: Sequence[str]) -> int:
+    try:
+        arguments = build_parser(argv).parse_args(argv)
+        code: int | None = arguments.run(arguments)
+        return code or 0
+    except KgError as error:
+        if "--json" in argv:
+            _print_json({"error": error.as_json()})
+        else:
+            print(f"kg: {error}".translate(_CONTROLS), file=sys.stderr)
+        return error.exit_code
+
+
+class _Parser(Parser):
+    def error(self, message: str) -> NoReturn:
+        raise BadInput(f"{message}. See `{self.prog} --help`.")
+
+
+def build_parser(argv: Sequence[str] | None = None) -> Parser:
+    """Describes only the commands that `argv` may name, because argparse is slow to set up."""
+    parser = _Parser(prog="kg", description="A versioned knowledge graph of a code base.", allow_abbrev=False)
+    parser.add_argument(
+        "-C", dest="folder", default=".", metavar="DIR", help="the repository (default: here)"
+    )
+    parser.add_argument("--json", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("--version", action="version", version=f"kg {__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    summaries = {name: (each.summary, each.example) for name, each in OPERATIONS.items()}
+    summaries |= {name: (summary, example) for name, (summary, example, _) in _COMMANDS.items()}
+    for name, (summary, example) in summaries.items():
+        command = commands.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            epilog="example:\n  " + example.replace("\n", "\n  "),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            add_help=argv is None or name in argv,
+        )
+        if command.add_help:
+            command.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print JSON")
+            command.add_argument("-C", dest="folder", default=argparse.SUPPRESS, help=argparse.SUPPRESS)
+            if name in OPERATIONS:
+                _describe_operation(command, OPERATIONS[name])
+            else:
+                _COMMANDS[name][2](command)
+    return parser
+
+
+def _describe_operation(command: Parser, operation: Operation) -> None:
+    for name, _, _, help, default, required, positional in operation.parameters:
+        if name == "parameters":
+            _add_pairs(command, "--param", name, help)
+        elif positional:
+            command.add_argument(
+                name, nargs="+" if name in _PHRASES else None if required else "?", help=help
+            )
+        else:
+            metavar = {"at": "REV", "base": "REV"}.get(name)
+            command.add_argument(
+                f"--{name}", metavar=metavar, help=f"{help} (default: {default})" if default else help
+            )
+
+    def ask(arguments: Arguments) -> None:
+        given = {parameter.name: getattr(arguments, parameter.name) for parameter in operation.parameters}
+        given |= {name: " ".join(given[name]) for name in _PHRASES if name in given}
+        if "parameters" in given:
+            given["parameters"] = dict(given["parameters"])
+        with (
+            terminal_progress() as progress,
+            Workspace.open(arguments.folder, progress=progress) as workspace,
+        ):
+            answer = workspace.ask(operation.name, given)
+        if arguments.json:
+            _print_json(answer)
+        else:
+            sys.stdout.buffer.write(answer.text().translate(_CONTROLS).encode(errors="replace") + b"\n")
+
+    command.set_defaults(run=ask)
+
+
+def _add_pairs(command: Parser, flag: str, name: str, help: str) -> None:
+    def pair(text: str) -> tuple[str, Any]:
+        key, equals, value = text.partition("=")
+        if not equals:
+            raise argparse.ArgumentTypeError("expected NAME=VALUE")
+        try:
+            return key, msgspec.json.decode(value)
+        except (ValueError, RecursionError):
+            return key, value
+
+    help += "; a value is JSON, or else text"
+    command.add_argument(
+        flag, dest=name, type=pair, action="append", default=[], metavar="NAME=VALUE", help=help
+    )
+
+
+def _print_json(value: object) -> None:
+    sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
+
+
+def _describe_export(command: Parser) -> None:
+    command.add_argument("--format", choices=["jsonl"], default="jsonl")
+    command.add_argument("--at", metavar="REV", help="another revision than the work tree")
+
+    def export(arguments: Arguments) -> None:
+        with (
+            terminal_progress() as progress,
+            Workspace.open(arguments.folder, progress=progress) as workspace,
+        ):
+            lines = workspace.export(at=arguments.at)
+        sys.stdout.buffer.writelines(lines)
+
+    command.set_defaults(run=export)
+
+
+def _describe_graphql(command: Parser) -> None:
+    command.add_argument("query", help="a query, or - to read it from standard input")
+    _add_pairs(command, "--var", "variables", "values for the query's $names")
+
+    def query(arguments: Arguments) -> int:
+        from kg.api.graphql import execute
+
+        text = (
+            sys.stdin.buffer.read().decode("utf-8-sig", "replace")
+            if arguments.query == "-"
+            else arguments.query
+        )
+        with (
+            terminal_progress() as progress,
+            Workspace.open(arguments.folder, progress=progress) as workspace,
+        ):
+            reply, code = execute(workspace.ask, text, dict(arguments.variables))
+        _print_json(reply)
+        return code
+
+    command.set_defaults(run=query)
+
+
+def _describe_mcp(command: Parser) -> None:
+    def serve(arguments: Arguments) -> None:
+        gc.disable()  # a third of the SDK's import time is spent collecting nothing
+        from kg.api.mcp import serve_stdio
+
+        gc.freeze()
+        gc.enable()
+        serve_stdio(arguments.folder)
+
+    command.set_defaults(run=serve)
+
+
+def _describe_serve(command: Parser) -> None:
+    command.add_argument("--port", type=int, default=7437, help="0 picks a free one (default: %(default)s)")
+
+    def serve(arguments: Arguments) -> None:
+        from kg.api.http import serve_http
+
+        def announce(url: str, token: str | None) -> None:
+            if arguments.json:
+                _print_json({"url": url, "token": token})
+            else:
+                print(f"GraphQL at {url}/graphql, MCP at {url}/mcp")
+                print(f"Authorization: Bearer {token or '$KG_TOKEN'}")
+            sys.stdout.flush()
+
+        serve_http(arguments.folder, arguments.port, announce)
+
+    command.set_defaults(run=serve)
+
+
+_COMMANDS: dict[str, tuple[str, str, Callable[[Parser], None]]] = {
+    "graphql": (
+        "Run a GraphQL query.",
+        "kg graphql '{ search(text: \"Cart\") { results { items { ref } } } }'",
+        _describe_graphql,
+    ),
+    "export": (
+        "Print the whole graph as JSON lines.",
+        "kg export --format jsonl > graph.jsonl",
+        _describe_export,
+    ),
+    "mcp": (
+        "Serve agents over MCP on standard input and output.",
+        "kg -C path/to/repository mcp",
+        _describe_mcp,
+    ),
+    "serve": (
+        "Serve GraphQL and MCP over HTTP on loopback, behind a bearer token.",
+        "kg serve --port 8000",
+        _describe_serve,
+    ),
+}

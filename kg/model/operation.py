@@ -1,0 +1,88 @@
+"""Declares a question once, so that the CLI, MCP and GraphQL can each derive their surface from it."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from functools import cached_property, wraps
+from typing import Annotated, Any, NamedTuple, TypeVar, cast, get_args, get_origin
+
+import msgspec
+
+from kg.model.errors import BadInput
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+class Parameter(NamedTuple):
+    name: str
+    annotation: Any  # with its constraints
+    type: Any  # without them
+    help: str
+    default: Any
+    required: bool
+    positional: bool
+
+
+class Operation:
+    def __init__(self, method: Callable[..., Any], tool: str | None, example: str) -> None:
+        self.name = method.__name__  # the command, and the GraphQL field
+        self.summary = " ".join((method.__doc__ or "").split())
+        self.tool, self.example = tool, example
+        self.result = method.__annotations__["return"]
+        self._method = method
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        found = []
+        for each in list(inspect.signature(self._method).parameters.values())[1:]:
+            plain, help = _split(each.annotation)
+            required, positional = each.default is each.empty, each.kind != each.KEYWORD_ONLY
+            found.append(
+                Parameter(each.name, each.annotation, plain, help, each.default, required, positional)
+            )
+        return found
+
+    def checked(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """The arguments, converted to their declared types. None stands for one that is not given."""
+        known = {parameter.name: parameter for parameter in self.parameters}
+        if unknown := sorted(arguments.keys() - known.keys()):
+            raise BadInput(f"Unknown argument {unknown[0][:80]!r}. The arguments are: {', '.join(known)}.")
+        if missing := [name for name, each in known.items() if each.required and arguments.get(name) is None]:
+            raise BadInput(f"The argument {missing[0]!r} is required.")
+        checked = {}
+        for name, value in arguments.items():
+            if value is not None:
+                try:
+                    checked[name] = msgspec.convert(value, known[name].annotation, strict=False)
+                    msgspec.json.encode(checked[name])  # half a surrogate pair cannot be stored or sent
+                except (msgspec.ValidationError, UnicodeError, TypeError, RecursionError) as error:
+                    raise BadInput(f"Bad argument {name!r}: {error}.") from None
+        return checked
+
+
+OPERATIONS: dict[str, Operation] = {}
+
+
+def operation(*, tool: str | None, example: str) -> Callable[[Method], Method]:
+    """Registers a method. Its docstring and annotated parameters are what users read."""
+
+    def register(method: Method) -> Method:
+        declared = OPERATIONS[method.__name__] = Operation(method, tool, example)
+
+        @wraps(method)
+        def checking(self: object, /, *given: Any, **named: Any) -> Any:
+            names = [parameter.name for parameter in declared.parameters if parameter.positional]
+            if len(given) > len(names):
+                raise TypeError(f"{declared.name}() takes at most {len(names)} positional arguments")
+            return method(self, **declared.checked(dict(zip(names, given, strict=False)) | named))
+
+        return cast(Method, checking)
+
+    return register
+
+
+def _split(annotation: Any) -> tuple[Any, str]:
+    """The type and description in `Annotated[T, Meta(...)]`, which may be optional."""
+    if get_origin(annotation) is not Annotated:
+        annotation = get_args(annotation)[0]
+    plain, meta = get_args(annotation)
+    return plain, meta.description
