@@ -42,7 +42,10 @@ TARGETS = {
 
 def choose(kg):
     """A seeded sample of called symbols outside tests whose name alone is enough for either tool."""
-    rows = [json.loads(line) for line in kg.start(["export"], stdout=subprocess.PIPE).communicate()[0].splitlines()]
+    rows = [
+        json.loads(line)
+        for line in kg.start(["export"], stdout=subprocess.PIPE).communicate()[0].splitlines()
+    ]
     symbols = {row["id"]: row["properties"] for row in rows if row["label"] == "Symbol"}
     names = Counter(symbol["name"] for symbol in symbols.values())
     called = sorted({row["target"] for row in rows if row["label"] == "CALLS"})
@@ -150,7 +153,10 @@ def main():
         for measure, target in TARGETS.items():
             if samples["kg", measure]:
                 ours, theirs = (median(samples[tool.name, measure]) for tool in tools)
-                print(f"| {measure} | {figure(ours)} | {figure(theirs)} | {ours / theirs:.2f} | {target} |", flush=True)
+                print(
+                    f"| {measure} | {figure(ours)} | {figure(theirs)} | {ours / theirs:.2f} | {target} |",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":

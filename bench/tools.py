@@ -22,7 +22,9 @@ class Tool:
         self.tree, self.home = scratch / self.name / "tree", scratch / self.name / "home"
         shutil.copytree(source, self.tree, symlinks=True)
         self.home.mkdir()
-        self.environment = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "KG_", "XDG_"))}
+        self.environment = {
+            k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "KG_", "XDG_"))
+        }
         self.environment |= {"HOME": str(self.home), **self.settings}
 
     def start(self, arguments, **streams):
@@ -114,9 +116,13 @@ class McpClient:
 
     def __init__(self, tool):
         self.tool, self._next = tool, 0
-        self.process = tool.start(tool.serve, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        self.process = tool.start(
+            tool.serve, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        )
         client = {"name": "bench", "version": "1"}
-        self._request("initialize", {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client})
+        self._request(
+            "initialize", {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
+        )
         self._send({"method": "notifications/initialized"})
 
     def ask(self, kind, text):

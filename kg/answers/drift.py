@@ -52,7 +52,7 @@ class Drift(Answer):
 
     def lines(self) -> Iterator[str]:
         if self.design_errors:
-            yield f"The design has {counted(self.design_errors, 'error')}, which may hide drift. See the status."
+            yield f"The design has {counted(self.design_errors, 'error')}, which may hide drift: see status."
         if not self.design_items:
             yield "There is no design to compare with. Describe components in .kg/design/components.yaml."
         elif not self.findings.total:

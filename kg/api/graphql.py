@@ -88,11 +88,10 @@ def _field(operation: Operation) -> Any:
     resolve.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     # Nullable, so that one field's error leaves the others' answers.
     field = strawberry.field(
-        resolve,
-        name=operation.name,
-        description=operation.summary,
-        graphql_type=_type(operation.result) | None,
+        resolve, description=operation.summary, graphql_type=_type(operation.result) | None
     )
+    field.python_name = operation.name
+    return field
 
 
 @cache

@@ -11,9 +11,9 @@ from kg.ingest.syntax.facts import Outline
 from kg.ingest.syntax.languages import Dialect, dialect_of
 from kg.ingest.syntax.resolve.linker import PROVIDER
 from kg.ingest.syntax.resolve.rules import rules_of
-from kg.model.graph import REPOSITORY_ID, Diagnostic, Edge, Node, file_id, symbol_id
+from kg.model.graph import REPOSITORY_ID, Diagnostic, Edge, Node, definition_id, file_id
 from kg.model.revision import DESIGN_FOLDERS, Progress
-from kg.model.testfiles import is_test_path
+from kg.model.testfiles import TEST_KINDS, is_test_path
 from kg.repo import snapshot as snapshots
 from kg.repo.snapshot import Snapshot
 from kg.store.sqlite.writer import Contents, Part, Role, Writer
@@ -120,7 +120,7 @@ def _contents(path: str, content: str, dialect: Dialect | None, outline: Outline
     was_read = snapshots.was_read(content)
     extra = {"language": language, "sha256": content if was_read else None}
     file = Node(file_id(path), "File", path.rpartition("/")[2], path, is_test=is_test, extra=extra)
-    problems = outline.problems if outline else []
+    problems, definitions = (outline.problems, outline.definitions) if outline else ([], [])
     if outline:
         extra["status"], file.end_line = outline.status, outline.lines or None
     elif not was_read:
@@ -130,14 +130,17 @@ def _contents(path: str, content: str, dialect: Dialect | None, outline: Outline
             problems = [(0, *snapshots.why_not_read(content))]
     file.body_hash = (outline and outline.body_hash) or xxh3_128_digest(content.encode()).hex()[:16]
     nodes, edges = [file], [Edge("CONTAINS", REPOSITORY_ID, file.id, "files", "syntax")]
-    for key, name, qualified, kind, parent, line, start, end, signature, doc, *hashes in (
-        outline.definitions if outline else ()
-    ):
-        id = symbol_id(path, key)
-        nodes.append(
-            Node(
-                id, "Symbol", name, path, qualified, kind, line, start, end, signature, doc, is_test, *hashes
+    for key, name, qualified, kind, parent, line, start, end, signature, doc, *hashes in definitions:
+        id, in_test = definition_id(path, kind, key), nodes[parent].is_test or kind in TEST_KINDS
+        if kind == "route":
+            method, _, url = name.partition(" ")
+            node = Node(
+                id, "Route", name, path, line=line, is_test=in_test, extra={"method": method, "url": url}
             )
-        )
+        else:
+            node = Node(
+                id, "Symbol", name, path, qualified, kind, line, start, end, signature, doc, in_test, *hashes
+            )
+        nodes.append(node)
         edges.append(Edge("CONTAINS", nodes[parent].id, id, PROVIDER, "syntax"))
     return Contents(nodes, edges, diagnostics=[Diagnostic(path, *problem, "warning") for problem in problems])

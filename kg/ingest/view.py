@@ -106,4 +106,4 @@ class DesignView:
 
     def symbols(self, path: str) -> Sequence[str]:
         self.reads.add(outline_read(path))
-        return [definition.key for definition in self._view.definitions(path)]
+        return [definition.key for definition in self._view.definitions(path) if definition.kind != "route"]

@@ -18,6 +18,10 @@ def symbol_id(path: str, key: str) -> str:
     return f"symbol:{path}::{key}"
 
 
+def definition_id(path: str, kind: str, key: str) -> str:
+    return f"route:{path}::{key}" if kind == "route" else symbol_id(path, key)
+
+
 def package_id(ecosystem: str, name: str) -> str:
     return f"package:{ecosystem}:{name}"
 
@@ -29,7 +33,7 @@ def design_id(item: str) -> str:
 def path_of(id: str) -> str:
     """The path in a file's or symbol's id."""
     label, _, rest = id.partition(":")
-    return rest.partition("::")[0] if label == "symbol" else rest
+    return rest.partition("::")[0] if label in ("symbol", "route") else rest
 
 
 class Node(Struct, gc=False):

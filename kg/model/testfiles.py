@@ -2,12 +2,14 @@
 
 import re
 
+TEST_KINDS = ("test", "suite")  # of symbols that the code itself marks, with an attribute or a test macro
+
 _TEST_PATH = re.compile(
-    r"(^|/)(tests|__tests__|__mocks__|testdata|e2e)/"
+    r"(^|/)([Tt]ests|__tests__|__mocks__|testdata|e2e|unittests|[^/]+\.(Unit|Integration)?Tests?)/"
     # Python packages ship test helpers as a `test` subpackage, so there only the top folder counts.
-    r"|^(test|spec)/|/test/(?!.*\.pyi?$)"
-    r"|(^|/)(test_[^/]*|tests|conftest)\.py$"
-    r"|[^/]_(test|spec)\.\w+$"
+    r"|^(test|spec)/|/test/(?!.*\.pyi?$)|(^|/)src/[a-z]\w*Test/"
+    r"|(^|/)(test_[^/]*\.(py|c|cc|cpp|rb|lua|sh|ml|R)|tests\.(py|rs)|conftest\.py)$"
+    r"|[^/]_(test|unittest)\.\w+$|[^/]_spec\.(rb|lua)$|\.bats$"
     r"|\.(test|spec|test-d)\.[cm]?[jt]sx?$"
 )
 _TEST_NAME = re.compile(r"test|(Test|Benchmark|Fuzz|Example)(?![a-z])")

@@ -105,17 +105,25 @@ class Outline(NamedTuple):
     length: int  # in words
 
 
+Call = tuple[Expr, str, tuple[Expr, ...]]  # callee, its name as written, arguments where overloads need them
+
+
 class Uses(NamedTuple):
     """Places are flat lists: owner, line, owner, line..."""
 
-    calls: dict[tuple[Expr, str], list[int]]  # (callee, its name as written) to places
+    calls: dict[Call, list[int]]
     references: dict[Expr, list[int]]
     heritage: list[tuple[str, int, Expr, int]]  # edge label, owner, base type, line
     imports: list[tuple[str, tuple[str, ...], int]]  # specifier, names taken from it, line
+    routes: list[tuple[int, Expr]]  # route, handler
+
+    @staticmethod
+    def empty() -> "Uses":
+        return Uses({}, {}, [], [], [])
 
 
 _MAX_EXPRESSION_BYTES = 3000
-_MAX_UNION = 12
+_MAX_UNION = 32
 
 
 def union(*options: Expr) -> Expr:
@@ -169,7 +177,7 @@ def _without_arguments(expr: Expr, depth: int) -> Expr:
     if expr is None or not depth:
         return None
     if expr[0] == CALL:
-        return (CALL, _without_arguments(expr[1], depth - 1), (None,) * min(len(expr[2]), 8))
+        return (CALL, _without_arguments(expr[1], depth - 1), (None,) * min(len(expr[2]), 30))
     if expr[0] == PARAMETER:
         return (PARAMETER, _without_arguments(expr[1], depth - 1), expr[2], ())
     if expr[0] in (MEMBER, ITEM, INDEX, UNWRAP):

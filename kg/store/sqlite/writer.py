@@ -81,7 +81,7 @@ class Writer:
         facts: str | None = None,
         packages: str | None = None,
     ) -> Part:
-        symbols = len(contents.nodes) - 1 if role == Role.FILE else 0
+        symbols = [node.label for node in contents.nodes].count("Symbol")
         fields = (
             int(role),
             path,

@@ -3,6 +3,7 @@
 import re
 from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
@@ -31,9 +32,11 @@ def extract(dialect_name: str, data: bytes) -> Packed:
     lines = source.count(b"\n") + (source[-1:] not in (b"\n", b""))
     if len(source) > _MINIFIED_BYTES and len(source) > lines * _MINIFIED_LINE:
         return skipped("minified", f"Not parsed: its lines average over {_MINIFIED_LINE} bytes.")
+    if dialect.extra and not find_spec(dialect.grammar.partition(":")[0]):
+        return skipped("no-grammar", f"Not parsed: install kg with its `{dialect.extra}` extra.")
     parser, layout, reader_class, handlers = _tools(dialect)
-    root = parser.parse(source).root_node
-    reader = reader_class(handlers)
+    root = parser.parse(reader_class.prepare(source)).root_node
+    reader = reader_class(handlers, parser)
     reader.read(root)
     captures = QueryCursor(layout).captures(root)
     hashes = fingerprints(source, captures, reader.symbols)
@@ -56,9 +59,9 @@ def extract(dialect_name: str, data: bytes) -> Packed:
 
 @cache
 def _tools(dialect: Dialect) -> tuple[Parser, Query, type[Reader], dict[int, Handler]]:
-    module, _, function = (dialect.grammar or "").partition(":")
-    language = Language(getattr(import_module(module), function)())
-    reader: type[Reader] = _reader_module(dialect).READER
+    module, function, *arguments = (dialect.grammar or "").split(":")
+    language = Language(getattr(import_module(module), function)(*arguments))
+    reader: type[Reader] = _reader_module(dialect).READER.for_dialect(dialect.name)
     return Parser(language), Query(language, reader.LAYOUT), reader, reader.handlers_for(language)
 
 
@@ -120,10 +123,13 @@ def _first_error(node: Node) -> int:
 
 
 def _bounded_uses(uses: Uses) -> Uses:
-    calls: dict[tuple[facts.Expr, str], list[int]] = {}
+    calls: dict[facts.Call, list[int]] = {}
     references: dict[facts.Expr, list[int]] = {}
-    for (callee, name), places in uses.calls.items():
-        calls.setdefault((facts.bounded(callee), name), []).extend(places)
+    for (callee, name, arguments), places in uses.calls.items():
+        calls.setdefault((facts.bounded(callee), name, tuple(map(facts.bounded, arguments))), []).extend(
+            places
+        )
     for value, places in uses.references.items():
         references.setdefault(facts.bounded(value), []).extend(places)
-    return uses._replace(calls=calls, references=references)
+    routes = [(owner, facts.bounded(handler)) for owner, handler in uses.routes]
+    return uses._replace(routes=routes, calls=calls, references=references)

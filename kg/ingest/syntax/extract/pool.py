@@ -41,9 +41,9 @@ class _Worker:
     @staticmethod
     def _start() -> "subprocess.Popen[bytes]":
         package = os.path.abspath(__file__).rsplit(os.sep, 5)[0]
-        paths = [path for path in sys.path if os.path.isabs(path) and path != os.getcwd()]
+        trusted = (path for path in map(os.path.abspath, sys.path) if path == package or path != os.getcwd())
         pipe = subprocess.PIPE
-        command = [sys.executable, "-I", "-S", "-c", _START, *paths, package]
+        command = [sys.executable, "-I", "-S", "-c", _START, *trusted]
         return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
 
     def stop(self) -> str:

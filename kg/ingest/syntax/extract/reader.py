@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar, NamedTuple
 
-from tree_sitter import Language, Node
+from tree_sitter import Language, Node, Parser
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.extract.scopes import Fork, Frame, Scope
@@ -16,8 +16,18 @@ from kg.ingest.syntax.facts import Expr, Interface, Uses, bounded, union
 
 Handler = Callable[[Any, Node], Expr]
 MAX_NAME = 200
+_MAX_ARGUMENTS = 8  # later ones are only counted
 _NAMING = frozenset(
-    {facts.CLASS, facts.FUNCTION, facts.VARIABLE, facts.TYPE, facts.GLOBAL, facts.MEMBER, facts.UNION}
+    {
+        facts.CLASS,
+        facts.FUNCTION,
+        facts.VARIABLE,
+        facts.TYPE,
+        facts.GLOBAL,
+        facts.MEMBER,
+        facts.UNION,
+        facts.FIRST,
+    }
 )
 
 
@@ -65,6 +75,18 @@ class Reader:
     LITERALS: ClassVar[tuple[str, ...]] = ()
     # Whether the top-level names are what other files see. If not, the reader calls `add_member("", ...)`.
     EXPORTS_ALL: ClassVar[bool] = True
+    # Whether functions of one name are separate symbols, which a call's arguments tell apart.
+    OVERLOADS: ClassVar[bool] = False
+
+    @classmethod
+    def for_dialect(cls, name: str) -> type["Reader"]:
+        """Where the dialects of a folder need different readers or LAYOUT queries."""
+        return cls
+
+    @classmethod
+    def prepare(cls, source: bytes) -> bytes:
+        """May blank out what the grammar cannot parse. Every byte and line must keep its position."""
+        return source
 
     @classmethod
     def handlers_for(cls, language: Language) -> dict[int, Handler]:
@@ -77,16 +99,18 @@ class Reader:
                     handlers[kind] = handler
         return handlers
 
-    def __init__(self, handlers: dict[int, Handler]) -> None:
+    def __init__(self, handlers: dict[int, Handler], parser: Parser) -> None:
         self._handlers = handlers
+        self.parser = parser  # for code that the grammar leaves as tokens
         self.texts = _Texts()
         self.interface: Interface = {}
-        self.uses = Uses({}, {}, [], [])
+        self.uses = Uses.empty()
         self.file = self.owner = Symbol(0, "", "", "", "file", 0)
         self.symbols = [self.file]
         self.top = self.scope = Scope(None, Frame(""))
         self.fork: Fork | None = None
         self.too_deep: list[int] = []  # lines
+        self._routes: dict[str, Symbol] = {}
         self._repeats: dict[str, int] = {}
         self._later: deque[tuple[Scope, Symbol, Node | None, Callable[[], object]]] = deque()
 
@@ -288,17 +312,29 @@ class Reader:
 
     def call(self, callee: Expr, name: str, node: Node, arguments: Sequence[Expr] = ()) -> Expr:
         """Records a call whose name is at `node`, and returns its result."""
-        caller = self.owner
+        caller, given = self.owner, tuple(arguments)
+        if len(given) > _MAX_ARGUMENTS:
+            given = given[:_MAX_ARGUMENTS] + (None,) * (len(given) - _MAX_ARGUMENTS)
         if caller.kind in ("variable", "constant") and self.scope.frame is self.top.frame:
             self.refer(callee, node)  # the file makes the call, and the variable depends on it
             caller = self.file
         if name or callee:
-            self.uses.calls.setdefault((callee, name), []).extend((caller.index, node.start_point[0] + 1))
-        return callee and (facts.CALL, callee, tuple(arguments[:8]))
+            site = callee, name, given if self.OVERLOADS else ()
+            self.uses.calls.setdefault(site, []).extend((caller.index, node.start_point[0] + 1))
+        return callee and (facts.CALL, callee, given)
 
     def inherit(self, label: str, symbol: Symbol, base: Expr, node: Node) -> None:
         if base := bounded(base):
             self.uses.heritage.append((label, symbol.index, base, line_of(node)))
+
+    def add_route(self, method: str, path: str, handler: Expr, node: Node) -> None:
+        """An HTTP route that is declared at `node`. `method` is upper case, or `ANY`."""
+        name = f"{method} {path}"[:MAX_NAME]
+        if name not in self._routes:
+            route = self._routes[name] = Symbol(len(self.symbols), name, name, name, "route", 0)
+            route.line = route.start_line = route.end_line = line_of(node)
+            self.symbols.append(route)
+        self.uses.routes.append((self._routes[name].index, handler))
 
     def add_import(self, specifier: str, node: Node, names: Iterable[str] = ()) -> Expr:
         self.uses.imports.append((specifier, tuple(names), line_of(node)))

@@ -16,9 +16,10 @@ class Dialect(NamedTuple):
 
     name: str  # a File's `language`
     endings: tuple[str, ...]  # suffixes with their dot, or whole file names
-    grammar: (
-        str | None
-    )  # `module:function`; None for a manifest, which the reader module's `read_manifest` takes
+    # `module:function` or `module:function:argument`. None for a manifest, which is not parsed as
+    # source: the reader module's `read_manifest(dialect name, text)` gives its interface.
+    grammar: str | None
+    extra: str | None = None  # the optional dependency group that installs the grammar
     folder: str = ""
 
 

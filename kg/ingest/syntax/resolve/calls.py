@@ -16,6 +16,7 @@ from kg.ingest.syntax.facts import (
     VAR,
     Expr,
 )
+from kg.ingest.syntax.resolve.overloads import fit, same_types
 from kg.ingest.syntax.resolve.values import (
     EXTERNAL,
     FOREIGN,
@@ -39,6 +40,9 @@ class Signature(NamedTuple):
     repeats: bool
     result: Values
 
+    def takes(self, count: int) -> bool:
+        return self.required <= count and (self.repeats or count <= len(self.parameters))
+
     def parameter(self, position: int) -> Values:
         if position < len(self.parameters):
             return self.parameters[position]
@@ -51,17 +55,45 @@ class Calls:
         self._program = evaluator.program
 
     def evaluate(self, path: str, expr: tuple[Any, ...]) -> Values:
-        callees = self._evaluator.values(path, expr[1])
+        callees = self.choose(path, self._evaluator.values(path, expr[1]), expr[2])
         if len(callees) == 1:
             return self.result(path, callees[0], expr[2])
         return merge([value for callee in callees for value in self.result(path, callee, expr[2])])
+
+    def choose(self, path: str, callees: Values, arguments: Arguments) -> Values:
+        """Of functions that overload a name, those that fit the arguments best."""
+        if len(callees) < 2 or not self._evaluator.rules(path).OVERLOADS:
+            return callees
+        functions = [callee for callee in callees if callee[0] == FUNCTION]
+        counted = [(each, s) for each in functions for s in self._signatures(each) if s.takes(len(arguments))]
+        if len(counted) > 1:
+            given = self._evaluator.each(path, arguments)
+            fits = [fit(self._evaluator.members, s.parameter, given) - s.repeats / 2 for _, s in counted]
+            counted = [each for each, score in zip(counted, fits, strict=True) if score == max(fits)]
+        others = [callee for callee in callees if callee[0] != FUNCTION]
+        return merge([*others, *([each for each, _ in counted] or functions)])
+
+    def overrides(self, method: Value, base: Value) -> bool:
+        """Whether two methods of one name have the same parameters, as far as can be told."""
+        ours, theirs = self._signatures(method)[:1], self._signatures(base)[:1]
+        if not ours or not theirs:
+            return True
+        given = dict(base[3])
+        return same_types(ours[0].parameters, [substitute(each, given) for each in theirs[0].parameters])
 
     def runs(self, path: str, callee: Value) -> Values:
         """The functions behind something callable: a class's constructors, an object's call method."""
         kind, evaluator = callee[0], self._evaluator
         if kind == META:
-            found = (evaluator.member(path, callee, name) for name in evaluator.rules(path).CONSTRUCTORS)
-            return tuple([value for each in found for value in each if value[0] == FUNCTION])
+            made = callee[1][2] if callee[1][0] == VAR else callee[1:]
+            return tuple(
+                [
+                    each
+                    for one in made
+                    if one[0] == INSTANCE
+                    for each in evaluator.rules(one[1]).constructors(one)
+                ]
+            )
         if kind in (INSTANCE, VAR, RECORD):
             methods = evaluator.member(path, callee, evaluator.rules(path).CALL_METHOD)
             own = [value for value in evaluator.held(methods) if value[0] in (FUNCTION, CLOSURE, LAMBDA)]
@@ -145,8 +177,7 @@ class Calls:
         signatures = self._signatures(function)
         if len(signatures) < 2:
             return signatures
-        count = len(arguments)
-        fitting = [s for s in signatures if s.required <= count and (s.repeats or count <= len(s.parameters))]
+        fitting = [signature for signature in signatures if signature.takes(len(arguments))]
         return tuple(fitting[:1]) or signatures[-1:]
 
     def _inferred(self, path: str, signature: Signature, arguments: Arguments) -> dict[str, Values]:

@@ -22,7 +22,7 @@ from kg.ingest.syntax.facts import (
 )
 from kg.ingest.syntax.languages import dialect_of
 from kg.ingest.syntax.resolve.calls import Calls
-from kg.ingest.syntax.resolve.members import Members
+from kg.ingest.syntax.resolve.members import BUILT_IN_METHOD, Members
 from kg.ingest.syntax.resolve.program import Program
 from kg.ingest.syntax.resolve.rules import Rules, folder_of, rules_of
 from kg.ingest.syntax.resolve.values import (
@@ -161,7 +161,10 @@ class Evaluator:
             return self.program.remember(self.language(owner[2]).package_member, owner[1], name)
         if kind == EXTERNAL:
             return ((EXTERNAL, f"{owner[1]}.{name}"[-200:]),)
-        return self.members.of(path, owner, name, owner)
+        found, rules = self.members.of(path, owner, name, owner), self.rules(path)
+        if rules.EXTENSIONS and found in ((), SOMETHING_FOREIGN, BUILT_IN_METHOD):
+            return rules.extension(path, owner, name) or found
+        return found
 
     def boxes(self, values: Values) -> list[Value]:
         """The built-in containers that these are, or extend."""
@@ -257,7 +260,7 @@ class Evaluator:
         first = arguments[0] if arguments else ()
         match self.rules(path).GENERICS.get(name.rpartition(".")[2]):
             case None:
-                return SOMETHING_FOREIGN
+                return ((FOREIGN, name.rpartition(".")[2]),)
             case "unknown":
                 return ()
             case "first":

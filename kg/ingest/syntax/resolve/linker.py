@@ -20,7 +20,7 @@ from kg.ingest.syntax.facts import (
 )
 from kg.ingest.syntax.resolve.evaluator import Evaluator
 from kg.ingest.syntax.resolve.values import EXTERNAL, FOREIGN, Value, Values
-from kg.model.graph import CallCounts, Edge, Site, file_id, package_id, symbol_id
+from kg.model.graph import CallCounts, Edge, Site, definition_id, file_id, package_id, symbol_id
 
 PROVIDER = "tree-sitter"
 _SYMBOLS = (FUNCTION, VARIABLE, PROPERTY, TYPE)
@@ -43,7 +43,10 @@ class _Linker:
     def __init__(self, evaluator: Evaluator, path: str, definitions: list[Definition]) -> None:
         self._evaluator, self._path, self._definitions = evaluator, path, definitions
         self._rules = evaluator.rules(path)
-        self._ids = [file_id(path), *(symbol_id(path, definition.key) for definition in definitions)]
+        self._ids = [
+            file_id(path),
+            *(definition_id(path, definition.kind, definition.key) for definition in definitions),
+        ]
         self._edges: dict[tuple[str, int, str], list[int]] = {}
         self._sites: dict[tuple[int, str, bool], list[int]] = {}
         self._packages: set[str] = set()
@@ -54,8 +57,8 @@ class _Linker:
         for specifier, names, line in uses.imports:
             self._import(specifier, names, line)
         self._heritage(uses.heritage)
-        for (callee, name), places in uses.calls.items():
-            self._counts[self._call(callee, name, places)] += len(places) // 2
+        for call, places in uses.calls.items():
+            self._counts[self._call(*call, places)] += len(places) // 2
         for expr, places in uses.references.items():
             self._reference(expr, places)
         for owner, definition in enumerate(self._definitions, 1):
@@ -75,6 +78,7 @@ class _Linker:
             if label != "REFERENCES"
             or not (target == ids[owner] or any((stronger, owner, target) in found for stronger in _STRONGER))
         ]
+        edges += self._handlers(uses.routes)
         sites = [
             Site(ids[owner], name, _ordered(lines), external)
             for (owner, name, external), lines in self._sites.items()
@@ -108,8 +112,22 @@ class _Linker:
             if definition.kind in ("method", "property"):
                 for base in bases.get(definition.parent, ()):
                     for found in self._evaluator.member(self._path, base, definition.name):
-                        if found[0] in (FUNCTION, PROPERTY):
+                        if found[0] in (FUNCTION, PROPERTY) and (
+                            not self._rules.OVERLOADS
+                            or self._evaluator.calls.overrides(
+                                (FUNCTION, self._path, definition.key, ()), found
+                            )
+                        ):
                             self._add("OVERRIDES", symbol_id(found[1], found[2]), [owner, definition.line])
+
+    def _handlers(self, routes: list[tuple[int, Expr]]) -> list[Edge]:
+        pairs = set()
+        for route, expr in routes:
+            for handler in self._evaluator.named(self._path, expr):
+                named = handler[1] if handler[0] == META else handler
+                if named[0] in (FUNCTION, VARIABLE) or (named[0] == INSTANCE and handler[0] == META):
+                    pairs.add((symbol_id(named[1], named[2]), self._ids[route]))
+        return [Edge("HANDLES", handler, route, PROVIDER, "syntax") for handler, route in sorted(pairs)]
 
     def _named(self, expr: Expr) -> tuple[Values, Values]:
         """What an expression names and, for a member, its receivers, which many uses share."""
@@ -136,7 +154,7 @@ class _Linker:
             elif value[0] == META and value[1][0] == INSTANCE:
                 self._add("REFERENCES", symbol_id(value[1][1], value[1][2]), places)
 
-    def _call(self, expr: Expr, name: str, places: list[int]) -> str:
+    def _call(self, expr: Expr, name: str, arguments: tuple[Expr, ...], places: list[int]) -> str:
         """Returns which of the call counts it adds to."""
         callees, receivers = self._named(expr)
         if holders := [value for value in callees if value[0] in (VARIABLE, PROPERTY)]:
@@ -151,8 +169,13 @@ class _Linker:
                 targets += callee[1][2] if callee[1][0] == VAR else callee[1:]
             targets += self._evaluator.calls.runs(self._path, callee)
         ours = [target for target in targets if target[0] in (FUNCTION, INSTANCE)]
+        undecided = False
+        if self._rules.OVERLOADS:
+            ours = list(self._evaluator.calls.choose(self._path, tuple(ours), arguments))
+            undecided = len({target[1:3] for target in ours if target[0] == FUNCTION}) > 1
         for target in ours:
-            self._add("CALLS", symbol_id(target[1], target[2]), places)
+            label = "MAY_CALL" if undecided and target[0] == FUNCTION else "CALLS"
+            self._add(label, symbol_id(target[1], target[2]), places)
         if not ours and (variables := [value for value in holders if value[0] == VARIABLE]):
             for variable in variables:  # such as a function that a factory made
                 self._add("CALLS", symbol_id(variable[1], variable[2]), places)

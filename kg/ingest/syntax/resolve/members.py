@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from kg.ingest.syntax.resolve.evaluator import Evaluator
 
 _MAX_ANCESTORS = 100
-_BUILT_IN_METHOD: Values = ((NATIVE, (), SOMETHING_FOREIGN),)
+BUILT_IN_METHOD: Values = ((NATIVE, (), SOMETHING_FOREIGN),)
 
 
 class Members:
@@ -64,35 +64,48 @@ class Members:
 
     def _find(self, path: str, key: str, name: str, inherited_only: bool) -> Values:
         """In terms of the type's own type variables."""
-        if not inherited_only and (own := self.declared(path, key, name)):
-            return own
+        rules, calls = self._evaluator.rules(path), self._evaluator.calls
+        gathers = rules.OVERLOADS and name not in rules.CONSTRUCTORS
+        found = () if inherited_only else self.declared(path, key, name)
+        if found and not gathers:
+            return found
         foreign: Values = ()
         for base in self.ancestors(path, key):
+            if found and not (gathers and found[0][0] == FUNCTION):
+                break
             if base[0] == INSTANCE:
-                if found := self.declared(base[1], base[2], name):
-                    return substitute(found, self.bindings(*base[1:])) if base[3] else found
-            elif (found := self.of(path, base, name, base)) and found not in (
+                inherited = self.declared(base[1], base[2], name)
+                if inherited and base[3]:
+                    inherited = substitute(inherited, self.bindings(*base[1:]))
+                if found:  # only the overloads that nothing nearer overrides
+                    inherited = tuple(
+                        [
+                            each
+                            for each in inherited
+                            if each[0] == FUNCTION and not any(calls.overrides(own, each) for own in found)
+                        ]
+                    )
+                found += inherited
+            elif not found and (found := self.of(path, base, name, base)) in (
                 SOMETHING_FOREIGN,
-                _BUILT_IN_METHOD,
+                BUILT_IN_METHOD,
             ):
-                return found
-            elif found:
-                foreign = SOMETHING_FOREIGN
-        return foreign
+                found, foreign = (), SOMETHING_FOREIGN
+        return found or foreign
 
     def declared(self, path: str, key: str, name: str) -> Values:
         """A member that the type declares itself."""
-        member = facts.member_key(key, name)
-        if expr := self._program.read(path, member):
-            return self._evaluator.named(path, expr)
-        elsewhere = self._evaluator.rules(path).files_extending(path, member)
-        return self._evaluator.entries(elsewhere, member) if elsewhere else ()
+        expr, rules = self._program.read(path, facts.member_key(key, name)), self._evaluator.rules(path)
+        if not expr:
+            return rules.members_elsewhere(path, key, name)
+        own = self._evaluator.named(path, expr)
+        return merge((*own, *rules.members_elsewhere(path, key, name))) if rules.OVERLOADS else own
 
     def _of_box(self, path: str, box: Value, name: str) -> Values:
         members = self._evaluator.rules(path).BOX_MEMBERS.get(box[1], {})
         template = members.get(name) or members.get("*")
         if template is None:
-            return _BUILT_IN_METHOD
+            return BUILT_IN_METHOD
         given = dict(zip("01", (*box[2], (), ()), strict=False))
         return substitute(self._program.remember(self._evaluator.values, path, template), given)
 
@@ -113,10 +126,9 @@ class Members:
 
     def _linearise(self, path: str, key: str) -> Values:
         shape = self._program.read(path, facts.shape_key(key))
+        bases = [base for expr in (shape[0] if shape else ()) for base in self._evaluator.values(path, expr)]
         lines = [
-            self.lineage(base)
-            for expr in (shape[0] if shape else ())
-            for base in self._evaluator.values(path, expr)
+            self.lineage(base) for base in (*bases, *self._evaluator.rules(path).bases_elsewhere(path, key))
         ]
         if len(lines) == 1:
             ordered = list(lines[0])

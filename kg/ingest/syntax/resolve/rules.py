@@ -28,6 +28,8 @@ class Rules:
     INDEX_METHOD: ClassVar[str] = facts.INDEX_MEMBER
     CLASSES_ARE_CALLED: ClassVar[bool] = True  # if not, `T(x)` converts and calls nothing
     NEAREST_BASE_WINS: ClassVar[bool] = False  # breadth first, not the first base with all its ancestors
+    OVERLOADS: ClassVar[bool] = False  # as the reader's; a base's overloads then count too
+    EXTENSIONS: ClassVar[bool] = False
     BUILTINS: ClassVar[frozenset[str]] = frozenset()
     # Built-in and library names that types flow through, as expressions.
     NATIVES: ClassVar[Mapping[str, Expr]] = {}
@@ -61,6 +63,11 @@ class Rules:
     def module_member(self, path: str, name: str) -> Values:
         return self.evaluator.export(path, name)
 
+    def constructors(self, made: Value) -> Values:
+        """The functions that run when this instance is made."""
+        found = (self.evaluator.member(made[1], made, name) for name in self.CONSTRUCTORS)
+        return tuple([value for each in found for value in each if value[0] == facts.FUNCTION])
+
     def takes_over(self, module: Value, name: str) -> bool:
         """Whether a star import of `module` brings in `name`."""
         return True
@@ -79,8 +86,16 @@ class Rules:
     def package(self, namespace: str) -> Value:
         return (PACKAGE, namespace, self.NAME)
 
-    def files_extending(self, path: str, member: str) -> Iterable[str]:
-        """Other files that may hold this member key of a type in `path`."""
+    def members_elsewhere(self, path: str, key: str, name: str) -> Values:
+        """A member that another file or block gives the type at `path` and `key`."""
+        return ()
+
+    def bases_elsewhere(self, path: str, key: str) -> Values:
+        """Instances of the types that another file or block makes this type extend or implement."""
+        return ()
+
+    def extension(self, path: str, owner: Value, name: str) -> Values:
+        """What `owner.name` means in `path` when the owner has no such member of ours. Needs EXTENSIONS."""
         return ()
 
     def hook(self, path: str, *arguments: Any) -> Values:

@@ -9,7 +9,7 @@ one is "not known". Type arguments are each a `Values`.
     (LAMBDA, parameters, result)         (NATIVE, parameters, result)
     (BOX, kind, arguments)               (SUPER, path, key)
     (MODULE, path, language)             (PACKAGE, namespace, language)
-    (EXTERNAL, dotted name)              (FOREIGN,)
+    (EXTERNAL, dotted name)              (FOREIGN,) or (FOREIGN, name of its type)
 
 Three more only name a symbol, and stand for other values or for none:
 
@@ -41,7 +41,7 @@ EXTERNAL = 41  # something that a library or the language defines
 FOREIGN = 42  # what such a thing gave us, which may well be one of our own objects
 
 SOMETHING_FOREIGN: Values = ((FOREIGN,),)
-MAX_UNION = 16
+MAX_UNION = 32
 _MAX_NESTING = 4
 _BOUND = (FUNCTION, CLOSURE, PROPERTY, RECORD)
 

@@ -3,7 +3,16 @@
 import re
 from collections.abc import Iterable
 
-from kg.ingest.syntax.facts import FUNCTION, INSTANCE, META, NAMESPACE, Definition, Interface, native
+from kg.ingest.syntax.facts import (
+    FUNCTION,
+    INSTANCE,
+    META,
+    NAMESPACE,
+    Definition,
+    Interface,
+    member_key,
+    native,
+)
 from kg.ingest.syntax.resolve.rules import ANY, Rules, folder_of, nearest
 from kg.ingest.syntax.resolve.values import EXTERNAL, PACKAGE, Value, Values
 
@@ -110,7 +119,10 @@ class GoRules(Rules):
             ]
         )
 
-    def files_extending(self, path: str, member: str) -> Iterable[str]:
+    def members_elsewhere(self, path: str, key: str, name: str) -> Values:
+        return self.evaluator.entries(self._files_with(path, member_key(key, name)), member_key(key, name))
+
+    def _files_with(self, path: str, member: str) -> Iterable[str]:
         return self.program.providers(f"go:{self._namespace(path)}:{member}")
 
     def implied_edges(self, path: str, definition: Definition) -> Iterable[tuple[str, str, str]]:
@@ -159,7 +171,7 @@ class GoRules(Rules):
         methods: dict[str, str] = {}
         for each in self.evaluator.members.lineage(value):
             if each[0] == INSTANCE:
-                for path in self.files_extending(each[1], methods_key(each[2])):
+                for path in self._files_with(each[1], methods_key(each[2])):
                     for name in self.program.read(path, methods_key(each[2])):
                         methods.setdefault(name, self.program.read(path, method_key(each[2], name)))
         return tuple(methods.items())

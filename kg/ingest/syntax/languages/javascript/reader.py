@@ -2,7 +2,7 @@
 
 import re
 
-from tree_sitter import Node
+from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.extract.reader import Handler, Symbol, parts, self_type
@@ -37,8 +37,8 @@ class JavaScriptReader(ExpressionReader):
     LITERALS = ("string", "number", "true", "false", "regex")
     EXPORTS_ALL = False
 
-    def __init__(self, handlers: dict[int, Handler]) -> None:
-        super().__init__(handlers)
+    def __init__(self, handlers: dict[int, Handler], parser: Parser) -> None:
+        super().__init__(handlers, parser)
         self._exports: list[tuple[str, str, Scope, str]] = []  # owner, exported name, scope, local name
         self._outer: Node | None = None  # the `export` statement around the next declaration
         self._namespace = ""  # the key of the namespace whose body is being read

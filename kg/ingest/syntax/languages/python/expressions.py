@@ -1,6 +1,6 @@
 """Reads Python's expressions, and the names that they bind."""
 
-from tree_sitter import Node
+from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.extract.reader import Handler, Parameter, parts
@@ -13,8 +13,8 @@ _MAX_ELEMENTS = 8
 
 
 class ExpressionReader(AnnotationReader):
-    def __init__(self, handlers: dict[int, Handler]) -> None:
-        super().__init__(handlers)
+    def __init__(self, handlers: dict[int, Handler], parser: Parser) -> None:
+        super().__init__(handlers, parser)
         self.comprehensions: set[Scope] = set()  # scopes that `:=` looks past
         self.narrowed_members = False  # whether a scope has an entry such as `self.parent`
         self.settled: set[str] = set()  # entries whose type is declared, so that assignments add nothing

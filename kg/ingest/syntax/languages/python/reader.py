@@ -2,7 +2,7 @@
 
 import re
 
-from tree_sitter import Node
+from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.extract.reader import Handler, Parameter, Symbol, parts, self_type
@@ -31,8 +31,8 @@ class PythonReader(ExpressionReader):
     IGNORED = ("comment", "none", "pass_statement", "future_import_statement", "string_content")
     LITERALS = ("integer", "float", "true", "false")
 
-    def __init__(self, handlers: dict[int, Handler]) -> None:
-        super().__init__(handlers)
+    def __init__(self, handlers: dict[int, Handler], parser: Parser) -> None:
+        super().__init__(handlers, parser)
         self._variables: dict[str, Symbol] = {}
         self._class_scopes: dict[Scope, Scope] = {}  # a class body to the scope that its methods see
         self._outer_names: dict[Scope, set[str]] = {}  # declared `global` or `nonlocal`

@@ -1,0 +1,26 @@
+import pytest
+from support import Project
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path_factory, monkeypatch):
+    """No test sees the user's state or git settings."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("KG_HOME", str(home / "state"))
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    for name in ("XDG_CONFIG_HOME", "KG_TOKEN"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """A project without git."""
+    with Project(tmp_path / "project") as made:
+        yield made
+
+
+@pytest.fixture
+def project(folder):
+    folder.git("init", "-q", "-b", "main")
+    return folder
