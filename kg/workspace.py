@@ -191,7 +191,7 @@ class Workspace:
         """What a symbol, a file or the present change affects, why, and the tests reached."""
         window = self._window(limit, offset)
         if target is None:
-            with self._reading(base or self._default_base(at), at) as [before, after]:
+            with self._reading(self._base(base, at), at) as [before, after]:
                 return impact_of_change(before, after, depth, window)
         if base is not None:
             raise BadInput(
@@ -211,7 +211,7 @@ class Workspace:
         self, base: Base | None = None, at: At | None = None, *, limit: Limit = 40, offset: Offset = 0
     ) -> Diff:
         """Symbols and edges added, removed, moved and changed between two revisions."""
-        with self._reading(base or self._default_base(at), at) as [before, after]:
+        with self._reading(self._base(base, at), at) as [before, after]:
             return diff(before, after, self._window(limit, offset))
 
     @operation(tool="graph_history", example="kg history")
@@ -257,8 +257,10 @@ class Workspace:
     def _window(self, limit: int, offset: int) -> Window:
         return Window(limit, offset, self._max_reply_bytes - _ENVELOPE_BYTES)
 
-    def _default_base(self, at: str | None) -> str:
+    def _base(self, given: str | None, at: str | None) -> str:
         """What a change is measured from: a commit's parent, HEAD, or without git the revision before."""
+        if given is not None:
+            return given
         with self._reading(at) as [reader]:
             revision = reader.revision
             if revision.commit:

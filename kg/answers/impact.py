@@ -21,7 +21,9 @@ _STRENGTH = {
         ("CALLS", "INHERITS", "IMPLEMENTS", "OVERRIDES", "REFERENCES", "IMPORTS", "MAY_CALL")
     )
 }
-_DISPATCH = "DISPATCHES_TO"  # an OVERRIDES edge, read from the base method
+# The edges whose target depends on their source, as they read from the target.
+_DISPATCH = "DISPATCHES_TO"
+_BACKWARDS = {"OVERRIDES": _DISPATCH, "HANDLES": "HANDLED_BY"}
 _FIXTURES = ("setup", "teardown", "asyncsetup", "asyncteardown")
 
 
@@ -80,6 +82,9 @@ class _Reach(NamedTuple):
     edge: Edge | None = None
     towards: "_Reach | None" = None
 
+    def on_to(self, node: Node, edge: Edge, label: str) -> "_Reach":
+        return _Reach(node, self.depth + 1, self.guessed or edge.precision == "heuristic", label, edge, self)
+
 
 def impact_of(reader: GraphReader, target: str, depth: int, window: Window) -> Impact:
     node = find_one(reader, target)
@@ -101,7 +106,7 @@ def impact_of_change(before: GraphReader, after: GraphReader, depth: int, window
     pairs = [pair for pair in compare(before, after).nodes if pair.node.label in ("Symbol", "File")]
     # What used a symbol that is gone has no edge to it any more, so the base revision tells.
     gone = {pair.old.id: _Reach(pair.old) for pair in pairs if pair.old and pair.change != "changed"}
-    users = list(_dependents(before, gone, gone))
+    users = list(_dependents(before, gone, importers=True))
     survivors = after.nodes({reach.node.id for reach in users})
     broken = [reach._replace(node=survivors[reach.node.id]) for reach in users if reach.node.id in survivors]
     targets = sorted((pair.node for pair in pairs), key=in_reading_order)
@@ -119,10 +124,10 @@ def _impact(
     depth: int,
     window: Window,
 ) -> Impact:
-    starts = {node.id: _Reach(node) for node in seeds}
-    reached, frontier = dict(starts), starts
+    frontier = {node.id: _Reach(node) for node in seeds}
+    reached = dict(frontier)
     for level in range(depth):
-        found = [*_dependents(reader, frontier, starts), *(() if level else first)]
+        found = [*_dependents(reader, frontier, importers=not level), *(() if level else first)]
         frontier = {}
         for reach in found:
             id = reach.node.id
@@ -153,31 +158,17 @@ def _impact(
     )
 
 
-def _dependents(
-    reader: GraphReader, frontier: dict[str, _Reach], starts: dict[str, _Reach]
-) -> Iterator[_Reach]:
-    # Importing a file matters where that file itself has changed, and not for each call that it makes.
-    labels = (*_DEPENDS, "IMPORTS") if frontier is starts else _DEPENDS
-    for edge, node in reader.neighbours(frontier, "in", labels):
+def _dependents(reader: GraphReader, frontier: dict[str, _Reach], *, importers: bool) -> Iterator[_Reach]:
+    """Importing a file matters where that file itself has changed, and not for each call that it makes."""
+    for edge, node in reader.neighbours(frontier, "in", (*_DEPENDS, "IMPORTS") if importers else _DEPENDS):
         towards = frontier[edge.target]
         # A change in one override does not reach its siblings.
         if edge.label != "OVERRIDES" or towards.label != _DISPATCH:
-            yield _Reach(
-                node,
-                towards.depth + 1,
-                towards.guessed or edge.precision == "heuristic",
-                edge.label,
-                edge,
-                towards,
-            )
-    if methods := [
-        id
-        for id, reach in frontier.items()
-        if reach.node.kind in ("method", "property") and reach.label != "OVERRIDES"
-    ]:
-        for edge, node in reader.neighbours(methods, "out", ["OVERRIDES"]):
-            towards = frontier[edge.source]
-            yield _Reach(node, towards.depth + 1, towards.guessed, _DISPATCH, edge, towards)
+            yield towards.on_to(node, edge, edge.label)
+    for edge, node in reader.neighbours(frontier, "out", _BACKWARDS):
+        towards = frontier[edge.source]
+        if edge.label != "OVERRIDES" or towards.label != "OVERRIDES":
+            yield towards.on_to(node, edge, _BACKWARDS[edge.label])
 
 
 def _rank(reach: _Reach) -> tuple[bool, int, str]:

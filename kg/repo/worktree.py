@@ -99,6 +99,7 @@ class WorkTree:
         files = self._last.files
         if paths := (changes.touched & self._listed) | self._hard_linked:
             found = snapshot.set_aside_bad_names(self._examine(paths))
+            paths = set(snapshot.set_aside_bad_names(dict.fromkeys(paths, "")))
             if any(files.get(path) != found.get(path) for path in paths):
                 files = files | found
                 for path in paths - found.keys():

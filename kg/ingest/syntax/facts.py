@@ -38,7 +38,7 @@ PARAMETER = 16  # callable, position, earlier arguments: what it expects there
 UNION = 17  # any of these
 FIRST = 18  # the first of these that is known
 NARROWED = 19  # assigned value, declared type
-SUPER = 20  # class key
+SUPER = 20  # class key, or an expression for the class
 # Types. A type stands for its instances.
 INSTANCE = 21  # class, type arguments
 META = 22  # instance: its class

@@ -35,7 +35,7 @@ def extract(dialect_name: str, data: bytes) -> Packed:
     if dialect.extra and not find_spec(dialect.grammar.partition(":")[0]):
         return skipped("no-grammar", f"Not parsed: install kg with its `{dialect.extra}` extra.")
     parser, layout, reader_class, handlers = _tools(dialect)
-    root = parser.parse(reader_class.prepare(source)).root_node
+    root = _parse(parser, reader_class, source)
     reader = reader_class(handlers, parser)
     reader.read(root)
     captures = QueryCursor(layout).captures(root)
@@ -63,6 +63,15 @@ def _tools(dialect: Dialect) -> tuple[Parser, Query, type[Reader], dict[int, Han
     language = Language(getattr(import_module(module), function)(*arguments))
     reader: type[Reader] = _reader_module(dialect).READER.for_dialect(dialect.name)
     return Parser(language), Query(language, reader.LAYOUT), reader, reader.handlers_for(language)
+
+
+def _parse(parser: Parser, reader: type[Reader], source: bytes) -> Node:
+    root = parser.parse(source := reader.prepare(source)).root_node
+    if root.has_error and (repaired := reader.repair(source)) != source:
+        second = parser.parse(repaired).root_node
+        if not second.has_error or _first_error(second) > _first_error(root):
+            return second
+    return root
 
 
 def _reader_module(dialect: Dialect) -> Any:

@@ -26,7 +26,8 @@ Captures = dict[str, list[Node]]
 _OPEN, _CLOSE, _QUOTE, _UNQUOTE = b"\1", b"\2", b"\3", b"\4"
 _ENDS, _SWITCHES, _STARTS = range(3)  # the order of events at one position
 _STRING = re.compile(rb"""([A-Za-z]*)('''|\"\"\"|['"`])(.*)\2""", re.DOTALL)
-_TRAILING_COMMA = re.compile(rb",(?=\x02*(?:[)\]}>]|$))")
+_DROPPED_CLOSER = b"\5"  # stays until the comma before it is gone
+_TRAILING_COMMA = re.compile(rb",++(?=\x02*(?:[)\]}>\x05]|$))|\x05")
 
 
 def fingerprints(source: bytes, captures: Captures, symbols: list[Symbol]) -> list[tuple[str, str]]:
@@ -53,14 +54,17 @@ def _layout_events(source: bytes, captures: Captures) -> list[tuple[int, int, An
     """Each is (position and order, where the text goes on, what stands in its place)."""
 
     def ranges(*names: str) -> list[tuple[int, int]]:
-        return [node.byte_range for name in names for node in captures.get(name, ())]
+        return [span for name in names for span in {node.byte_range for node in captures.get(name, ())}]
 
     events = [(start << 2 | _STARTS, start, _OPEN) for start, _ in ranges("group")]
     events += [(end << 2 | _ENDS, end, _CLOSE) for _, end in ranges("group", "block")]
-    events += [(start << 2 | _STARTS, end, b"") for start, end in ranges("comment", "omit")]
+    events += [
+        (start << 2 | _STARTS, end, _DROPPED_CLOSER * (source[start:end] == b")"))
+        for start, end in ranges("comment", "omit")
+    ]
     for start, end in ranges("parens"):
         if source[start] == ord("(") and source[end - 1] == ord(")"):
-            events += (start << 2 | _STARTS, start + 1, b""), ((end - 1) << 2 | _STARTS, end, b"")
+            events += (start << 2 | _STARTS, start + 1, b""), ((end - 1) << 2 | _STARTS, end, _DROPPED_CLOSER)
     events += [(start << 2 | _STARTS, end, _string(source[start:end])) for start, end in ranges("string")]
     events += [(start << 2 | _STARTS, end, hexlify(source[start:end])) for start, end in ranges("text")]
     return events
@@ -100,6 +104,6 @@ def _switches(
 
 
 def _digest(pieces: list[bytes]) -> str:
-    code = b"".join(pieces).translate(None, b" \t\n\r\f;\\").replace(_UNQUOTE + _QUOTE, b"")
-    # Groups around a symbol open and close at its edges, and are not its own.
-    return xxh3_64_hexdigest(_TRAILING_COMMA.sub(b"", code).strip(_OPEN + _CLOSE))
+    code = _TRAILING_COMMA.sub(b"", b"".join(pieces).translate(None, b" \t\n\r\f;\\"))
+    # Adjacent strings are one. Groups around a symbol open and close at its edges, and are not its own.
+    return xxh3_64_hexdigest(code.replace(_UNQUOTE + _QUOTE, b"").strip(_OPEN + _CLOSE))

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 from tree_sitter import Language, Node, Parser
 
 from kg.ingest.syntax import facts
+from kg.ingest.syntax.extract.routes import Routers
 from kg.ingest.syntax.extract.scopes import Fork, Frame, Scope
 from kg.ingest.syntax.facts import Expr, Interface, Uses, bounded, union
 
@@ -89,6 +90,11 @@ class Reader:
         return source
 
     @classmethod
+    def repair(cls, source: bytes) -> bytes:
+        """As `prepare`, for changes that can do harm: tried after a syntax error, and kept if it helps."""
+        return source
+
+    @classmethod
     def handlers_for(cls, language: Language) -> dict[int, Handler]:
         handlers: dict[int, Handler] = {}
         for kind in range(language.node_kind_count):
@@ -110,6 +116,7 @@ class Reader:
         self.top = self.scope = Scope(None, Frame(""))
         self.fork: Fork | None = None
         self.too_deep: list[int] = []  # lines
+        self.routers = Routers(self.interface)
         self._routes: dict[str, Symbol] = {}
         self._repeats: dict[str, int] = {}
         self._later: deque[tuple[Scope, Symbol, Node | None, Callable[[], object]]] = deque()
@@ -240,7 +247,13 @@ class Reader:
     # Definitions
 
     def define(
-        self, kind: str, name: str, name_node: Node, node: Node, body: Node | None, outer: Node | None = None
+        self,
+        kind: str,
+        name: str,
+        name_node: Node | None,
+        node: Node,
+        body: Node | None,
+        outer: Node | None = None,
     ) -> Symbol:
         """A symbol inside the present owner. `outer` is `node` with its decorators or modifiers."""
         owner, name = self.owner, name[:MAX_NAME]
@@ -253,17 +266,26 @@ class Reader:
         self.extend(symbol, name_node, node, body, outer)
         return symbol
 
+    def define_titled(
+        self, kind: str, title: str, name_node: Node | None, node: Node, body: Node | None
+    ) -> Symbol:
+        """A symbol whose name is free text, in which a dot separates nothing."""
+        symbol = self.define(kind, title := " ".join(title.split())[:MAX_NAME] or kind, name_node, node, body)
+        symbol.name = title
+        return symbol
+
     def extend(
-        self, symbol: Symbol, name: Node, node: Node, body: Node | None, outer: Node | None = None
+        self, symbol: Symbol, name: Node | None, node: Node, body: Node | None, outer: Node | None = None
     ) -> None:
         """Makes this the symbol's main definition, as an implementation is after its overloads."""
         self.add_span(symbol, name, outer or node, body)
-        symbol.line, symbol.end_line = line_of(name), _last_line(outer or node)
+        symbol.line, symbol.end_line = line_of(name or node), _last_line(outer or node)
         symbol.signature = node.start_byte, body.start_byte if body else node.end_byte
 
-    def add_span(self, symbol: Symbol, name: Node, whole: Node, body: Node | None) -> None:
-        end = whole.end_byte
-        symbol.spans.append(Span(whole.start_byte, *name.byte_range, body.start_byte if body else end, end))
+    def add_span(self, symbol: Symbol, name: Node | None, whole: Node, body: Node | None) -> None:
+        start, end = whole.byte_range
+        named = name.byte_range if name else (start, start)
+        symbol.spans.append(Span(start, *named, body.start_byte if body else end, end))
 
     def anonymous_key(self) -> str:
         self.owner.anonymous += 1

@@ -52,10 +52,11 @@ class Evaluator:
             **dict.fromkeys(
                 (FUNCTION, PROPERTY, CLOSURE, RECORD), lambda path, expr: ((expr[0], path, expr[1], ()),)
             ),
-            **dict.fromkeys((VARIABLE, TYPE, facts.SUPER), lambda path, expr: ((expr[0], path, expr[1]),)),
+            **dict.fromkeys((VARIABLE, TYPE), lambda path, expr: ((expr[0], path, expr[1]),)),
             facts.GLOBAL: lambda path, expr: program.remember(self.rules(path).global_name, path, expr[1]),
             MODULE: lambda path, expr: self.module(path, expr[1]),
             facts.HOOK: lambda path, expr: program.remember(self.rules(path).hook, path, *expr[1:]),
+            facts.SUPER: self._super,
             facts.MEMBER: self._member,
             facts.CALL: self.calls.evaluate,
             facts.ITEM: lambda path, expr: self.items(path, self.values(path, expr[1])),
@@ -145,6 +146,12 @@ class Evaluator:
 
     # Operations
 
+    def _super(self, path: str, expr: Tuple) -> Values:
+        classes = self.values(
+            path, facts.instance((facts.CLASS, expr[1]) if isinstance(expr[1], str) else expr[1])
+        )
+        return tuple([(facts.SUPER, *each[1:3]) if each[0] == INSTANCE else (FOREIGN,) for each in classes])
+
     def _member(self, path: str, expr: Tuple) -> Values:
         return self.member_of_any(path, self.values(path, expr[1]), expr[2])
 
@@ -192,7 +199,7 @@ class Evaluator:
     def _index(self, path: str, expr: Tuple) -> Values:
         found: list[Value] = []
         for value in self.values(path, expr[1]):
-            if value[0] in (META, EXTERNAL):  # a generic class with its arguments
+            if value[0] in (META, EXTERNAL, FUNCTION):  # something generic, with its type arguments
                 found.append(value)
             elif own := self._through(path, value, self.rules(path).INDEX_METHOD):
                 found += own

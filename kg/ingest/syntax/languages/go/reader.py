@@ -1,15 +1,19 @@
 """Reads Go."""
 
 import re
+from typing import Any
 
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.extract.reader import Parameter, Reader, Symbol, parts
+from kg.ingest.syntax.extract.routes import ANY_METHOD, METHODS, unwrapped
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, Interface, box, member, union
 from kg.ingest.syntax.languages.go.rules import IMPORTED, MODULE_PATH, interfaces_key, method_key, methods_key
 
+_ROUTING = frozenset({*map(str.upper, METHODS), "Any", "Group", "Handle", "HandleFunc"})
+_URL = re.compile(r'["`](?:([A-Z]+) )?(/[^"`]*|)["`]')
 _QUALIFIER = re.compile(r"\b\w+\.|\s")
 
 
@@ -327,7 +331,7 @@ class GoReader(Reader):
         function, given = node.child(0), parts(node.child_by_field_name("arguments"))
         for argument in parts(node.child_by_field_name("type_arguments")):
             self.type_of(argument)
-        if function.type == "index_expression" and self.text(function.child(0))[:1].isupper():
+        if function.type == "index_expression" and self._may_be_generic(function.child(0)):
             self.visit_field(function, "index")
             function = function.child(0)
         if function.type == "selector_expression":
@@ -341,7 +345,44 @@ class GoReader(Reader):
                 return self.type_of(given[0])
         else:
             callee, name = self.visit(function), ""
+        if (
+            name in _ROUTING
+            and given
+            and callee
+            and callee[0] == facts.MEMBER
+            and (path := _URL.fullmatch(self.text(given[0])))
+        ):
+            return self._routing_call(callee, function, given, path)
         return self.call(callee, name, function, [self.visit(argument) for argument in given])
+
+    def _may_be_generic(self, node: Node) -> bool:
+        """`f[T](x)` and `handlers[i](x)` look alike. A local variable or a field is never generic."""
+        first, dot, last = self.text(node).partition(".")
+        value = self.lookup(first)
+        is_known_function = value is not None and value[0] == facts.FUNCTION
+        return is_known_function or (bool(dot) and value == (facts.GLOBAL, first) and last.isidentifier())
+
+    def _routing_call(
+        self, callee: tuple[Any, ...], name: Node, given: list[Node], path: re.Match[str]
+    ) -> Expr:
+        """Routes as Gin and net/http declare them."""
+        _, router, verb = callee
+        url = self.routers.url(router, path[2])
+        method = path[1] or (verb if verb.isupper() else ANY_METHOD)
+        values = [facts.PLAIN, *(self._handler(f"{method} {url}", each, verb) for each in given[1:])]
+        result = self.call(callee, verb, name, values)
+        if verb == "Group":
+            return self.routers.add(result, url)
+        if len(values) > 1 and values[-1] != facts.PLAIN:
+            self.add_route(method, url, union(*map(unwrapped, values[1:])), name)
+        return result
+
+    def _handler(self, route: str, node: Node, verb: str) -> Expr:
+        if node.type != "func_literal" or verb == "Group":
+            return self.visit(node)
+        symbol = self.define_titled("function", route, None, node, node.child_by_field_name("body"))
+        self._function(node, symbol, symbol.key)
+        return self.refer((facts.FUNCTION, symbol.key), node)
 
     def on_type_conversion_expression(self, node: Node) -> Expr:
         target, operand = parts(node)[0], self.visit_field(node, "operand")

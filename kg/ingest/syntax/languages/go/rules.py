@@ -50,7 +50,7 @@ class GoRules(Rules):
     CLASSES_ARE_CALLED = False
     NEAREST_BASE_WINS = True
     BUILTINS = frozenset(f"{_PLAIN_TYPES} {_FUNCTIONS} any comparable error iota".split())
-    NATIVES = dict.fromkeys(("append", "slices.Clone", "maps.Clone"), native(ANY, ANY))
+    NATIVES = dict.fromkeys(("append", "slices.Clone", "maps.Clone", "sync.OnceValue"), native(ANY, ANY))
     GENERICS = {**dict.fromkeys(_PLAIN_TYPES.split(), ""), "any": "unknown", "Seq": "list", "Seq2": "dict"}  # noqa: RUF012
     COMMON_METHODS = frozenset(("Error", "String", "Close", "Read", "Write", "Len", "Lock", "Unlock"))
 

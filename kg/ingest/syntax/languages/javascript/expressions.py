@@ -1,16 +1,20 @@
 """Reads JavaScript's expressions and functions."""
 
 import re
+from typing import Any
 
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.extract.reader import Reader, Symbol, parts
+from kg.ingest.syntax.extract.routes import ANY_METHOD, METHODS, unwrapped
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import MEMBER, PARAMETER, Expr, box, member, union
 from kg.ingest.syntax.languages.javascript.types import TypeReader, has_keyword, parameter_nodes
 
 FUNCTIONS = frozenset({"arrow_function", "function_expression", "generator_function"})
+_ROUTING = frozenset({*METHODS, "all", "route"})
+_ROUTER_NAME = re.compile(r"(this\.)?(app|\w*[rR]outer)\s*\.\w+")
 _TEST_BLOCK = re.compile(r"(describe|suite|context|it|test)(\.\w+)*(\(|`|$)")
 
 
@@ -68,6 +72,8 @@ class ExpressionReader(TypeReader):
         if function.type == "member_expression":
             owner, function = self._access(function)
             callee = (MEMBER, owner, name := self.text(function))
+            if name in _ROUTING and nodes and self._is_router(owner, node):
+                return self._routing_call(callee, function, nodes)
         elif function.type == "identifier":
             callee = self.lookup(name := self.text(function))
         elif function.type == "super":
@@ -91,11 +97,48 @@ class ExpressionReader(TypeReader):
             return (facts.FIRST, facts.instance(known, types), result) if known else None
         return known and result
 
+    def _is_router(self, owner: Expr, call: Node) -> bool:
+        """HTTP clients have the same methods, so it must come from Express or be named like a router."""
+        if self.routers.prefix(owner) is not None:
+            return True
+        if owner and owner[0] == facts.VARIABLE:
+            owner = self.interface.get(facts.value_key(owner[1]))
+        while owner and owner[0] in (facts.CALL, MEMBER, facts.INSTANCE):
+            owner = owner[1]
+        from_express = owner in ((facts.MODULE, "express"), (facts.HOOK, "express"))
+        function = call.child(0)
+        return from_express or (
+            function.end_byte - function.start_byte < 80 and bool(_ROUTER_NAME.fullmatch(self.text(function)))
+        )
+
+    def _routing_call(self, callee: tuple[Any, ...], name: Node, nodes: list[Node]) -> Expr:
+        _, router, verb = callee
+        path = self.text(nodes[0])[1:-1] if nodes[0].type in ("string", "template_string") else None
+        url, method = self.routers.url(router, path or ""), ANY_METHOD if verb == "all" else verb.upper()
+        # `app.get("name")` reads a setting, and `app.route("/a").get(handler)` has its path already.
+        declares = (
+            path[:1] in ("/", "*") and len(nodes) > 1
+            if path is not None
+            else self.routers.prefix(router) is not None
+        )
+        values = [self._handler(f"{method} {url}", each) if declares else self.visit(each) for each in nodes]
+        result = self.call(callee, verb, name, values)
+        if declares and verb != "route":
+            self.add_route(method, url, union(*map(unwrapped, values[path is not None :])), name)
+        chained = verb == "route" or (declares and path is None)
+        return self.routers.add(result, url) if chained else result
+
+    def _handler(self, route: str, node: Node) -> Expr:
+        if node.type not in FUNCTIONS:
+            return self.visit(node)
+        symbol = self.define_titled("function", route, None, node, node.child_by_field_name("body"))
+        self.read_function(node, symbol, symbol.key)
+        return self.refer((facts.FUNCTION, symbol.key), node)
+
     def _test_block(self, node: Node, function: Node, nodes: list[Node], kind: str) -> Expr:
         """`test("title", () => ...)` is a symbol, so that answers can name the test."""
-        owner, title = self.owner, " ".join(self.text(nodes[0])[1:-1].split()) or kind
-        self.owner = self.define(kind, title, nodes[0], node, nodes[-1].child_by_field_name("body"))
-        self.owner.name = title[:200]
+        owner, title = self.owner, self.text(nodes[0])[1:-1]
+        self.owner = self.define_titled(kind, title, nodes[0], node, nodes[-1].child_by_field_name("body"))
         self._call(node, function, nodes)
         self.owner = owner
         return None

@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Handler, Symbol, parts, self_type
+from kg.ingest.syntax.extract.reader import Handler, Reader, Symbol, parts, self_type
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, member, union
 from kg.ingest.syntax.languages.javascript.expressions import FUNCTIONS, ExpressionReader
@@ -18,6 +18,11 @@ __all__ = ["READER", "read_manifest"]
 _LEAVING = ("return_statement", "throw_statement", "continue_statement", "break_statement")
 _DOTTED = re.compile(r"[\w$]+(\.[\w$]+)+")
 _REQUIRE = re.compile(r"""require\s*\(\s*['"][^'"]*['"]\s*\)(\.[\w$]+)*""")
+_VARIANCE = re.compile(rb"([<,]\s*(?:(?:/\*.{0,200}?\*/|//.*\n)\s*){0,3})(?:in out|out|in) (?=[A-Z])")
+_UNSEPARATED_MEMBER = re.compile(
+    rb"""([\w>\])}'"][ \t]*\n(?>\s*(?:/\*.{0,3000}?\*/|//[^\n]*)){0,9}\s*)[ \t](?=in\??:|\[\w+:|<\s*[A-Z][^/(]{0,200}>\()""",
+    re.DOTALL,
+)
 _WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression")
 
 
@@ -45,7 +50,10 @@ class JavaScriptReader(ExpressionReader):
         self._module_scopes = {self.top}  # where a variable is a symbol
         self._types: dict[str, Symbol] = {}  # interfaces and namespaces, which later declarations add to
         self._settled: set[str] = set()  # members that assignments add nothing to
-        self._typed = False  # whether the file has shown itself to be TypeScript
+
+    @classmethod
+    def for_dialect(cls, name: str) -> type[Reader]:
+        return cls if name == "javascript" else TypeScriptReader
 
     def finish(self) -> None:
         for owner, exported, scope, local in self._exports:
@@ -299,7 +307,9 @@ class JavaScriptReader(ExpressionReader):
             value = self.visit_expecting(source, self.visit(target))
         # In a subclass the member may be inherited, with a type that says more than this value.
         inherits = self.interface.get(facts.shape_key(owner), ((),))[0]
-        if facts.member_key(owner, name) not in self._settled and not (inherits and self._typed):
+        if facts.member_key(owner, name) not in self._settled and not (
+            inherits and isinstance(self, TypeScriptReader)
+        ):
             self.add_member(owner, name, value)
         return value
 
@@ -414,7 +424,6 @@ class JavaScriptReader(ExpressionReader):
         self.scope.frame.receiver = facts.bounded(self_type(symbol.key, variables)) or self_type(symbol.key)
         bases: list[Expr] = []
         for clause in clauses:
-            self._typed |= clause.type.endswith("_clause")
             if clause.type in ("implements_clause", "extends_type_clause"):
                 found = [self.type_of(each) for each in parts(clause)]
             else:
@@ -486,6 +495,23 @@ class JavaScriptReader(ExpressionReader):
         self._introduce(self.owner.name, (facts.CLASS, self.owner.key))
         self.visit(body)
         self.owner = owner
+
+
+class TypeScriptReader(JavaScriptReader):
+    LAYOUT = f"""{JavaScriptReader.LAYOUT}
+        (interface_body "," @omit)
+        (object_type "," @omit)
+        (union_type "|" @omit)
+        (parenthesized_type) @parens
+        [(function_type) (intersection_type) (as_expression)] @group
+        (array_type (_) @group)
+    """
+
+    @classmethod
+    def repair(cls, source: bytes) -> bytes:
+        """The grammar lacks `interface A<in T, out U>`, and needs a `;` before some members."""
+        source = _VARIANCE.sub(lambda match: match[1].ljust(len(match[0])), source)
+        return _UNSEPARATED_MEMBER.sub(rb"\1;", source)
 
 
 READER = JavaScriptReader

@@ -7,6 +7,7 @@ from kg.ingest.syntax.extract.reader import Handler, Parameter, parts
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import ITEM, MEMBER, Expr, box, member, union
 from kg.ingest.syntax.languages.python.annotations import AnnotationReader
+from kg.ingest.syntax.languages.python.routes import ROUTING_CALLS, read_routing_call
 
 _PATTERNS = ("pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "expression_list")
 _MAX_ELEMENTS = 8
@@ -45,7 +46,7 @@ class ExpressionReader(AnnotationReader):
         elif kind == "identifier":
             callee = self.lookup(name := self.texts[function.text])
             if name == "super" and (class_key := self.scope.frame.type):
-                return (facts.SUPER, class_key)
+                return self._super(class_key, parts(given))
         else:
             callee, name = self.visit(function), ""
         if given is None or given.type != "argument_list":
@@ -56,17 +57,26 @@ class ExpressionReader(AnnotationReader):
             return self.type_of(nodes[0])
         if name == "TypeVar" and nodes:
             return (facts.META, self._type_variable(nodes))
-        arguments = []
+        arguments, named = [], {}
         for argument in nodes:
             kind = argument.type
             if kind == "keyword_argument":
-                self.visit(argument.child_by_field_name("value"))
+                value = self.visit(argument.child_by_field_name("value"))
+                if name in ROUTING_CALLS:
+                    named[self.field_text(argument, "name")] = value
             elif kind != "comment":
                 arguments.append(self.visit(argument))
         if callee == (facts.GLOBAL, "type") and len(arguments) == 1:
             return arguments[0] and (facts.META, arguments[0])
         result = self.call(callee, name, function, arguments)
+        if result and name in ROUTING_CALLS:
+            read_routing_call(self, name, parts(given), result, named)
         return None if callee and callee[0] == MEMBER and callee[1] is None else result
+
+    def _super(self, class_key: str, arguments: list[Node]) -> Expr:
+        """`super(Other, self)` starts above `Other`."""
+        start = self.visit(arguments[0]) if arguments else (facts.CLASS, class_key)
+        return start and (facts.SUPER, start)
 
     def _type_variable(self, arguments: list[Node]) -> Expr:
         bounds = [
@@ -222,7 +232,7 @@ class ExpressionReader(AnnotationReader):
         kind = target.type
         if kind == "identifier":
             self.bind_name(target, value, declared)
-        elif kind in _PATTERNS:
+        elif kind in _PATTERNS and (kind != "tuple_pattern" or target.child_count != 3):
             elements, after_star = parts(target), False
             for position, element in enumerate(elements):
                 if element.type in ("list_splat_pattern", "list_splat"):
@@ -232,7 +242,7 @@ class ExpressionReader(AnnotationReader):
                     self.bind(element, value[2][position])
                 else:
                     self.bind(element, value and (facts.INDEX, value, None if after_star else position))
-        elif kind in ("as_pattern_target", "parenthesized_expression"):
+        elif kind in ("as_pattern_target", "parenthesized_expression", "tuple_pattern"):
             self.bind(next(iter(parts(target)), None), value)
         elif kind == "attribute":
             self._bind_attribute(target, value, declared)

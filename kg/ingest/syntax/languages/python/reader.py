@@ -9,6 +9,7 @@ from kg.ingest.syntax.extract.reader import Handler, Parameter, Symbol, parts, s
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import CALL, ITEM, Expr, box, member, union
 from kg.ingest.syntax.languages.python.expressions import ExpressionReader
+from kg.ingest.syntax.languages.python.routes import read_route_decorator
 from kg.ingest.syntax.languages.python.rules import EXPORTED, fixture_key
 
 _LEAVING = ("return_statement", "raise_statement", "continue_statement", "break_statement")
@@ -23,8 +24,10 @@ class PythonReader(ExpressionReader):
         (expression_statement . (string) .) @omit
         (block) @block
         [(parenthesized_expression) (tuple) (tuple_pattern)] @parens
-        [(binary_operator) (boolean_operator) (comparison_operator) (conditional_expression) (not_operator)
-         (unary_operator) (await) (lambda) (tuple) (expression_list) (tuple_pattern) (pattern_list)] @group
+        [(boolean_operator) (comparison_operator) (conditional_expression) (not_operator) (unary_operator)
+         (await) (lambda) (tuple) (expression_list) (tuple_pattern ",") (pattern_list)] @group
+        ; Not `|`, which binds least and is another node in an annotation.
+        (binary_operator operator: ["+" "-" "*" "/" "//" "%" "**" "@" "&" "^" "<<" ">>"]) @group
         (import_from_statement ["(" ")"] @omit)
         (with_clause ["(" ")"] @omit)
     """
@@ -72,6 +75,8 @@ class PythonReader(ExpressionReader):
     def on_assignment(self, node: Node) -> Expr:
         target, source = node.child(0), node.child_by_field_name("right")
         annotation = node.child_by_field_name("type")
+        if target.type == "tuple_pattern" and target.child_count == 3:  # only in parentheses
+            target = target.child(1)
         if self.scope is self.top and target.type == "identifier":
             return self._module_variable(node, target, annotation, source)
         declared = self.type_of(annotation) if annotation else None
@@ -125,6 +130,8 @@ class PythonReader(ExpressionReader):
         ):
             value = (facts.META, self.type_of(source))
         else:
+            if source and source.type == "assignment":  # `a = b = 1` makes siblings
+                self.owner = outer
             value = self.visit(source)
         self.owner = outer
         if declared:
@@ -382,6 +389,8 @@ class PythonReader(ExpressionReader):
         ]
         self.owner = owner
         value = (facts.PROPERTY if is_property else facts.FUNCTION, symbol.key)
+        for decorator in decorators or ():
+            read_route_decorator(self, decorator, value)
         if not is_accessor:
             self.assign(around, name, value)
         if "fixture" in marks:

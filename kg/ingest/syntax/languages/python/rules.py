@@ -60,6 +60,7 @@ class PythonRules(Rules):
         **dict.fromkeys(
             ("dict", "collections.defaultdict", "collections.OrderedDict"), native(box("dict", None, None))
         ),
+        "weakref.ref": native((facts.LAMBDA, (), ANY), ANY),
         "getattr": native(None),
         "filter": native(_ANY_LIST, None, _ANY_LIST),
         "enumerate": native(box("list", box("tuple", PLAIN, ANY)), _ANY_LIST),
@@ -72,6 +73,7 @@ class PythonRules(Rules):
         **dict.fromkeys(("tuple", "Tuple"), "tuple"),
         **dict.fromkeys(("Awaitable", "Future", "Task"), "promise"),
         **dict.fromkeys(("str", "bytes", "int", "float", "bool"), ""),
+        "ContextVar": "holder",
         **dict.fromkeys(("Optional", "Union"), "union"),
         **dict.fromkeys(("ClassVar", "Final", "Required", "NotRequired", "Annotated"), "first"),
         **dict.fromkeys(("type", "Type"), "class"),
@@ -79,6 +81,7 @@ class PythonRules(Rules):
     }
     BOX_MEMBERS = {  # noqa: RUF012
         "list": {"pop": _ITEM, "popleft": _ITEM, "copy": _SAME_LIST},
+        "holder": {"get": _ITEM},
         "generator": {"__enter__": _ITEM, "__aenter__": _ITEM},
         "dict": {
             **dict.fromkeys(("get", "pop", "setdefault"), _VALUE),

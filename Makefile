@@ -1,0 +1,34 @@
+PYTHON ?= python3
+REPO ?= .
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: run test lint contracts
+
+## Index REPO and show some answers about it.
+run: .venv/installed
+	@$(BIN)/python examples/tour.py "$(REPO)"
+
+test: .venv/installed-dev
+	$(BIN)/python -m pytest -n auto
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+## Regenerate schema/ and docs/reference.md.
+contracts: .venv/installed
+	$(BIN)/python -m kg.api.contracts
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) -e .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) -e '.[dev]'
+	@touch $@ .venv/installed

@@ -1,0 +1,213 @@
+"""Search, callers, impact, drift and context."""
+
+import hashlib
+
+import msgspec
+import pytest
+from shop import SHOP
+
+from kg.model.errors import Ambiguous, BadInput, NotFound, Refused
+
+
+@pytest.fixture
+def shop(project):
+    project.write(SHOP).commit()
+    return project
+
+
+def refs(page):
+    return [hit.symbol.ref for hit in page.items]
+
+
+def test_an_unknown_name_is_not_found_with_suggestions(shop):
+    with pytest.raises(NotFound) as error:
+        shop.kg.callers("Fetch")
+    assert error.value.options == ["shop/cart.py::FetchAll (function, line 13)"]
+    with pytest.raises(NotFound, match="FetchAll"):
+        shop.kg.callers("fetchall")
+
+
+def test_an_ambiguous_name_lists_candidates_that_each_work(shop):
+    with pytest.raises(Ambiguous) as error:
+        shop.kg.callers("total")
+    named = [shop.kg.source(option.split()[0]).symbol.name for option in error.value.options]
+    assert named == ["Base.total", "Cart.total", "Gift.total"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Cart.total",
+        "Cart::total",
+        "cart.py::Cart.total",
+        "./shop/cart.py::Cart.total",
+        "shop.cart.Cart.total",
+        " Cart.total() ",
+    ],
+)
+def test_the_ways_to_name_a_symbol(shop, name):
+    assert shop.kg.source(name).source == "    def total(self):\n        return discount(1, self.coupon)"
+
+
+def test_search_puts_exact_matches_first_and_treats_wildcards_as_text(shop):
+    assert [item.name for item in shop.kg.search("checkout").results.items] == [
+        "checkout",
+        "POST /checkout",
+        "test_checkout",
+    ]
+    assert [item.name for item in shop.kg.search("cart tot").results.items] == ["Cart.total"]
+    assert [item.ref for item in shop.kg.search("cart", kind="component").results.items] == ["cart"]
+    assert shop.kg.search("%").results.total == shop.kg.search("c_rt").results.total == 0
+
+
+def test_an_outline_lists_symbols_in_order(shop):
+    outline = shop.kg.outline("prices.py")
+    assert [(item.line, item.signature) for item in outline.symbols.items] == [
+        (1, "RATE"),
+        (3, "def discount(amount, coupon)"),
+    ]
+    assert outline.sha256 == hashlib.sha256((shop.root / "shop/prices.py").read_bytes()).hexdigest()
+
+
+def test_callers_keep_certain_possible_and_unresolved_apart(shop):
+    total = shop.kg.callers("Cart.total")
+    assert refs(total.callers) == ["shop/web.py::checkout"]
+    possible = {link.symbol.name: (link.via, link.precision) for link in total.possible.items}
+    assert possible == {"summary": ("shop/cart.py::Base.total", "syntax"), "audit": (None, "heuristic")}
+    assert "1 caller, 1 unresolved call with this name" in shop.kg.callers("discount").text()
+
+
+def test_callees(shop):
+    assert refs(shop.kg.callees("checkout").callees) == ["shop/cart.py::Cart", "shop/cart.py::Cart.total"]
+    assert [site.name for site in shop.kg.callees("shop/web.py").external.items] == ["Flask"]
+
+
+def test_impact_explains_each_hit_and_names_the_tests(shop):
+    impact = shop.kg.impact("discount")
+    paths = {
+        hit.symbol.name: [(step.edge, step.to.rpartition("::")[2]) for step in hit.path]
+        for hit in impact.affected.items
+    }
+    assert paths["summary"] == [
+        ("CALLS", "Base.total"),
+        ("DISPATCHES_TO", "Cart.total"),
+        ("CALLS", "discount"),
+    ]
+    assert paths["POST /checkout"][0] == ("HANDLED_BY", "checkout")
+    assert "Gift.total" not in paths
+    assert [hit.symbol.name for hit in impact.affected.items if hit.precision == "heuristic"] == ["audit"]
+    assert refs(impact.tests) == ["tests/test_web.py::test_checkout"]
+    assert (impact.complete, shop.kg.impact("discount", depth=9).complete) == (False, True)
+
+
+def test_impact_of_a_file_a_constant_and_a_component(shop):
+    assert {"shop/cart.py", "shop/cart.py::Cart.total"} <= set(
+        refs(shop.kg.impact("shop/prices.py", depth=1).affected)
+    )
+    assert refs(shop.kg.impact("RATE", depth=1).affected) == ["shop/prices.py::discount"]
+    assert "shop/cart.py::Cart.total" in refs(shop.kg.impact("pricing").affected)
+
+
+def test_impact_of_the_present_change_starts_from_changed_symbols(shop):
+    assert shop.replace("shop/prices.py", "RATE = 2", "# Comment.\nRATE = 2").kg.impact().targets.total == 0
+    impact = shop.replace("shop/web.py", "Cart().total()", "Cart().total() + 1").kg.impact()
+    assert [item.name for item in impact.targets.items] == ["checkout"]
+    assert refs(impact.tests) == ["tests/test_web.py::test_checkout"]
+    shop.commit()
+    assert (shop.kg.impact().targets.total, shop.kg.impact(base="HEAD~1").targets.total) == (0, 1)
+
+
+def test_impact_of_a_removal_names_the_callers_that_it_breaks(shop):
+    impact = shop.write({"shop/prices.py": "RATE = 2\n"}).kg.impact()
+    assert refs(impact.affected)[0] == "shop/cart.py::Cart.total"
+    assert refs(impact.tests) == ["tests/test_web.py::test_checkout"]
+
+
+def test_an_undeclared_dependency_shows_its_sites_and_keeps_its_id(shop):
+    assert shop.kg.drift().findings.total == 0
+    shop.replace(
+        "shop/web.py",
+        "def summary",
+        "from shop import prices\ndef peek():\n    prices.discount()\ndef summary",
+    )
+    [finding] = shop.kg.drift().findings.items
+    assert (finding.kind, finding.subject, finding.target, finding.blocking) == (
+        "undeclared-dependency",
+        "web",
+        "pricing",
+        True,
+    )
+    assert [(site.line, site.detail) for site in finding.sites] == [
+        (9, "IMPORTS shop/prices.py"),
+        (11, "CALLS shop/prices.py::discount"),
+    ]
+    assert (
+        shop.replace("shop/web.py", "from flask", "\n\nfrom flask").kg.drift().findings.items[0].id
+        == finding.id
+    )
+    assert shop.kg.drift(at="HEAD").findings.total == 0
+
+
+def test_a_guessed_dependency_is_advisory(shop):
+    [finding] = (
+        shop.replace("shop/prices.py", "RATE = 2", "def f(x):\n    x.total()").kg.drift().findings.items
+    )
+    assert (finding.subject, finding.target, finding.blocking) == ("pricing", "cart", False)
+
+
+def test_a_broken_mapping_names_the_new_place(shop):
+    shop.write({"shop/basket.py": "class Cart: ...\n", "shop/cart.py": ""})
+    [finding] = shop.kg.drift().findings.items
+    assert (finding.kind, finding.subject, finding.sites[0].line) == ("broken-mapping", "cart", 10)
+    assert "shop/basket.py::Cart" in finding.next_step
+
+
+def test_context_has_files_source_tests_and_design(shop):
+    context = shop.kg.context("reject expired coupons")
+    assert context.files[0].path == "shop/prices.py"
+    assert (context.symbols[0].callers, context.readiness) == (["shop/cart.py::Cart.total"], "ready")
+    assert "coupon.expired" in context.symbols[0].source
+    assert "Money is counted in cents." in [note.summary for note in context.design]
+    assert shop.kg.context("fix `checkout` in web.py").tests == ["tests/test_web.py::test_checkout"]
+    assert shop.kg.context("zebra").readiness == "needs_target"
+
+
+@pytest.mark.parametrize("budget", [1000, 1001, 1400, 4000, 20_000])
+def test_context_obeys_its_budget_as_serialized(folder, budget):
+    body = "".join(f'    widget = "é\\t{n}" + widget{n % 9}()\n' for n in range(400))
+    folder.write(
+        {f"{'deep/' * 30}{n}.py": "".join(f"def widget{k}():\n{body}" for k in range(3)) for n in range(12)}
+    )
+    context = folder.kg.context("widget " + "word " * 3000, budget=budget)
+    assert max(len(msgspec.json.encode(context)), len(context.text().encode())) <= budget * 4
+    assert context.files
+    assert context.trimmed
+
+
+def test_pages_join_up_to_the_whole_list(folder):
+    folder.write({"a.py": "def hub(): ...\n" + "".join(f"def f{n}(): hub()\n" for n in range(70))})
+    seen, offset = [], 0
+    while offset is not None:
+        page = folder.kg.callers("hub", offset=offset).callers
+        seen, offset = seen + refs(page), page.next_offset
+    assert seen == [f"a.py::f{n}" for n in range(70)]
+
+
+def test_cypher_reads_the_present_graph_or_another_revision(shop):
+    query = "MATCH (c:Component)-[:MAPS_TO]->(:File)-[:CONTAINS]->(s:Symbol {kind: $kind}) RETURN c.name, s.name ORDER BY s.name"
+    assert shop.kg.cypher(query, parameters={"kind": "constant"}).rows == [["Pricing", "RATE"]]
+    shop.replace("shop/prices.py", "RATE", "FACTOR")
+    assert shop.kg.cypher(query, parameters={"kind": "constant"}).rows == [["Pricing", "FACTOR"]]
+    assert shop.kg.cypher(query, parameters={"kind": "constant"}, at="HEAD").rows == [["Pricing", "RATE"]]
+    assert shop.kg.cypher("MATCH (n:Route) RETURN count(*), labels(n) AS x").rows == [[1, ["Route"]]]
+    assert "TRUNCATED" in shop.kg.cypher("MATCH (n) RETURN n.name", limit=2).text()
+    with pytest.raises(Refused):
+        shop.kg.cypher("MATCH (n) DETACH DELETE n")
+
+
+@pytest.mark.parametrize(
+    "arguments", [{"limit": 0}, {"offset": -1}, {"limit": "many"}, {"lmit": 1}, {"at": "\udc80"}]
+)
+def test_bad_arguments_are_named(shop, arguments):
+    with pytest.raises(BadInput, match=next(iter(arguments))):
+        shop.kg.callers("discount", **arguments)

@@ -1,0 +1,91 @@
+"""The command line, as a process."""
+
+import json
+import os
+import pty
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+from shop import SHOP
+from support import KG
+
+from kg.model.operation import OPERATIONS
+
+
+@pytest.fixture
+def shop(project):
+    project.write(SHOP).commit()
+    project.git("tag", "v1.0")
+    project.replace("shop/prices.py", "= 2", "= 3").commit()
+    project.git("tag", "v2.0")
+    return project
+
+
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_each_commands_example_gives_text_and_json_that_name_the_revision(shop, name):
+    assert OPERATIONS[name].example.split("\n")[0] in shop.run(name, "--help").stdout
+    for example in OPERATIONS[name].example.split("\n"):
+        arguments = shlex.split(example)[1:]
+        text, structured = shop.run(*arguments), shop.run(*arguments, "--json")
+        assert (text.returncode, text.stderr) == (0, "")
+        assert f"revision {json.loads(structured.stdout)['revision']['id']}" in text.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "code"),
+    [
+        (["callers", "Fetch"], 1, "not_found"),
+        (["callers", "total"], 1, "ambiguous"),
+        (["cypher", "CREATE (n)"], 1, "refused"),
+        (["cypher", "MATCH ("], 2, "bad_input"),
+        (["diff", "nope"], 2, "bad_input"),
+        (["context", "x", "--budget", "10"], 2, "bad_input"),
+        (["callers"], 2, "bad_input"),
+        (["frobnicate"], 2, "bad_input"),
+        (["-C", "missing", "index"], 2, "bad_input"),
+        (["-C", "missing", "mcp"], 2, "bad_input"),
+    ],
+)
+def test_errors_have_an_exit_status_and_a_json_form(shop, arguments, status, code):
+    text, structured = shop.run(*arguments), shop.run(*arguments, "--json")
+    assert (text.returncode, text.stdout, text.stderr[:4]) == (status, "", "kg: ")
+    assert (structured.returncode, json.loads(structured.stdout)["error"]["code"]) == (status, code)
+
+
+def test_export_is_ordered_and_whole(shop):
+    rows = [json.loads(line) for line in shop.run("export", "--format", "jsonl").stdout.splitlines()]
+    ids = [row["id"] for row in rows if row["type"] == "node"]
+    edges = [row for row in rows if row["type"] == "edge"]
+    assert ids == sorted(set(ids))
+    assert {edge[end] for edge in edges for end in ("source", "target")} == set(ids)
+    assert all(edge["properties"].keys() >= {"provider", "precision"} for edge in edges)
+    assert str(shop.root) not in json.dumps(rows)
+
+
+def test_a_query_with_nothing_to_index_imports_nothing_heavy(shop):
+    shop.kg.index()
+    command = [sys.executable, "-X", "importtime", *KG[1:], "callers", "discount"]
+    imported = set(
+        re.findall(
+            r"\| +(\w+)", subprocess.run(command, cwd=shop.root, capture_output=True, text=True).stderr
+        )
+    )
+    assert "apsw" in imported
+    assert not imported & {"mcp", "strawberry", "pydantic", "tree_sitter", "rich", "kglite", "ruamel"}
+
+
+def test_progress_is_shown_on_a_terminal_only(folder):
+    folder.write({f"m{n}.py": f"# {n}\n" for n in range(20)})
+    script = "import kg.api.progress as p, kg.api.cli as c; p._QUIET_SECONDS = 0; c.main()"
+    screen, terminal = pty.openpty()
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "100"}
+    subprocess.run(
+        [sys.executable, "-c", script, "index"], cwd=folder.root, stderr=terminal, env=environment, check=True
+    )
+    os.close(terminal)
+    assert b"Resolving" in os.read(screen, 100_000)
+    os.close(screen)
+    assert folder.write({"new.py": ""}).run("index").stderr == ""

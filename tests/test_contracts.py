@@ -1,0 +1,38 @@
+"""What is published matches the code."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from kg.api.contracts import contracts
+from kg.ingest.syntax.languages import dialects
+from kg.model.testfiles import is_test_path
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.mark.parametrize("path", contracts())
+def test_generated_files_are_current(path):
+    assert (ROOT / path).read_text() == contracts()[path], "run `make contracts`"
+
+
+def test_the_manual_names_every_file_ending():
+    page = (ROOT / "docs/languages.md").read_text()
+    assert [
+        ending for dialect in dialects().values() for ending in dialect.endings if f"`{ending}`" not in page
+    ] == []
+
+
+def test_links_in_the_manual_lead_somewhere():
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+def test_the_one_rule_for_test_files():
+    tests = "calc_test.go tests/a.py a/test_b.py conftest.py a.spec.tsx a/__tests__/b.js m/src/test/java/A.java A.Tests/B.cs"
+    others = (
+        "calc.go latest/a.go contest.py attests/a.py lib/test/client.py api/spec/a.ts testing.go protest_b.py"
+    )
+    assert [path for path in f"{tests} {others}".split() if is_test_path(path)] == tests.split()
