@@ -13,7 +13,7 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 from tools import Codegraph, Kg, McpClient, install_codegraph, megabytes
 
@@ -33,8 +33,8 @@ TARGETS = {
     "MCP start to first answer, s": "≤ 0.8",
     "MCP edit to a right answer, ms": "≤ 150",
     "MCP callers, ms": "≤ 3",
-    "MCP impact to depth 3, ms": "≤ 0.5×",
-    "MCP impact, slowest tenth, ms": "",
+    "MCP impact to depth 3, median, ms": "≤ 0.5×",
+    "MCP impact to depth 3, mean, ms": "≤ 0.5×",
     "MCP task context, ms": "≤ 0.25×",
     "MCP server memory, MB": "≤ 250",
 }
@@ -111,9 +111,9 @@ def measure_mcp(tool, runs, names, goals, editable, note):
             client.close()
     for name in names:
         note(tool, "MCP callers, ms", milliseconds(client.ask, "callers", name))
-    impacts = sorted(milliseconds(client.ask, "impact", name) for name in names)
-    note(tool, "MCP impact to depth 3, ms", median(impacts))
-    note(tool, "MCP impact, slowest tenth, ms", impacts[len(impacts) * 9 // 10])
+    impacts = [milliseconds(client.ask, "impact", name) for name in names]
+    note(tool, "MCP impact to depth 3, median, ms", median(impacts))
+    note(tool, "MCP impact to depth 3, mean, ms", mean(impacts))
     for goal in goals:
         note(tool, "MCP task context, ms", milliseconds(client.ask, "context", goal))
     for number, symbol in enumerate(editable):

@@ -9,6 +9,7 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from kg import __version__
+from kg.api.pipes import standard_streams
 from kg.api.session import Session
 from kg.model.errors import BadInput, KgError, NotFound
 from kg.model.operation import OPERATIONS, Operation
@@ -104,7 +105,7 @@ def serve_stdio(folder: str) -> None:
     server = build_server(Session(folder, MAX_REPLY_BYTES))
 
     async def serve() -> None:
-        async with stdio_server() as (reading, writing):
+        async with stdio_server(*await standard_streams()) as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
 
     anyio.run(serve)
