@@ -67,3 +67,18 @@ SHOP = """
     title: No floats
     statement: Money is counted in cents.
 """
+
+REQUIREMENTS = """
+    --- .kg/design/requirements.yaml
+    id: REQ-1
+    title: Totals
+    intent: A cart adds up its items.
+    implemented_by: [cart]
+    acceptance: [AC-1]
+    --- .kg/design/acceptance.yaml
+    id: AC-1
+    title: Checkout works
+    statement: Checking out gives the total.
+    verification:
+      - {kind: test, path: tests/test_web.py, symbol: test_checkout}
+"""

@@ -93,7 +93,9 @@ def test_impact_explains_each_hit_and_names_the_tests(shop):
         ("DISPATCHES_TO", "Cart.total"),
         ("CALLS", "discount"),
     ]
-    assert paths["POST /checkout"][0] == ("HANDLED_BY", "checkout")
+    assert [(hit.symbol.name, hit.path[0].edge) for hit in impact.routes.items] == [
+        ("POST /checkout", "HANDLED_BY")
+    ]
     assert "Gift.total" not in paths
     assert [hit.symbol.name for hit in impact.affected.items if hit.precision == "heuristic"] == ["audit"]
     assert refs(impact.tests) == ["tests/test_web.py::test_checkout"]
@@ -123,43 +125,65 @@ def test_impact_of_a_removal_names_the_callers_that_it_breaks(shop):
     assert refs(impact.tests) == ["tests/test_web.py::test_checkout"]
 
 
-def test_an_undeclared_dependency_shows_its_sites_and_keeps_its_id(shop):
-    assert shop.kg.drift().findings.total == 0
-    shop.replace(
-        "shop/web.py",
-        "def summary",
-        "from shop import prices\ndef peek():\n    prices.discount()\ndef summary",
+def test_a_redirected_import_affects_the_calls_that_now_lead_elsewhere(shop):
+    shop.write({"shop/sale.py": "def discount(a, b): ...\n"}).commit()
+    impact = shop.replace("shop/cart.py", "shop.prices", "shop.sale").kg.impact()
+    assert "Cart.total" in [item.name for item in impact.targets.items]
+    assert refs(impact.tests) == ["tests/test_web.py::test_checkout"]
+
+
+def test_a_change_to_a_class_affects_the_users_of_its_methods(shop):
+    impact = shop.replace("shop/cart.py", "class Gift(Base):", "class Gift(Base):\n    RATE = 1").kg.impact()
+    assert "shop/web.py::summary" in refs(impact.affected)
+
+
+def test_impact_names_api_changes_and_the_design_behind_them(shop):
+    shop.replace("shop/prices.py", "coupon):", "coupon, tax):").replace(
+        "shop/prices.py", "RATE = 2", "_x = 1\nRATE = 3"
     )
-    [finding] = shop.kg.drift().findings.items
-    assert (finding.kind, finding.subject, finding.target, finding.blocking) == (
-        "undeclared-dependency",
-        "web",
-        "pricing",
-        True,
-    )
-    assert [(site.line, site.detail) for site in finding.sites] == [
-        (9, "IMPORTS shop/prices.py"),
-        (11, "CALLS shop/prices.py::discount"),
+    impact = shop.kg.impact()
+    assert [(each.item.name, each.old_signature) for each in impact.api_changes.items] == [
+        ("discount", "def discount(amount, coupon)")
     ]
-    assert (
-        shop.replace("shop/web.py", "from flask", "\n\nfrom flask").kg.drift().findings.items[0].id
-        == finding.id
-    )
-    assert shop.kg.drift(at="HEAD").findings.total == 0
+    assert [item.ref for item in impact.design.items] == ["pricing", "cart", "web"]
 
 
-def test_a_guessed_dependency_is_advisory(shop):
-    [finding] = (
-        shop.replace("shop/prices.py", "RATE = 2", "def f(x):\n    x.total()").kg.drift().findings.items
-    )
-    assert (finding.subject, finding.target, finding.blocking) == ("pricing", "cart", False)
+def test_no_callers_comes_with_what_could_hide_some(folder):
+    folder.write("""
+        --- a.py
+        class A:
+            @property
+            def size(self): ...
+            @size.setter
+            def size(self, value): ...
+            def __enter__(self): ...
+            def get(self):
+                leaf()
+        def leaf(): ...
+        def use(a: A, other):
+            with a:
+                return other.size, other.get()
+        --- u.ts
+        export function format() {}
+        export function parse() {}
+        --- v.ts
+        import { format as f } from "@/u";
+        import { parse } from "aliased/u";
+        f(); parse();
+        --- w.vue
+        <script>parse()</script>
+    """)
+    assert [site.caller for site in folder.kg.callers("size").unresolved.items] == ["a.py::use"]
+    assert "no call written" in folder.kg.callers("__enter__").text()
+    assert "a.py::use" in refs(folder.kg.impact("__enter__").affected)
+    assert folder.kg.impact("leaf").unresolved_calls == folder.kg.callers("format").unresolved.total == 1
+    assert [note[:12] for note in folder.kg.callers("parse").notes] == ["Calls with t", "1 file that "]
 
 
-def test_a_broken_mapping_names_the_new_place(shop):
-    shop.write({"shop/basket.py": "class Cart: ...\n", "shop/cart.py": ""})
-    [finding] = shop.kg.drift().findings.items
-    assert (finding.kind, finding.subject, finding.sites[0].line) == ("broken-mapping", "cart", 10)
-    assert "shop/basket.py::Cart" in finding.next_step
+def test_a_path_is_tried_from_the_present_folder_first(shop):
+    shop.write({"web.py": ""})
+    assert shop.run("-C", "shop", "outline", "web.py").stdout.startswith("shop/web.py ")
+    assert shop.run("-C", "shop", "outline", "../web.py").stdout.startswith("web.py ")
 
 
 def test_context_has_files_source_tests_and_design(shop):

@@ -26,10 +26,13 @@ def shop(project):
 
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_each_commands_example_gives_text_and_json_that_name_the_revision(shop, name):
-    assert OPERATIONS[name].example.split("\n")[0] in shop.run(name, "--help").stdout
+    assert OPERATIONS[name].example.split("\n")[0] in shop.run(*name.split("_"), "--help").stdout
     for example in OPERATIONS[name].example.split("\n"):
         arguments = shlex.split(example)[1:]
-        text, structured = shop.run(*arguments), shop.run(*arguments, "--json")
+        text = shop.run(*arguments)
+        shop.git("stash", "--include-untracked")
+        structured = shop.run(*arguments, "--json")
+        shop.git("stash", "--include-untracked")
         assert (text.returncode, text.stderr) == (0, "")
         assert f"revision {json.loads(structured.stdout)['revision']['id']}" in text.stdout
 

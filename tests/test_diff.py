@@ -194,3 +194,56 @@ def test_design_and_code_have_separate_digests(shop):
     shop.write({".kg/project.yaml": "name: shop\n"})
     new, old = shop.kg.history().revisions.items
     assert (new.code_digest == old.code_digest, new.design_digest == old.design_digest) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after"),
+    [
+        ("a.go", "package a\nconst (\nA = iota\nB\nC\n)\n", "package a\nconst (\nA = iota\nC\nB\n)\n"),
+        ("a.go", "//go:build linux\n\npackage a\n", "//go:build windows\n\npackage a\n"),
+        ("a.ts", "if (s) g();\n", "if (s); g();\n"),
+        ("a.ts", "function f() { return g(); h() }\n", "function f() { return\ng(); h() }\n"),
+        ("a.tsx", "const a = <p>a; b</p>;\n", "const a = <p>ab</p>;\n"),
+        ("a.py", "def f():\n    return\n    g()\n", "def f():\n    return g()\n"),
+        ("a.py", "x[1,]\n", "x[1]\n"),
+        ("a.py", "f'{x[\"a b\"]}'.f\n", "f'{x[\"ab\"]}'.f\n"),
+        ("a.py", "f'{x: d}'.f\n", "f'{x:d}'.f\n"),
+    ],
+)
+def test_separators_directives_and_positions_that_carry_meaning(project, path, before, after):
+    project.write({path: before}).commit()
+    assert "No changes" not in project.write({path: after}).kg.diff().text()
+
+
+def test_unrelated_namesakes_are_no_move(project):
+    project.write({"p/x.py": "def main():\n    a()\n    b()\n"}).commit()
+    project.write({"p/x.py": None, "q/y.py": "def main():\n    c()\n    d()\n"})
+    assert changes(project) == {("removed", "p/x.py::main", None), ("added", "q/y.py::main", None)}
+
+
+def test_a_clean_checkout_has_no_changes_though_sparse_or_with_crlf(shop):
+    shop.write(
+        {"far/a.py": "def far(): ...\n", "run.bat": "a\r\nb\r\n", ".gitattributes": "*.bat text eol=crlf\n"}
+    ).commit()
+    shop.replace("cart.py", "import os", "from far.a import far\nfar()").commit()
+    shop.git("sparse-checkout", "set", "near")
+    assert "No changes" in shop.kg.diff().text()
+
+
+def test_a_first_commit_is_compared_with_nothing(project):
+    assert project.write({"a.py": "def a(): ...\n"}).kg.diff().symbols.total == 1
+    assert project.kg.diff(at=project.commit()).symbols.total == 1
+
+
+def test_a_base_that_went_its_own_way_counts_from_the_fork_except_in_a_diff_or_range(shop):
+    shop.git("branch", "topic")
+    shop.write({"theirs.py": "def theirs(): ...\n"}).commit()
+    shop.git("switch", "-q", "topic")
+    shop.write({"mine.py": "def mine(): ...\n"}).commit()
+    assert [item.name for item in shop.kg.impact(base="main").targets.items] == ["mine.py", "mine"]
+    assert changes(shop, "main...topic") == {("added", "mine.py::mine", None)}
+    assert (
+        changes(shop, "main")
+        == changes(shop, "main..topic")
+        == {("added", "mine.py::mine", None), ("removed", "theirs.py::theirs", None)}
+    )

@@ -3,7 +3,7 @@
 [calls: a.py::f, g]   exactly these CALLS edges have a site on this line; no path means this file
 [calls:]              none has: the call must not resolve
 [may: ..] [refs: ..] [imports: ..] [inherits: ..] [implements: ..] [overrides: ..]    likewise
-[unresolved: f] [external: g]    exactly these names are kept as sites
+[unresolved: f] [external: g] [reads: h]    exactly these names are kept as sites
 [defines: method A.f]            exactly these symbols are on this line
 [tests: A.f]                     those of them that are test code
 [route: GET /a -> handler]       exactly these routes, with each of their handlers
@@ -23,7 +23,7 @@ from kg.model.graph import path_of
 HERE = Path(__file__).parent / "languages"
 FIXTURES = sorted(HERE.glob("*/*.txt"))
 LABELS = {"CALLS": "calls", "MAY_CALL": "may", "REFERENCES": "refs"}
-KINDS = "calls|may|refs|imports|inherits|implements|overrides|unresolved|external|defines|tests|route|problem"
+KINDS = "calls|may|refs|imports|inherits|implements|overrides|unresolved|external|reads|defines|tests|route|problem"
 MARKER = re.compile(rf"\[({KINDS}):((?:[^\[\]]|\[[^\[\]]*\])*)\]")
 
 each_fixture = pytest.mark.parametrize(
@@ -46,8 +46,9 @@ def facts_by_line(graph):
             route = nodes[edge.target]
             found[route.path, route.line, "route"].add(f"{route.name} -> {short(edge.source, route.path)}")
     for site in graph["sites"]:
+        kind = "reads" if not site.is_call else "external" if site.external else "unresolved"
         for line in site.lines:
-            found[path_of(site.source), line, "external" if site.external else "unresolved"].add(site.name)
+            found[path_of(site.source), line, kind].add(site.name)
     for node in nodes.values():
         if node.label == "Symbol":
             found[node.path, node.line, "defines"].add(f"{node.kind} {short(node.id, node.path)}")

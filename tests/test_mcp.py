@@ -14,10 +14,10 @@ from kg.api.mcp import MAX_REPLY_BYTES
 from kg.model.operation import OPERATIONS
 
 
-def talk(project, conversation, **options):
+def talk(project, conversation, *flags, **options):
     async def connected():
         server = StdioServerParameters(
-            command=KG[0], args=[*KG[1:], "mcp"], cwd=project.root, env=dict(os.environ)
+            command=KG[0], args=[*KG[1:], "mcp", *flags], cwd=project.root, env=dict(os.environ)
         )
         async with Client(server, **options) as client:
             await conversation(client)
@@ -86,6 +86,7 @@ def test_every_tool_bounds_its_reply_and_says_how_to_go_on(project):
     )
     project.write({f"tests/test_{name}{n}.py": "from hub import hub\ndef test(): hub(\n" for n in range(400)})
     mappings = "".join(f"  - {{kind: file, path: {name}{n}.py}}\n" for n in range(400))
+    project.write({f"{name}{n}/a.py": f"def {name}():\n" + "    pass\n" * 201 for n in range(400)})
     project.write({".kg/design/components.yaml": f"id: c\nname: c\nimplementation:\n{mappings}"})
     most = {"limit": 100_000}
     questions = {
@@ -102,7 +103,11 @@ def test_every_tool_bounds_its_reply_and_says_how_to_go_on(project):
         "graph_history": {"limit": 1},
         "graph_cypher": {"query": "MATCH (n) RETURN n", **most},
     }
-    assert questions.keys() == {operation.tool for operation in OPERATIONS.values()} - {None}
+    questions |= dict.fromkeys(
+        ("design_status", "review_changes", "check_design", "convention_status", "dead_code_candidates"), most
+    )
+    # These have little to say of this project. They are cut by the same code, and must fit too.
+    brief = {operation.tool for operation in OPERATIONS.values() if not operation.writes} - {None, *questions}
 
     async def conversation(client):
         for tool, arguments in questions.items():
@@ -110,6 +115,21 @@ def test_every_tool_bounds_its_reply_and_says_how_to_go_on(project):
             structured = (await client.call_tool(tool, {**arguments, "json": True})).structured_content
             assert max(len(reply), len(json.dumps(structured, separators=",:"))) <= MAX_REPLY_BYTES, tool
             assert any(words in reply for words in ("ask again with offset", "TRUNCATED", "that match")), tool
+        for tool in brief:
+            assert (
+                len(await text(client, tool, **({"symbol": "hub"} if tool == "symbol_history" else {})))
+                <= MAX_REPLY_BYTES
+            )
         assert len(await text(client, "find_symbol", text="long")) < 6000
 
     talk(project, conversation)
+
+
+@pytest.mark.parametrize("flags", [[], ["--allow-write"]])
+def test_a_client_writes_files_only_where_the_operator_allows_it(project, flags):
+    async def conversation(client):
+        reply = await text(client, "more_tools", name="design_init", arguments={"infer": True})
+        assert ("{kind: glob" in reply, (project.root / ".kg").exists()) == (not flags, bool(flags))
+        assert (await client.list_tools()).tools[-1].annotations.read_only_hint == (not flags)
+
+    talk(project.write({"app/a.py": "a = 1\n"}), conversation, *flags)

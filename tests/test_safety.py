@@ -13,6 +13,9 @@ QUESTIONS = [
     ["status", "--at", "HEAD~1"],
     ["context", "f"],
     ["cypher", "RETURN 1"],
+    ["review", "--base", "HEAD~1"],
+    ["hotspots"],
+    ["log", "g"],
 ]
 
 
@@ -41,7 +44,9 @@ def test_nothing_that_the_repository_configures_is_run(project, tmp_path):
     )
     project.write({"a.py": "def f(): ...\n", ".gitattributes": "* filter=x diff=x\n"}).commit()
     project.commit()
-    settings = "core.fsmonitor core.pager core.sshCommand filter.x.clean filter.x.smudge diff.x.textconv diff.external"
+    settings = (
+        "core.fsmonitor core.pager gpg.program filter.x.clean filter.x.smudge diff.x.textconv diff.external"
+    )
     for name in settings.split():
         project.git("config", name, str(script))
     for hook in ("post-index-change", "reference-transaction"):

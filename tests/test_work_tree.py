@@ -176,3 +176,12 @@ if sys.platform == "linux":  # other systems refuse such a name
         assert tree.problems() == {"caf\\xe9.py": "unreadable"}
         assert tree.graph(at=tree.commit()) == tree.graph()
         assert tree.write({os.fsdecode(b"caf\xe9.py"): None}).problems() == {}
+
+
+def test_an_open_workspace_survives_its_state_being_deleted_and_git_arriving(folder):
+    folder.write({"a.py": "def a(): ...\n"}).kg.prepare()
+    shutil.rmtree(os.environ["KG_HOME"])
+    assert names(folder.write({"b.py": "def b(): ...\n"})) == {"a", "b"}
+    folder.git("init", "-q")
+    commit = folder.commit()
+    assert folder.kg.index().revision.commit == commit

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from kg.answers.caveats import is_implicit, unread_note
 from kg.answers.naming import find_one
 from kg.answers.replies import Answer, Item, Page, Window, in_reading_order, lines_text
 from kg.model.errors import BadInput
@@ -43,8 +44,9 @@ class Callers(Answer):
     symbol: Item
     callers: Page[Link]
     possible: Page[Link]  # guessed from the name, or through dispatch
-    unresolved: Page[Unresolved]  # other calls with this name, whose target is not known
+    unresolved: Page[Unresolved]  # other calls and reads of this name, whose target is not known
     references: Page[Link]  # uses that are not calls
+    notes: list[str]  # where there are no callers: why there may be some
 
     def lines(self) -> Iterator[str]:
         counts = [counted(self.callers.total, "caller")]
@@ -53,6 +55,7 @@ class Callers(Answer):
             self.unresolved.total
         )
         yield f"{self.symbol.text()}: {', '.join(counts)}"
+        yield from self.notes
         yield from self.callers.lines(Link.text)
         yield from self.possible.lines(Link.text, "Possible callers")
         yield from self.unresolved.lines(
@@ -103,13 +106,17 @@ def callers(reader: GraphReader, symbol: str, window: Window) -> Callers:
         lesser.page(list(possible.values()), link),
         lesser.page(sites, _unresolved),
         lesser.page([pair for pair in found if pair[0].label not in _CALLS], link),
+        [] if certain else _notes(reader, node),
     )
 
 
 def callees(reader: GraphReader, symbol: str, window: Window) -> Callees:
     node = _code(reader, symbol)
     found = sorted(reader.neighbours([node.id], "out", _CALLS), key=lambda pair: (pair[0].lines, pair[1].id))
-    sites, window = _sorted_sites(reader.sites_from([node.id])), window.shared_by(4)
+    sites, window = (
+        _sorted_sites([site for site in reader.sites_from([node.id]) if site.is_call]),
+        window.shared_by(4),
+    )
     return Callees(
         reader.revision,
         Item.of(node),
@@ -118,6 +125,15 @@ def callees(reader: GraphReader, symbol: str, window: Window) -> Callees:
         window.page([site for site in sites if not site.external], _unresolved),
         window.page([site for site in sites if site.external], _unresolved),
     )
+
+
+def _notes(reader: GraphReader, node: Node) -> list[str]:
+    notes = [
+        "The language calls this with no call written. Its impact follows the users of its class."
+    ] * is_implicit(node)
+    if external := sum(len(site.lines) for site in reader.sites_named([node.name], external=True)):
+        notes.append(f"Calls with this name that lead to a package or a built-in: {external:,}.")
+    return notes + unread_note(reader, node.path)
 
 
 def _code(reader: GraphReader, text: str) -> Node:

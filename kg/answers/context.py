@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from kg.answers.ownership import Owners
+from kg.answers.design.ownership import Owners
 from kg.answers.ranking import Ranked, Ranking, rank
 from kg.answers.replies import Answer, in_reading_order, size_of
 from kg.answers.source import lines_of, numbered
@@ -121,10 +121,10 @@ class _Packer:
             self.room -= used + 8
 
 
-def context(reader: GraphReader, goal: str, budget: int | None) -> Context:
+def context(reader: GraphReader, goal: str, budget: int | None, scope: set[str] | None) -> Context:
     if not goal.strip():
         raise BadInput("Describe the task, as in: fix the rounding of discounts in checkout")
-    ranking = rank(reader, goal.strip())
+    ranking = rank(reader, goal.strip(), scope)
     files = ranking.files[:_MAX_FILES]
     breadth = sum(file.score > 0.8 * files[0].score for file in files)
     budget = budget or min(_NARROW_BUDGET + _BUDGET_PER_FILE * max(breadth - 1, 0), _WIDE_BUDGET)

@@ -38,7 +38,7 @@ class Ranking(NamedTuple):
     matching_files: int
 
 
-def rank(reader: GraphReader, goal: str) -> Ranking:
+def rank(reader: GraphReader, goal: str, scope: set[str] | None) -> Ranking:
     words = [word for word in count_words(goal.encode()) if word not in _STOP_WORDS][:_MAX_WORDS]
     counts = reader.word_counts(words)
     weights = {
@@ -56,6 +56,8 @@ def rank(reader: GraphReader, goal: str) -> Ranking:
     named_paths = {node.path for node, _ in named if node.label == "File"}
     for path in counts.tests.intersection(scores) - named_paths:
         scores[path] *= _TEST_WEIGHT
+    if scope is not None:
+        scores = {path: score for path, score in scores.items() if path in scope}
     best = sorted(scores, key=lambda path: (-scores[path], path))[:_CANDIDATE_FILES]
     files, symbols = [], defaultdict(list)
     named_ids = {node.id for node, _ in named}

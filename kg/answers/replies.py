@@ -17,6 +17,10 @@ U = TypeVar("U")
 class Answer(Struct):
     revision: Revision
 
+    @property
+    def exit_code(self) -> int:
+        return 0
+
     def text(self) -> str:
         """Compact, for a person or a model to read."""
         return "\n".join([*self.lines(), f"revision {self.revision.text()} of {self.revision.root}"])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from kg.answers.naming import matches, suggestions
 from kg.answers.replies import Answer, Item, Page, Window
-from kg.model.errors import BadInput
+from kg.model.errors import BadInput, NotFound
 from kg.model.graph import Node
 from kg.store.reader import GraphReader
 
@@ -25,7 +25,7 @@ class Found(Answer):
             yield from (f"  {each}" for each in self.suggestions)
 
 
-def search(reader: GraphReader, text: str, kind: str | None, window: Window) -> Found:
+def search(reader: GraphReader, text: str, kind: str | None, scope: set[str] | None, window: Window) -> Found:
     """Exact names first, then names that start with the text, then those that have all its words."""
     text = text.strip()
     fragments = re.split(r"\s+|::", text)
@@ -33,7 +33,9 @@ def search(reader: GraphReader, text: str, kind: str | None, window: Window) -> 
         raise BadInput(f"Search for 1 to {_MAX_FRAGMENTS} words. For a whole task, ask for its context.")
     exact = matches(reader, text)
     nodes = {
-        node.id: node for node in (*reader.nodes_containing(fragments), *exact) if node.label != "Repository"
+        node.id: node
+        for node in (*reader.nodes_containing(fragments), *exact)
+        if node.label != "Repository" and (scope is None or node.path in scope)
     }
     exact_ids, folded = {node.id for node in exact}, text.lower()
 
@@ -50,5 +52,8 @@ def search(reader: GraphReader, text: str, kind: str | None, window: Window) -> 
     wanted = [
         node for node in nodes.values() if kind is None or kind.lower() in (node.kind, node.label.lower())
     ]
-    similar = [] if nodes else suggestions(reader, text)
+    if nodes and not wanted:
+        kinds = sorted({node.kind or node.label.lower() for node in nodes.values()})
+        raise NotFound(f"No {kind} matches {text!r}. The matches are of these kinds:", kinds)
+    similar = [] if nodes or scope is not None else suggestions(reader, text)
     return Found(reader.revision, window.page(sorted(wanted, key=rank), Item.of), similar)

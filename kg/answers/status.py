@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from kg.answers.derived import files_of
 from kg.answers.replies import Answer, Page, Window
 from kg.model.graph import CallCounts, Diagnostic, Node
 from kg.model.revision import HistoryEntry, Totals, Work
@@ -60,6 +61,7 @@ class Tally(Struct):
 class Status(Answer):
     totals: Totals
     languages: list[LanguageStatus]
+    other_files: list[Tally]  # the commonest endings that no language reads
     edges: list[Tally]
     design: list[Tally]
     diagnostics: Page[Diagnostic]
@@ -67,7 +69,11 @@ class Status(Answer):
     def lines(self) -> Iterator[str]:
         yield _totals_text(self.totals)
         yield from (f"  {language.text()}" for language in self.languages)
-        for heading, tallies in (("Edges", self.edges), ("Design", self.design)):
+        for heading, tallies in (
+            ("Not parsed", self.other_files),
+            ("Edges", self.edges),
+            ("Design", self.design),
+        ):
             yield f"{heading}: {', '.join(f'{each.count:,} {each.label}' for each in tallies) or 'none'}"
         yield from self.diagnostics.lines(Diagnostic.text, "Diagnostics")
 
@@ -87,9 +93,12 @@ class History(Answer):
 
 def status(reader: GraphReader, window: Window) -> Status:
     by_language: dict[str, list[Node]] = defaultdict(list)
-    for file in reader.nodes_labelled(["File"]):
+    others: Counter[str] = Counter()
+    for _, file in sorted(files_of(reader).items()):
         if language := file.get("language"):
             by_language[language].append(file)
+        elif file.get("status") != "parsed" and "." in file.name[1:]:
+            others["." + file.name.rpartition(".")[2]] += 1
     calls = reader.count_calls()
     design = Counter(node.label for node in reader.nodes_labelled(DESIGN_LABELS))
     diagnostics = sorted(reader.diagnostics(), key=lambda each: (each.severity != "error", each))
@@ -97,6 +106,7 @@ def status(reader: GraphReader, window: Window) -> Status:
         reader.revision,
         reader.totals(),
         [_language(language, files, calls) for language, files in sorted(by_language.items())],
+        [Tally(*each) for each in others.most_common(8)],
         [Tally(*each) for each in sorted(reader.count_edges().items())],
         [Tally(*each) for each in sorted(design.items())],
         window.page(diagnostics, lambda each: each),

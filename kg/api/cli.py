@@ -4,7 +4,9 @@ import argparse
 import gc
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Any, NoReturn
 
 import msgspec
@@ -19,6 +21,7 @@ Arguments = argparse.Namespace
 Parser = argparse.ArgumentParser
 
 _PHRASES = ("goal", "text")  # may be typed without quotes
+_REVISIONS = ("base", "at")
 # Text from a repository must not drive the terminal.
 _CONTROLS = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)], "�")
 
@@ -30,6 +33,9 @@ def main() -> NoReturn:
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         code = 0
+    except OSError as error:  # such as a full disk
+        print(f"kg: {error}", file=sys.stderr)
+        code = 1
     except KeyboardInterrupt:
         code = 130
     os._exit(code)  # everything is closed, and freeing a large build object by object takes long
@@ -53,7 +59,7 @@ class _Parser(Parser):
         raise BadInput(f"{message}. See `{self.prog} --help`.")
 
 
-def build_parser(argv: Sequence[str] | None = None) -> Parser:
+def build_parser(argv: Sequence[str]) -> Parser:
     """Describes only the commands that `argv` may name, because argparse is slow to set up."""
     parser = _Parser(prog="kg", description="A versioned knowledge graph of a code base.", allow_abbrev=False)
     parser.add_argument(
@@ -61,58 +67,81 @@ def build_parser(argv: Sequence[str] | None = None) -> Parser:
     )
     parser.add_argument("--json", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument("--version", action="version", version=f"kg {__version__}")
-    commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    summaries = {name: (each.summary, each.example) for name, each in OPERATIONS.items()}
-    summaries |= {name: (summary, example) for name, (summary, example, _) in _COMMANDS.items()}
-    for name, (summary, example) in summaries.items():
-        command = commands.add_parser(
-            name,
+    groups = {"": parser.add_subparsers(metavar="COMMAND", required=True)}
+    described = {
+        name: (each.summary, each.example, partial(_describe_operation, each))
+        for name, each in OPERATIONS.items()
+    }
+    for name, (summary, example, describe) in (described | _COMMANDS).items():
+        group, _, word = name.rpartition("_")
+        if group not in groups:
+            words = ", ".join(each.partition("_")[2] for each in described if each.startswith(group + "_"))
+            groups[group] = (
+                groups[""]
+                .add_parser(group, help=f"Commands: {words}.")
+                .add_subparsers(metavar="COMMAND", required=True)
+            )
+        command = groups[group].add_parser(
+            word,
             help=summary,
             description=summary,
             epilog="example:\n  " + example.replace("\n", "\n  "),
             formatter_class=argparse.RawDescriptionHelpFormatter,
-            add_help=argv is None or name in argv,
+            add_help=word in argv,
         )
         if command.add_help:
             command.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print JSON")
             command.add_argument("-C", dest="folder", default=argparse.SUPPRESS, help=argparse.SUPPRESS)
-            if name in OPERATIONS:
-                _describe_operation(command, OPERATIONS[name])
-            else:
-                _COMMANDS[name][2](command)
+            describe(command)
     return parser
 
 
-def _describe_operation(command: Parser, operation: Operation) -> None:
-    for name, _, _, help, default, required, positional in operation.parameters:
+def _describe_operation(operation: Operation, command: Parser) -> None:
+    for name, _, type, help, default, required, positional in operation.parameters:
+        metavar = "REV" if name in _REVISIONS else None
         if name == "parameters":
             _add_pairs(command, "--param", name, help)
+        elif type is bool:
+            command.add_argument(f"--{name}", action="store_true", help=help)
         elif positional:
             command.add_argument(
                 name, nargs="+" if name in _PHRASES else None if required else "?", help=help
             )
+            if name in _REVISIONS:  # the flag that other commands have
+                command.add_argument(f"--{name}", dest=f"{name}_flag", help=argparse.SUPPRESS)
         else:
-            metavar = {"at": "REV", "base": "REV"}.get(name)
             command.add_argument(
                 f"--{name}", metavar=metavar, help=f"{help} (default: {default})" if default else help
             )
 
-    def ask(arguments: Arguments) -> None:
-        given = {parameter.name: getattr(arguments, parameter.name) for parameter in operation.parameters}
+    def ask(arguments: Arguments) -> int:
+        typed = vars(arguments)
+        given = {each.name: typed[each.name] for each in operation.parameters}
+        given |= {name: value for name in _REVISIONS if (value := typed.get(f"{name}_flag")) is not None}
         given |= {name: " ".join(given[name]) for name in _PHRASES if name in given}
         if "parameters" in given:
             given["parameters"] = dict(given["parameters"])
-        with (
-            terminal_progress() as progress,
-            Workspace.open(arguments.folder, progress=progress) as workspace,
-        ):
+        with _opened(arguments) as workspace:
             answer = workspace.ask(operation.name, given)
-        if arguments.json:
+        if arguments.json or given.get("format") == "json":
             _print_json(answer)
         else:
             sys.stdout.buffer.write(answer.text().translate(_CONTROLS).encode(errors="replace") + b"\n")
+        return answer.exit_code
 
     command.set_defaults(run=ask)
+
+
+@contextmanager
+def _opened(arguments: Arguments) -> Iterator[Workspace]:
+    with terminal_progress() as progress, Workspace.open(arguments.folder, progress=progress) as workspace:
+        yield workspace
+
+
+def _add_allow_write(command: Parser) -> None:
+    command.add_argument(
+        "--allow-write", action="store_true", help="let clients write design files and the baseline"
+    )
 
 
 def _add_pairs(command: Parser, flag: str, name: str, help: str) -> None:
@@ -140,10 +169,7 @@ def _describe_export(command: Parser) -> None:
     command.add_argument("--at", metavar="REV", help="another revision than the work tree")
 
     def export(arguments: Arguments) -> None:
-        with (
-            terminal_progress() as progress,
-            Workspace.open(arguments.folder, progress=progress) as workspace,
-        ):
+        with _opened(arguments) as workspace:
             lines = workspace.export(at=arguments.at)
         sys.stdout.buffer.writelines(lines)
 
@@ -162,10 +188,7 @@ def _describe_graphql(command: Parser) -> None:
             if arguments.query == "-"
             else arguments.query
         )
-        with (
-            terminal_progress() as progress,
-            Workspace.open(arguments.folder, progress=progress) as workspace,
-        ):
+        with _opened(arguments) as workspace:
             reply, code = execute(workspace.ask, text, dict(arguments.variables))
         _print_json(reply)
         return code
@@ -174,18 +197,21 @@ def _describe_graphql(command: Parser) -> None:
 
 
 def _describe_mcp(command: Parser) -> None:
+    _add_allow_write(command)
+
     def serve(arguments: Arguments) -> None:
         gc.disable()  # a third of the SDK's import time is spent collecting nothing
         from kg.api.mcp import serve_stdio
 
         gc.freeze()
         gc.enable()
-        serve_stdio(arguments.folder)
+        serve_stdio(arguments.folder, arguments.allow_write)
 
     command.set_defaults(run=serve)
 
 
 def _describe_serve(command: Parser) -> None:
+    _add_allow_write(command)
     command.add_argument("--port", type=int, default=7437, help="0 picks a free one (default: %(default)s)")
 
     def serve(arguments: Arguments) -> None:
@@ -199,7 +225,7 @@ def _describe_serve(command: Parser) -> None:
                 print(f"Authorization: Bearer {token or '$KG_TOKEN'}")
             sys.stdout.flush()
 
-        serve_http(arguments.folder, arguments.port, announce)
+        serve_http(arguments.folder, arguments.port, arguments.allow_write, announce)
 
     command.set_defaults(run=serve)
 

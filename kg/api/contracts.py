@@ -3,7 +3,11 @@
 import json
 from pathlib import Path
 
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
+
 from kg.api import graphql, mcp
+from kg.model.design import RECORDS
 from kg.model.operation import OPERATIONS
 from kg.model.vocabulary import EDGE_PROPERTIES, EDGE_TYPES, NODE_PROPERTIES, PRECISIONS
 
@@ -18,8 +22,38 @@ def contracts() -> dict[str, str]:
         "schema/kg.graphql": graphql.schema().as_str() + "\n",
         "schema/graph.json": json.dumps(_graph_schema(), indent=2) + "\n",
         "schema/mcp-tools.json": json.dumps(tools, indent=2) + "\n",
+        **{
+            f"schema/design/{name.lower()}.json": json.dumps(_design_schema(name), indent=2) + "\n"
+            for name in RECORDS
+        },
         "docs/reference.md": "\n".join([_GENERATED, "# Reference", *_questions(), *_vocabulary()]) + "\n",
     }
+
+
+def _design_schema(name: str) -> dict[str, object]:
+    """A file holds one item or a list. YAML types what kg reads as text, such as `id: 7`."""
+    item = RECORDS[name].model_json_schema(by_alias=True, schema_generator=_AsTyped)
+    definitions = item.pop("$defs", {})
+    item["properties"]["schema_version"] = {"enum": [1, "1"]}
+    one = {"$ref": "#/$defs/item"}
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": f"kg {name.lower()} file",
+        "anyOf": [one, {"type": "array", "items": one}],
+        "$defs": {"item": item, **definitions},
+    }
+
+
+class _AsTyped(GenerateJsonSchema):
+    def str_schema(self, schema: core_schema.StringSchema) -> JsonSchemaValue:
+        return {"type": ["string", "number", "boolean"], "minLength": 1}
+
+    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
+        """An optional field may be left empty."""
+        return {"anyOf": [self.generate_inner(schema["schema"]), {"type": "null"}]}
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
 
 
 def _graph_schema() -> dict[str, object]:
@@ -44,7 +78,17 @@ def _questions() -> list[str]:
     for name, operation in OPERATIONS.items():
         tool = f" MCP tool: `{operation.tool}`." if operation.tool else ""
         summary = operation.summary.partition(", as in:")[0].removesuffix(".")
-        lines += ["", f"### {name}", "", f"{summary}.{tool}", "", "```sh", operation.example, "```", ""]
+        lines += [
+            "",
+            f"### {name.replace('_', ' ')}",
+            "",
+            f"{summary}.{tool}",
+            "",
+            "```sh",
+            operation.example,
+            "```",
+            "",
+        ]
         lines += ["| Argument | Default | Meaning |", "|---|---|---|"]
         for each in operation.parameters:
             default = "required" if each.required else "" if each.default is None else each.default
@@ -69,4 +113,5 @@ def _vocabulary() -> list[str]:
 
 if __name__ == "__main__":
     for path, text in contracts().items():
+        Path(path).parent.mkdir(exist_ok=True)
         Path(path).write_text(text, encoding="utf-8")

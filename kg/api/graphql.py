@@ -63,13 +63,18 @@ class _Schema(strawberry.Schema):
 
 @cache
 def schema() -> strawberry.Schema:
-    query = create_type("Query", [_field(operation) for operation in OPERATIONS.values()])
+    query = create_type(
+        "Query", [_field(operation) for operation in OPERATIONS.values() if not operation.writes]
+    )
+    mutation = create_type(
+        "Mutation", [_field(operation) for operation in OPERATIONS.values() if operation.writes]
+    )
     limits: list[Any] = [
         lambda: MaxTokensLimiter(MAX_TOKENS),
         lambda: MaxAliasesLimiter(MAX_ALIASES),
         lambda: QueryDepthLimiter(MAX_DEPTH),
     ]
-    return _Schema(query, extensions=limits)
+    return _Schema(query, mutation, extensions=limits)
 
 
 def _field(operation: Operation) -> Any:
@@ -115,7 +120,7 @@ def _type(annotation: Any, item: Any = None) -> Any:
 def _object_type(annotation: Any) -> Any:
     struct, (item, *_) = get_origin(annotation) or annotation, (*get_args(annotation), None)
     fields = {name: _type(hint, item) for name, hint in get_type_hints(struct).items()}
-    name = (item.__name__ if item else "") + struct.__name__
+    name = (item.__name__.replace("str", "Text") if item else "") + struct.__name__
     return strawberry.type(
         type(name, (), {"__annotations__": fields}), description=struct.__dict__.get("__doc__")
     )

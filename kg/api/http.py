@@ -75,13 +75,13 @@ def build_app(session: Session, token: str) -> ASGIApp:
     return guarded
 
 
-def serve_http(folder: str, port: int, announce: Callable[[str, str | None], None]) -> None:
+def serve_http(folder: str, port: int, writable: bool, announce: Callable[[str, str | None], None]) -> None:
     """`announce` gets the address and, unless the user chose it, the token."""
     chosen = os.environ.get("KG_TOKEN", "").strip()
     if not chosen.isascii() or not 0 <= port <= 65535:
         raise BadInput("The port must be from 0 to 65535." if chosen.isascii() else "KG_TOKEN must be ASCII.")
     token = chosen or secrets.token_urlsafe(32)
-    session = Session(folder, mcp.MAX_REPLY_BYTES)
+    session = Session(folder, mcp.MAX_REPLY_BYTES, writable)
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:

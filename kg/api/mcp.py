@@ -17,9 +17,12 @@ from kg.model.operation import OPERATIONS, Operation
 MAX_REPLY_BYTES = 60_000  # clients refuse a result much over 25,000 tokens
 MORE_TOOLS = "more_tools"
 # The default list is sent to the model with every request, so it is short.
-UNLISTED = ("graph_status", "graph_history", "graph_cypher")
+LISTED = (
+    *("agent_context", "find_symbol", "file_outline", "symbol_context", "find_callers", "find_callees"),
+    *("impact_analysis", "drift_status", "graph_diff"),
+)
 _EXPLAINED_ONCE = ("at", "limit", "offset")
-_JSON_TYPES = {str: "string", int: "integer", float: "number"}
+_JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 _INSTRUCTIONS = (
     "A graph of this repository that always reflects the files on disk. Start a task with agent_context."
     " After editing, call impact_analysis with no target. In the tools, `at` reads a commit instead of the"
@@ -27,6 +30,7 @@ _INSTRUCTIONS = (
 )
 
 _TOOLS = {operation.tool: operation for operation in OPERATIONS.values() if operation.tool}
+_UNLISTED = [name for name in _TOOLS if name not in LISTED]
 
 
 def describe(operation: Operation) -> types.Tool:
@@ -47,21 +51,32 @@ def _tool(name: str, description: str, properties: dict[str, Any], required: lis
     return types.Tool(name=name, description=description, input_schema=schema, annotations=hints)
 
 
-def listed_tools() -> list[types.Tool]:
+def listed_tools(*, writable: bool = False) -> list[types.Tool]:
     more = _tool(
         MORE_TOOLS,
-        f"Call {', '.join(UNLISTED)}. With no name, describes them.",
+        f"Call {', '.join(_UNLISTED)}. With no name, describes them.",
         {"name": {"type": "string"}, "arguments": {"type": "object"}},
         [],
     )
-    return [*(describe(operation) for name, operation in _TOOLS.items() if name not in UNLISTED), more]
+    more.annotations = types.ToolAnnotations(read_only_hint=not writable)
+    return [*(describe(_TOOLS[name]) for name in LISTED), more]
+
+
+def _outline(operation: Operation) -> str:
+    explained = (each for each in operation.parameters if each.name not in _EXPLAINED_ONCE)
+    names = ", ".join(each.name + "?" * (not each.required) for each in operation.parameters)
+    return "\n  ".join(
+        [
+            f"{operation.tool}({names}): {operation.summary}",
+            *(f"{each.name}: {each.help}" for each in explained),
+        ]
+    )
 
 
 def call(session: Session, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
     if name == MORE_TOOLS:
         if not arguments.get("name"):
-            tools = (describe(_TOOLS[each]) for each in UNLISTED)
-            return _text("\n".join(tool.model_dump_json(by_alias=True, exclude_none=True) for tool in tools))
+            return _text("\n".join(_outline(_TOOLS[each]) for each in _UNLISTED))
         name, arguments = str(arguments["name"]), arguments.get("arguments") or {}
     if name not in _TOOLS:
         raise NotFound(f"There is no tool {name[:80]!r}. The tools are: {', '.join(_TOOLS)}.")
@@ -79,7 +94,7 @@ def _text(text: str, *, is_error: bool = False) -> types.CallToolResult:
 
 def build_server(session: Session) -> Server[Any]:
     async def list_tools(context: ServerRequestContext[Any], parameters: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=listed_tools())
+        return types.ListToolsResult(tools=listed_tools(writable=session.writable))
 
     async def call_tool(
         context: ServerRequestContext[Any], parameters: types.CallToolRequestParams
@@ -100,9 +115,9 @@ def build_server(session: Session) -> Server[Any]:
     )
 
 
-def serve_stdio(folder: str) -> None:
+def serve_stdio(folder: str, writable: bool) -> None:
     """Returns when the client closes standard input. Worker processes end with this one."""
-    server = build_server(Session(folder, MAX_REPLY_BYTES))
+    server = build_server(Session(folder, MAX_REPLY_BYTES, writable))
 
     async def serve() -> None:
         async with stdio_server(*await standard_streams()) as (reading, writing):

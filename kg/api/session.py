@@ -11,9 +11,9 @@ from kg.workspace import Workspace
 
 
 class Session:
-    def __init__(self, folder: str, max_reply_bytes: int) -> None:
+    def __init__(self, folder: str, max_reply_bytes: int, writable: bool) -> None:
         require_folder(folder)
-        self._folder, self._max_reply_bytes = folder, max_reply_bytes
+        self._folder, self._max_reply_bytes, self.writable = folder, max_reply_bytes, writable
         self._workspace: Workspace | None = None
         self._lock = threading.Lock()
 
@@ -21,7 +21,7 @@ class Session:
         with self._lock:
             is_first = self._workspace is None
             workspace = self._workspace = self._workspace or Workspace.open(
-                self._folder, max_reply_bytes=self._max_reply_bytes
+                self._folder, max_reply_bytes=self._max_reply_bytes, writable=self.writable
             )
         try:
             return workspace.ask(name, arguments)

@@ -12,7 +12,7 @@ from kg.ingest.syntax.languages import Dialect, dialect_of
 from kg.ingest.syntax.resolve.linker import PROVIDER
 from kg.ingest.syntax.resolve.rules import rules_of
 from kg.model.graph import REPOSITORY_ID, Diagnostic, Edge, Node, definition_id, file_id
-from kg.model.revision import DESIGN_FOLDERS, Progress
+from kg.model.revision import BASELINE_PATH, DESIGN_FOLDERS, Progress
 from kg.model.testfiles import TEST_KINDS, is_test_path
 from kg.repo import snapshot as snapshots
 from kg.repo.snapshot import Snapshot
@@ -106,13 +106,16 @@ class FileParts:
 
 
 def _is_design(path: str) -> bool:
-    return path.startswith(DESIGN_FOLDERS) and bool(design_paths([path]))
+    return path.startswith(DESIGN_FOLDERS) and (path == BASELINE_PATH or bool(design_paths([path])))
 
 
 def _extract_design(path: str, data: bytes) -> Packed:
+    outline = Outline([], 0, None, "parsed", [], "", 0)
+    if path == BASELINE_PATH:  # only its text is needed
+        return pack({}, outline, None, data)
     from kg.ingest.design.parse import parse_design_file
 
-    return pack(dict(parse_design_file(path, data)), Outline([], 0, None, "parsed", [], "", 0), None, data)
+    return pack(dict(parse_design_file(path, data)), outline, None, data)
 
 
 def _contents(path: str, content: str, dialect: Dialect | None, outline: Outline | None) -> Contents:
@@ -130,7 +133,7 @@ def _contents(path: str, content: str, dialect: Dialect | None, outline: Outline
             problems = [(0, *snapshots.why_not_read(content))]
     file.body_hash = (outline and outline.body_hash) or xxh3_128_digest(content.encode()).hex()[:16]
     nodes, edges = [file], [Edge("CONTAINS", REPOSITORY_ID, file.id, "files", "syntax")]
-    for key, name, qualified, kind, parent, line, start, end, signature, doc, *hashes in definitions:
+    for key, name, qualified, kind, parent, line, start, end, signature, doc, *details in definitions:
         id, in_test = definition_id(path, kind, key), nodes[parent].is_test or kind in TEST_KINDS
         if kind == "route":
             method, _, url = name.partition(" ")
@@ -139,7 +142,7 @@ def _contents(path: str, content: str, dialect: Dialect | None, outline: Outline
             )
         else:
             node = Node(
-                id, "Symbol", name, path, qualified, kind, line, start, end, signature, doc, in_test, *hashes
+                id, "Symbol", name, path, qualified, kind, line, start, end, signature, doc, in_test, *details
             )
         nodes.append(node)
         edges.append(Edge("CONTAINS", nodes[parent].id, id, PROVIDER, "syntax"))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from kg.ingest.version import builder_version
 from kg.model.errors import BadInput
-from kg.model.revision import WORK_TREE, Digests, Origin, Progress, Revision, Work
+from kg.model.revision import EMPTY, WORK_TREE, Digests, Origin, Progress, Revision, Work
 from kg.repo.location import Location
 from kg.repo.snapshot import Snapshot
 from kg.repo.worktree import WorkTree
@@ -19,7 +19,7 @@ if TYPE_CHECKING:  # a request that finds nothing changed never imports these
     from kg.ingest.manifest import Manifest
     from kg.ingest.syntax.extract.pool import Pool
 
-_REVISION_ID = re.compile(r"r[0-9a-f]{16}")
+REVISION_ID = re.compile(r"r[0-9a-f]{16}")
 _RECURSION_LIMIT = 50_000  # the resolver's own limits bound its depth
 
 
@@ -41,7 +41,7 @@ class Indexer:
     def prepare(self) -> None:
         """For a process that stays: makes the next edit quick to notice and to index."""
         self._work_tree.watch()
-        self._workers().warm()
+        self.workers().warm()
         self.sync(None)
 
     def forget(self) -> None:
@@ -52,7 +52,9 @@ class Indexer:
         self.work = Work()
         if name is None or name == WORK_TREE:
             return self._sync_work_tree()
-        return self._sync_recorded(name) if _REVISION_ID.fullmatch(name) else self._sync_commit(name)
+        if name == EMPTY:
+            return self._sync_empty()
+        return self._sync_recorded(name) if REVISION_ID.fullmatch(name) else self._sync_commit(name)
 
     def _named(self, stored: Stored, origin: Origin, commit: str | None) -> tuple[Stored, Revision]:
         return stored, Revision(stored.id, origin, commit, self._location.root)
@@ -73,6 +75,15 @@ class Indexer:
         self._current = (snapshot, stored) if stored.id == digests.id else None
         return self._named(stored, "worktree", snapshot.commit)
 
+    def _sync_empty(self) -> tuple[Stored, Revision]:
+        digests = Digests.of({})
+        with self._database.reading():
+            stored = self._database.revision(digests.id, self._version)
+        if stored is None:
+            with self._database.writing():
+                stored = self._store(Snapshot({}, None, lambda paths: iter(())), digests)
+        return self._named(stored, "empty", None)
+
     def _sync_commit(self, name: str) -> tuple[Stored, Revision]:
         from kg.repo.commits import read_commit, resolve_commit
 
@@ -80,7 +91,10 @@ class Indexer:
             raise BadInput(
                 f"Unknown revision {name!r}: this folder has no git. Give an id from `kg history`."
             )
-        database, commit = self._database, resolve_commit(self._location.git, name)
+        database = self._database
+        with database.reading():
+            is_known = database.revision_of_commit(self._location.root, name) is not None
+        commit = name if is_known else resolve_commit(self._location.git, name)
         with database.reading():
             known = database.revision_of_commit(self._location.root, commit)
             stored = database.revision(known, self._version) if known else None
@@ -125,7 +139,7 @@ class Indexer:
         self._database.record(self._location.root, stored.id, origin, commit)
         prune(self._database)
 
-    def _workers(self) -> "Pool":
+    def workers(self) -> "Pool":
         if self._pool is None:
             from kg.ingest.syntax.extract.pool import Pool
 
@@ -137,7 +151,7 @@ class Indexer:
         if stored := database.revision(digests.id, self._version):  # perhaps by the writer that we waited for
             return stored
         base = database.nearest_revision(self._location.root, self._version)
-        pool = self._workers()
+        pool = self.workers()
         pool.warm(1 if base else pool.size)  # they start while the rest is imported
         from kg.ingest.builder import Builder
         from kg.ingest.manifest import Manifest

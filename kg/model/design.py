@@ -4,8 +4,18 @@ import posixpath
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    model_validator,
+)
 from pydantic_core import PydanticCustomError
+
+from kg.model.vocabulary import CONVENTIONS
 
 MAX_PATH_LENGTH = 1024
 
@@ -44,11 +54,20 @@ def _glob(value: str) -> str:
 
 
 Text = Annotated[str, AfterValidator(_text)]
-Id = Annotated[str, AfterValidator(_id)]
+Id = Annotated[str, AfterValidator(_id), Field(json_schema_extra={"pattern": f"^{_ID.pattern}$"})]
 RepositoryPath = Annotated[Text, AfterValidator(_path)]
 Glob = Annotated[Text, AfterValidator(_glob)]
 SymbolName = Annotated[Text, AfterValidator(lambda name: name.replace("::", "."))]
 Level = Literal["low", "medium", "high", "critical"]
+Ignored = Literal["tests", "type-only", "guesses", "calls"]
+# A component's id, `package:NAME`, or else a glob.
+Selectors = Annotated[
+    list[Text],
+    BeforeValidator(
+        lambda given: [given] if isinstance(given, str) else given, json_schema_input_type=str | list[str]
+    ),
+    Field(min_length=1),
+]
 
 
 class Record(BaseModel):
@@ -91,6 +110,43 @@ class CheckEntry(Record):
     id: Text
 
 
+class ForbiddenRule(Record):
+    kind: Literal["forbidden"]
+    from_: Selectors = Field(alias="from")
+    to: Selectors
+    ignore: list[Ignored] | None = None
+
+
+class LayersRule(Record):
+    kind: Literal["layers"]
+    layers: Annotated[list[Selectors], Field(min_length=2)]
+    ignore: list[Ignored] | None = None
+
+
+class NoCyclesRule(Record):
+    kind: Literal["no-cycles"]
+    among: Selectors | None = None
+    level: Literal["component", "folder", "file"] = "component"
+    ignore: list[Ignored] | None = None
+
+
+class MaxLinesRule(Record):
+    kind: Literal["max-lines"]
+    limit: PositiveInt
+    among: Selectors | None = None
+    ignore: list[Ignored] | None = None
+
+
+class CypherRule(Record):
+    kind: Literal["cypher"]
+    query: Text
+
+
+Rule = Annotated[
+    ForbiddenRule | LayersRule | NoCyclesRule | MaxLinesRule | CypherRule, Field(discriminator="kind")
+]
+
+
 class Risk(Record):
     security: Level | None = None
     compatibility: Level | None = None
@@ -102,9 +158,24 @@ class Versioned(Record):
     schema_version: Literal["1"] = "1"
 
 
+class Scope(Record):
+    id: Id
+    aliases: list[Id] = []
+    roots: Annotated[list[Glob], Field(min_length=1)]
+
+
+class Conventions(Record):
+    max_file_lines: PositiveInt = CONVENTIONS["max_file_lines"]
+    max_function_lines: PositiveInt = CONVENTIONS["max_function_lines"]
+    max_folder_files: PositiveInt = CONVENTIONS["max_folder_files"]
+
+
 class Project(Versioned):
     name: Text
     description: str | None = None
+    ignore: list[Ignored] = []
+    scopes: list[Scope] = []
+    conventions: Conventions | None = None
 
 
 class Product(Versioned):
@@ -139,6 +210,7 @@ class Constraint(Versioned):
     title: Text
     statement: Text
     applies_to: list[Text] = []
+    rule: Rule | None = None
 
 
 class Decision(Versioned):
@@ -161,10 +233,15 @@ RECORDS: dict[str, type[Record]] = {
     record.__name__: record
     for record in (Project, Product, Requirement, Component, Constraint, Decision, Acceptance)
 }
-ENTRIES: dict[str, type[Record]] = {
+BY_KIND: dict[str, type[Record]] = {
     "file": FileEntry,
     "glob": GlobEntry,
     "symbol": SymbolEntry,
     "test": TestEntry,
     "check": CheckEntry,
+    "forbidden": ForbiddenRule,
+    "layers": LayersRule,
+    "no-cycles": NoCyclesRule,
+    "max-lines": MaxLinesRule,
+    "cypher": CypherRule,
 }

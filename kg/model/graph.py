@@ -51,6 +51,7 @@ class Node(Struct, gc=False):
     signature: str | None = None
     doc: str | None = None
     is_test: bool = False
+    is_public: bool = False  # by its language's rules or conventions
     signature_hash: str | None = None
     body_hash: str | None = None
     extra: dict[str, Any] | None = None
@@ -79,14 +80,33 @@ class Edge(Struct, gc=False):
     precision: str
     lines: tuple[int, ...] = ()
     mapping: str | None = None
+    type_only: bool = False
 
     def properties(self) -> dict[str, Any]:
         found: dict[str, Any] = {"provider": self.provider, "precision": self.precision}
         if self.lines:
             found.update(line=self.lines[0], count=len(self.lines))
+        if self.label == "IMPORTS":
+            found["type_only"] = self.type_only
         if self.mapping is not None:
             found["mapping"] = self.mapping
         return found
+
+
+# How one file depends on another, strongest first.
+IMPORT, CALL, TYPE_IMPORT, GUESS = "import", "call", "type-only", "guess"
+Dependencies = dict[str, list[tuple[str, str, int]]]  # path to (path or package id, how, edges)
+
+
+def dependence_of(edge: Edge) -> str | None:
+    if edge.label == "IMPORTS":
+        return TYPE_IMPORT if edge.type_only else IMPORT
+    return CALL if edge.label == "CALLS" else GUESS if edge.label == "MAY_CALL" else None
+
+
+def place_of(id: str) -> str:
+    """The path of a file or symbol, or the id of a package."""
+    return id if id.startswith("package:") else path_of(id)
 
 
 class Site(Struct, gc=False):
@@ -96,6 +116,7 @@ class Site(Struct, gc=False):
     name: str
     lines: tuple[int, ...]
     external: bool  # it certainly leaves the repository
+    is_call: bool = True  # if not, a member is read that may be a property or method
 
 
 class CallCounts(Struct, frozen=True):

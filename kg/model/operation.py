@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from functools import cached_property, wraps
-from typing import Annotated, Any, NamedTuple, TypeVar, cast, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar, cast, get_args, get_origin
 
 import msgspec
 
@@ -23,10 +23,10 @@ class Parameter(NamedTuple):
 
 
 class Operation:
-    def __init__(self, method: Callable[..., Any], tool: str | None, example: str) -> None:
-        self.name = method.__name__  # the command, and the GraphQL field
+    def __init__(self, method: Callable[..., Any], tool: str | None, example: str, writes: bool) -> None:
+        self.name = method.__name__  # the GraphQL field; the command has a space for an underscore
         self.summary = " ".join((method.__doc__ or "").split())
-        self.tool, self.example = tool, example
+        self.tool, self.example, self.writes = tool, example, writes
         self.result = method.__annotations__["return"]
         self._method = method
 
@@ -62,11 +62,11 @@ class Operation:
 OPERATIONS: dict[str, Operation] = {}
 
 
-def operation(*, tool: str | None, example: str) -> Callable[[Method], Method]:
+def operation(*, tool: str | None, example: str, writes: bool = False) -> Callable[[Method], Method]:
     """Registers a method. Its docstring and annotated parameters are what users read."""
 
     def register(method: Method) -> Method:
-        declared = OPERATIONS[method.__name__] = Operation(method, tool, example)
+        declared = OPERATIONS[method.__name__] = Operation(method, tool, example, writes)
 
         @wraps(method)
         def checking(self: object, /, *given: Any, **named: Any) -> Any:
@@ -85,4 +85,4 @@ def _split(annotation: Any) -> tuple[Any, str]:
     if get_origin(annotation) is not Annotated:
         annotation = get_args(annotation)[0]
     plain, meta = get_args(annotation)
-    return plain, meta.description
+    return str if get_origin(plain) is Literal else plain, meta.description

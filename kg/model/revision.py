@@ -7,9 +7,11 @@ from typing import Literal
 from msgspec import Struct
 
 DESIGN_FOLDERS = (".kg/", ".wcode/")
+BASELINE_PATH = ".kg/baseline.json"
+EMPTY = "empty"  # the revision with no files, which a first commit is compared with
 WORK_TREE = "worktree"  # the name of the work tree wherever a revision is expected
 
-Origin = Literal["worktree", "commit"]
+Origin = Literal["worktree", "commit", "empty"]
 Progress = Callable[[str, int, int], None]  # what is being done, how much of it is done, out of how much
 
 
@@ -41,6 +43,8 @@ class Revision(Struct, frozen=True):
     root: str
 
     def text(self) -> str:
+        if self.origin == "empty":
+            return "the empty tree"
         if self.origin == "commit":
             return f"{self.id} (commit {(self.commit or '')[:10]})"
         return f"{self.id} (work tree{f' on {self.commit[:10]}' if self.commit else ''})"
@@ -69,3 +73,10 @@ class Work(Struct, frozen=True):
     changed: int = 0
     parsed: int = 0
     resolved: int = 0
+
+
+class Commit(Struct, frozen=True):
+    id: str
+    time: str
+    author: str
+    subject: str

@@ -27,6 +27,7 @@ NODE_PROPERTIES: dict[str, dict[str, type]] = {
         "signature": str,
         "doc": str,
         "is_test": bool,
+        "is_public": bool,
         "signature_hash": str,
         "body_hash": str,
     },
@@ -35,7 +36,7 @@ NODE_PROPERTIES: dict[str, dict[str, type]] = {
     "Product": {**_DESIGN, "vision": str, "principles": list},
     "Requirement": {**_DESIGN, "title": str, "intent": str, "priority": str, "risk": list},
     "Component": {**_DESIGN, "responsibilities": list, "implementation": list},
-    "Constraint": {**_DESIGN, "title": str, "statement": str},
+    "Constraint": {**_DESIGN, "title": str, "statement": str, "rule": str},
     "Decision": {**_DESIGN, "title": str, "decision": str, "status": str, "rationale": str},
     "Acceptance": {**_DESIGN, "title": str, "statement": str, "verification": list},
 }
@@ -62,7 +63,11 @@ EDGE_TYPES = {
 EDGE_PROPERTIES: dict[str, type] = {
     "provider": str,
     "precision": str,
-    "line": int,  # the first site, in the source node's file
+    "line": int,  # the first site, in the file that declares the edge
     "count": int,  # how many lines have such a site
+    "type_only": bool,  # an import that only a type checker follows
     "mapping": str,  # the design entry behind a MAPS_TO or VERIFIED_BY edge
 }
+
+# The sizes that a project is warned of, unless it sets its own.
+CONVENTIONS = {"max_file_lines": 2000, "max_function_lines": 200, "max_folder_files": 100}

@@ -21,6 +21,16 @@ def resolve_commit(git: Git, name: str) -> str:
     return commit
 
 
+def parent_of(git: Git, commit: str) -> str | None:
+    """None for a first commit. A shallow clone's last commit has a parent, which is then not found."""
+    header = git.run("cat-file", "commit", commit).partition(b"\n\n")[0].split(b"\n")
+    return next((line[7:].decode() for line in header if line.startswith(b"parent ")), None)
+
+
+def merge_base(git: Git, one: str, other: str) -> str | None:
+    return git.run("merge-base", one, other).decode().strip() or None
+
+
 def read_commit(git: Git, commit: str, known: Mapping[str, str]) -> tuple[Snapshot, dict[str, str]]:
     """The commit's files, and the SHA-256 of each blob that `known` lacked."""
     entries = {}
@@ -42,7 +52,10 @@ def read_commit(git: Git, commit: str, known: Mapping[str, str]) -> tuple[Snapsh
 
     has_settings = SETTINGS_PATH in entries and entries[SETTINGS_PATH][0] != _LINK_MODE
     settings = b"".join(read([SETTINGS_PATH])) if has_settings and not not_read(SETTINGS_PATH) else None
-    paths = select(list(entries), settings)
+    try:
+        paths = select(list(entries), settings)
+    except BadInput as error:
+        raise BadInput(f"In commit {commit[:10]}, {error.message}") from None
     files = {path: reason for path in paths if (reason := not_read(path))}
     wanted = [path for path in paths if path not in files]
     missing = list({entries[path][1] for path in wanted} - known.keys())

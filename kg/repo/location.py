@@ -13,7 +13,7 @@ class Location:
     """Worktrees of one repository share `state`; each has its own `root`."""
 
     def __init__(self, start: str) -> None:
-        start = require_folder(start)
+        self.start = start = require_folder(start)
         checkout = _checkout_around(start)
         self.has_git = checkout is not None
         self.root = checkout or _project_around(start)
@@ -27,6 +27,10 @@ class Location:
             self.state = _make_state(self.root)
             self.git_dir = self.common_dir = _make_empty_repository(self.state)
             self.git = Git(self.root, self.git_dir)
+
+    def is_current(self) -> bool:
+        """False once git has come to the root, or gone from it."""
+        return self.has_git == _is_checkout(self.root)
 
     @property
     def own_state_folder(self) -> str | None:
@@ -55,10 +59,13 @@ def _upward(folder: str) -> Iterator[str]:
         yield (folder := parent)
 
 
+def _is_checkout(folder: str) -> bool:
+    return os.path.isfile(f"{folder}/.git/HEAD") or os.path.isfile(f"{folder}/.git")
+
+
 def _checkout_around(start: str) -> str | None:
     for folder in _upward(start):
-        marker = os.path.join(folder, ".git")
-        if os.path.isfile(marker) or os.path.isfile(os.path.join(marker, "HEAD")):
+        if _is_checkout(folder):
             # A folder that the repository ignores is no part of it.
             ignored = folder != start and Git(folder).ignored([os.path.relpath(start, folder)])
             return None if ignored else folder

@@ -62,6 +62,7 @@ class Watcher:
             while folder not in needed and folder not in self._watched:
                 needed.add(folder)
                 folder = folder[: folder.rfind("/", 0, -1) + 1]
+        listed = set(needed)
         before = len(self._watched)
         found, self._made = self._made, []
         while needed or found:
@@ -69,11 +70,11 @@ class Watcher:
             asked = [folder[:-1] for folder in found if folder]
             ignored = self._git.ignored(asked) if asked else set()
             needed.update(folder for folder in found if folder[:-1] not in ignored)
-            found = [inner for folder in needed for inner in self._watch(folder)]
+            found = [inner for folder in needed for inner in self._watch(folder, folder in listed)]
             needed = set()
         return len(self._watched) > before
 
-    def _watch(self, folder: str) -> list[str]:
+    def _watch(self, folder: str, has_listed_files: bool) -> list[str]:
         """Returns the folders inside. They are listed after the watch is set, so that none is missed."""
         from inotify_simple import flags
 
@@ -87,7 +88,7 @@ class Watcher:
             entries = list(os.scandir(path))
         except (FileNotFoundError, NotADirectoryError, PermissionError):
             return []
-        if folder and any(entry.name == ".git" for entry in entries):
+        if folder and not has_listed_files and any(entry.name == ".git" for entry in entries):
             return []
         inner = (entry.name for entry in entries if entry.is_dir(follow_symlinks=False))
         return [f"{folder}{name}/" for name in inner if name != ".git" and name not in self._never]

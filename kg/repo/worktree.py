@@ -171,7 +171,7 @@ class WorkTree:
             return f"{snapshot.TOO_LARGE}{status.st_size}"
         if (cached := self._cache.get(path)) and cached[0] == _stamp(status):
             return cached[1]
-        content = snapshot.name_content(_read_file(self._root + path))
+        content = snapshot.name_content(read_file(self._root + path))
         # A second write within one tick of the file system's clock would leave the stamp as it is.
         tick = 50_000_000 if status.st_ctime_ns % 1_000_000_000 else 2_000_000_000
         if now - status.st_ctime_ns > tick:
@@ -181,7 +181,7 @@ class WorkTree:
 
     def _read(self, path: str) -> bytes | None:
         try:
-            return _read_file(self._root + path)
+            return read_file(self._root + path)
         except OSError:
             return None
 
@@ -214,11 +214,11 @@ class WorkTree:
 
     def _read_head(self) -> str:
         with suppress(OSError):
-            return os.fsdecode(_read_file(f"{self._location.git_dir}/HEAD"))
+            return os.fsdecode(read_file(f"{self._location.git_dir}/HEAD"))
         return ""
 
 
-def _read_file(path: str) -> bytes:
+def read_file(path: str) -> bytes:
     # The file may have become a link or a pipe since it was examined.
     flags = sum(getattr(os, name, 0) for name in ("O_RDONLY", "O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
     descriptor = os.open(path, flags)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import Literal, NamedTuple, Protocol, Self
 
-from kg.model.graph import CallCounts, Diagnostic, Edge, Node, Site
+from kg.model.graph import CallCounts, Dependencies, Diagnostic, Edge, Node, Site
 from kg.model.revision import Revision, Totals
 
 Direction = Literal["in", "out"]
@@ -52,8 +52,14 @@ class GraphReader(Protocol):
     ) -> list[tuple[Edge, Node]]:
         """The edges into or out of these nodes, each with the node at its other end."""
 
-    def sites_named(self, names: Collection[str]) -> list[Site]:
-        """Unresolved calls that may reach something in the repository."""
+    def dependencies(self) -> Dependencies:
+        """What each source file imports and calls outside itself."""
+
+    def edges_between(self, path: str, target: str) -> list[Edge]:
+        """From a file and its symbols to another file and its symbols, or to a package."""
+
+    def sites_named(self, names: Collection[str], *, external: bool = False) -> list[Site]:
+        """Unresolved calls and reads, or else the calls that leave the repository."""
 
     def sites_from(self, ids: Collection[str]) -> list[Site]: ...
 

@@ -8,7 +8,7 @@ from pydantic_core import ErrorDetails
 
 from kg.ingest.design.wording import did_you_mean, nearest, quoted
 from kg.ingest.design.yaml_reader import Value
-from kg.model.design import ENTRIES, Record, Risk
+from kg.model.design import BY_KIND, Conventions, Record, Risk, Scope
 
 Location = tuple[str | int, ...]
 
@@ -28,7 +28,7 @@ def explain(failure: ValidationError, record: type[Record], item: Value) -> Iter
     located = [(error, *_locate(error["loc"], record)) for error in errors]
     # A misspelt field is one mistake, not an unknown field and a missing one.
     misspelt = {
-        (*location[:-1], nearest(str(location[-1]), owner.model_fields))
+        (*location[:-1], nearest(str(location[-1]), _fields(owner)))
         for error, location, owner in located
         if error["type"] == "extra_forbidden"
     }
@@ -37,11 +37,21 @@ def explain(failure: ValidationError, record: type[Record], item: Value) -> Iter
             yield item.line_of(location), *_describe(error, location, owner)
 
 
+def _fields(record: type[Record]) -> list[str]:
+    return [field.alias or name for name, field in record.model_fields.items()]
+
+
 def _locate(location: Location, record: type[Record]) -> tuple[Location, type[Record]]:
     """The place in the file, and the record whose field it is."""
     match location:
-        case (field, int(index), str(kind), *rest):  # pydantic adds the entry's kind as a step
-            return (field, index, *rest), ENTRIES[kind]
+        case ("scopes", _, _, *_):
+            return location, Scope
+        case ("conventions", _):
+            return location, Conventions
+        case ("rule", str(kind), *rest):  # pydantic adds the kind as a step
+            return ("rule", *rest), BY_KIND[kind]
+        case (field, int(index), str(kind), *rest):
+            return (field, index, *rest), BY_KIND[kind]
         case ("risk", _):
             return location, Risk
         case _:
@@ -59,8 +69,8 @@ def _describe(error: ErrorDetails, location: Location, owner: type[Record]) -> t
     found = f", not {quoted(given)}" if isinstance(given, str) and given else ""
 
     if kind == "extra_forbidden":
-        hint = did_you_mean(str(location[-1]), owner.model_fields)
-        return "unknown-field", f"unknown field {field}" + (hint or f"; use {', '.join(owner.model_fields)}")
+        hint = did_you_mean(str(location[-1]), _fields(owner))
+        return "unknown-field", f"unknown field {field}" + (hint or f"; use {', '.join(_fields(owner))}")
     if kind == "missing":
         return "missing-field", f"field {field} is required"
     if kind == "union_tag_not_found":
@@ -81,7 +91,7 @@ def _describe(error: ErrorDetails, location: Location, owner: type[Record]) -> t
 
 
 def _not_one_of(subject: str, given: object, expected: str) -> str:
-    options = re.findall(r"'(\w+)'", expected)
+    options = re.findall(r"'([\w-]+)'", expected)
     message = f"{subject} must be one of {', '.join(options)}"
     if isinstance(given, str):
         message += f", not {quoted(given)}{did_you_mean(given, options)}"

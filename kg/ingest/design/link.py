@@ -68,15 +68,19 @@ class _Linker:
         projects = [(path, *project) for path, file in self._files.items() for project in file["projects"]]
         if not projects:
             return Node(REPOSITORY_ID, "Repository", "repository")
-        path, line, name, description = projects[0]
+        path, line, name, fields = projects[0]
         for other, other_line, _, _ in projects[1:]:
             message = f"the project is already described at {path}:{line}"
             self._report(other, other_line, "repeated-project", message)
         if not any(map(in_design_folder, self._files)):
             message = f"there are no design files in {path.partition('/')[0]}/design/"
             self._report(path, 0, "no-design-folder", message, "warning")
-        extra = {"description": description} if description else None
-        return Node(REPOSITORY_ID, "Repository", name, extra=extra)
+        names = [
+            each.lower() for scope in fields.get("scopes", ()) for each in (scope["id"], *scope["aliases"])
+        ]
+        for repeated in sorted({each for each in names if names.count(each) > 1}):
+            self._report(path, line, "repeated-id", f"the scope name {quoted(repeated)} is used twice")
+        return Node(REPOSITORY_ID, "Repository", name, extra=fields or None)
 
     def _declare_items(self) -> None:
         """Where two items clash, the first by path and line stays."""

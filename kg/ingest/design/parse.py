@@ -1,5 +1,6 @@
 """One design file's bytes to its valid items and its diagnostics."""
 
+import json
 from typing import Any
 
 from pydantic import ValidationError
@@ -33,7 +34,7 @@ def parse_design_file(path: str, data: bytes) -> ParsedFile:
     for value in values:
         given = value.plain()
         try:
-            fields = RECORDS[label].model_validate(given).model_dump(exclude_none=True)
+            fields = RECORDS[label].model_validate(given).model_dump(exclude_none=True, by_alias=True)
         except ValidationError as failure:
             if len(problems) <= MAX_DIAGNOSTICS:
                 problems += [(path, *mistake, "error") for mistake in explain(failure, RECORDS[label], value)]
@@ -41,7 +42,13 @@ def parse_design_file(path: str, data: bytes) -> ParsedFile:
                 parsed["invalid_ids"].append(given["id"].strip())
             continue
         if label == "Project":
-            parsed["projects"].append((value.line, fields["name"], fields.get("description") or None))
+            parsed["projects"].append(
+                (
+                    value.line,
+                    fields.pop("name"),
+                    {name: given for name, given in fields.items() if given and name != "schema_version"},
+                )
+            )
         else:
             parsed["items"].append(_item(label, fields, value))
 
@@ -57,6 +64,8 @@ def _item(label: str, fields: dict[str, Any], value: Value) -> Item:
     for field in fields.keys() & {"implementation", "verification"}:  # an item has at most one
         entries = [_entry(entry, value.line_of((field, index))) for index, entry in enumerate(fields[field])]
         fields[field] = list(dict.fromkeys(entry["text"] for entry in entries))
+    if "rule" in fields:
+        fields["rule"] = json.dumps(fields["rule"])
     if "risk" in fields:
         fields["risk"] = [f"{aspect}:{level}" for aspect, level in fields["risk"].items()]
     return Item(

@@ -1,6 +1,6 @@
 """What `parse` hands to `link`. It is all builtin types, so that marshal can cache it."""
 
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 Problem = tuple[str, int, str, str, str]  # the fields of a Diagnostic, in order
 Reference = tuple[str, str, int]  # field, id, line
@@ -27,7 +27,7 @@ class Item(TypedDict):
 
 
 class ParsedFile(TypedDict):
-    projects: list[tuple[int, str, str | None]]  # line, name, description
+    projects: list[tuple[int, str, dict[str, Any]]]  # line, name, the other fields that are given
     items: list[Item]
     invalid_ids: list[str]  # of items left out for an error, which references to them need not repeat
     diagnostics: list[Problem]

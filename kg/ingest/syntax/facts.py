@@ -53,6 +53,8 @@ PLAIN: Expr = (BOX, "", ())
 SELF = "Self"  # the type variable for a method's receiver
 CALL_MEMBER, INDEX_MEMBER = "()", "[]"  # members that have no name in the source
 
+STATIC = "static "  # before the name of a class's member, where its instances have one of that name too
+
 # Interface keys.
 STARS = "*"  # expressions for the modules whose names this one takes over
 NAMESPACE = "namespace"  # where files share their top-level names: the name that this file declares
@@ -91,6 +93,7 @@ class Definition(NamedTuple):
     end_line: int
     signature: str
     doc: str | None
+    is_public: bool
     signature_hash: str
     body_hash: str
 
@@ -114,7 +117,7 @@ class Uses(NamedTuple):
     calls: dict[Call, list[int]]
     references: dict[Expr, list[int]]
     heritage: list[tuple[str, int, Expr, int]]  # edge label, owner, base type, line
-    imports: list[tuple[str, tuple[str, ...], int]]  # specifier, names taken from it, line
+    imports: list[tuple[str, tuple[str, ...], int, bool]]  # specifier, names taken, line, for types only
     routes: list[tuple[int, Expr]]  # route, handler
 
     @staticmethod

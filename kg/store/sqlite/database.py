@@ -38,6 +38,7 @@ class Database:
             ).fetchall()
             if not self.connection.pragma("user_version"):
                 self._create()
+            self._inode = os.stat(self.path).st_ino
 
     def _create(self) -> None:
         self.connection.pragma("page_size", 8192)
@@ -50,6 +51,13 @@ class Database:
         with self.writing():
             if not self.connection.pragma("user_version"):
                 self.connection.execute(schema.TABLES + "PRAGMA user_version=1")
+
+    def is_in_place(self) -> bool:
+        """False once the file was deleted, even if another process has made a new one."""
+        try:
+            return os.stat(self.path).st_ino == self._inode
+        except OSError:
+            return False
 
     def close(self) -> None:
         self.connection.close()

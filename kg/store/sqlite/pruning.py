@@ -37,7 +37,7 @@ def prune(database: Database) -> None:
     execute_many("DELETE FROM word WHERE rowid = ?1 AND ?1 IN (SELECT part FROM text_length)", parts)
     for table, column in (
         ("text_length", "part"),
-        ("call_counts", "part"),
+        ("link_summary", "part"),
         ("reads", "part"),
         ("part", "id"),
     ):

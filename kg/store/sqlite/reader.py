@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import msgspec
 
-from kg.model.graph import CallCounts, Diagnostic, Edge, Node, Site, file_id
+from kg.model.graph import CallCounts, Dependencies, Diagnostic, Edge, Node, Site, file_id
 from kg.model.revision import Revision, Totals
 from kg.model.text import clean_source
 from kg.store.reader import Direction, Subgraph, WordCounts
@@ -20,6 +20,11 @@ _GIVEN = "json_each(?2) given CROSS JOIN"
 def _id_of(key: str) -> str:
     # Every version of a node has the same id, so any row will do.
     return f"(SELECT id FROM node WHERE key = {key} LIMIT 1)"
+
+
+_EDGE = f"{_id_of('e.source')}, {_id_of('e.target')}, e.kind, e.lines, e.mapping"
+_EXTRA = Node.__struct_fields__.index("extra")
+_decode_dependencies = msgspec.msgpack.Decoder(list[tuple[str, str, int]]).decode
 
 
 class SqliteReader:
@@ -44,7 +49,9 @@ class SqliteReader:
         return self._stored.totals
 
     def _select(self, sql: str, *lists: Iterable[object]) -> Iterator[Any]:
-        encoded = (msgspec.json.encode(list(values)).decode() for values in lists)
+        encoded = [msgspec.json.encode(list(values)).decode() for values in lists]
+        if "[]" in encoded:
+            return iter(())
         return self._database.connection.execute(sql, (self._stored.membership, *encoded))
 
     def _nodes(self, joined: str, *lists: Iterable[object]) -> list[Node]:
@@ -98,31 +105,28 @@ class SqliteReader:
         )
         found = []
         for row in rows:
-            index, kind, lines, mapping = row[15:]
-            label, provider, precision = self._kinds[kind]
+            index, kind, lines, mapping = row[_EXTRA + 1 :]
             source, target = (row[0], given[index]) if direction == "in" else (given[index], row[0])
-            found.append(
-                (Edge(label, source, target, provider, precision, _unpack(lines), mapping), _node(row))
-            )
+            found.append((self._edge(source, target, kind, lines, mapping), _node(row)))
         return found
 
-    def sites_named(self, names: Collection[str]) -> list[Site]:
+    def sites_named(self, names: Collection[str], *, external: bool = False) -> list[Site]:
         rows = self._select(
-            f"SELECT {_id_of('s.source')}, s.name, s.lines FROM {_GIVEN} site s"
-            f" ON s.name = given.value AND NOT s.external AND {live('s')}",
+            f"SELECT {_id_of('s.source')}, s.name, s.lines, s.external, s.is_call FROM {_GIVEN} site s"
+            f" ON s.name = given.value AND s.external = {external:d} AND {live('s')}",
             set(names),
         )
-        return [Site(source, name, _unpack(lines), False) for source, name, lines in rows]
+        return list(map(_site, rows))
 
     def sites_from(self, ids: Collection[str]) -> list[Site]:
         rows = self._select(
-            f"SELECT n.id, s.name, s.lines, s.external"
+            f"SELECT n.id, s.name, s.lines, s.external, s.is_call"
             f" FROM {_GIVEN} node n ON n.key = given.value AND {live('n')}"
             f" CROSS JOIN part p ON p.path = n.path AND {live_part('p.id')}"
             f" CROSS JOIN site s ON {in_part('s', 'p.id')} AND s.source = n.key",
             map(key_of, ids),
         )
-        return [Site(source, name, _unpack(lines), bool(external)) for source, name, lines, external in rows]
+        return list(map(_site, rows))
 
     def word_counts(self, words: Collection[str]) -> WordCounts:
         if self._lengths is None:
@@ -156,8 +160,10 @@ class SqliteReader:
         return counts
 
     def count_calls(self) -> dict[str, CallCounts]:
-        rows = self._select(f"SELECT * FROM call_counts WHERE {live_part('part')}")
-        return {row[1]: CallCounts(*row[2:]) for row in rows}
+        rows = self._select(
+            f"SELECT path, resolved, external, unresolved FROM link_summary WHERE {live_part('part')}"
+        )
+        return {row[0]: CallCounts(*row[1:]) for row in rows}
 
     def all_nodes(self) -> Iterator[Node]:
         return map(_node, self._select(f"SELECT {_NODE} FROM node n WHERE {live('n')}"))
@@ -165,30 +171,45 @@ class SqliteReader:
     def all_edges(self, labels: Collection[str] | None = None) -> Iterator[Edge]:
         ids = dict(self._select(f"SELECT key, id FROM node n WHERE {live('n')}"))
         rows = self._select(f"SELECT * FROM edge e WHERE kind IN ({self._kinds_of(labels)}) AND {live('e')}")
-        for _, source, target, kind, lines, mapping in rows:
-            label, provider, precision = self._kinds[kind]
-            yield Edge(label, ids[source], ids[target], provider, precision, _unpack(lines), mapping)
+        return (self._edge(ids[row[1]], ids[row[2]], *row[3:]) for row in rows)
+
+    def _edge(
+        self, source: str, target: str, kind: int, lines: int | str | None, mapping: str | None
+    ) -> Edge:
+        label, provider, precision, type_only = self._kinds[kind]
+        return Edge(label, source, target, provider, precision, _unpack(lines), mapping, bool(type_only))
+
+    def dependencies(self) -> Dependencies:
+        rows = self._select(f"SELECT path, dependencies FROM link_summary WHERE {live_part('part')}")
+        return {path: _decode_dependencies(packed) for path, packed in rows}
+
+    def edges_between(self, path: str, target: str) -> list[Edge]:
+        inside = f"SELECT n.key FROM node f JOIN node n ON {in_part('n', f'f.row >> {PART_SHIFT}')}"
+        rows = self._database.rows(
+            f"SELECT {_EDGE} FROM part p CROSS JOIN edge e ON {in_part('e', 'p.id')}"
+            f" WHERE p.path = ?2 AND {live_part('p.id')}"
+            f" AND (+e.target = ?3 OR +e.target IN ({inside} WHERE f.key = ?4 AND {live('f')}))",
+            *(self._stored.membership, path, key_of(target), key_of(file_id(target))),
+        )
+        return [self._edge(*row) for row in rows]
 
     def apart_from(self, other: Self) -> Subgraph:
         own = set(parts_of(self._stored.membership)).difference(parts_of(other._stored.membership))
-        rows = self._select(
-            f"SELECT e.kind, {_id_of('e.source')}, {_id_of('e.target')}, e.lines, e.mapping"
-            f" FROM {_GIVEN} edge e ON {in_part('e', 'given.value')} AND {live('e')}",
-            own,
-        )
-        edges = []
-        for kind, source, target, lines, mapping in rows:
-            label, provider, precision = self._kinds[kind]
-            edges.append(Edge(label, source, target, provider, precision, _unpack(lines), mapping))
+        sql = f"SELECT {_EDGE} FROM {_GIVEN} edge e ON {in_part('e', 'given.value')} AND {live('e')}"
+        edges = [self._edge(*row) for row in self._select(sql, own)]
         return Subgraph(self._nodes(f"{_GIVEN} node n ON {in_part('n', 'given.value')}", own), edges)
 
 
 def _node(row: Any) -> Node:
-    node = Node(*row[:14])
-    node.is_test = bool(node.is_test)
-    if row[14]:
-        node.extra = msgspec.json.decode(row[14])
+    node = Node(*row[:_EXTRA])
+    node.is_test, node.is_public = bool(node.is_test), bool(node.is_public)
+    if row[_EXTRA]:
+        node.extra = msgspec.json.decode(row[_EXTRA])
     return node
+
+
+def _site(row: Any) -> Site:
+    return Site(row[0], row[1], _unpack(row[2]), bool(row[3]), bool(row[4]))
 
 
 def _unpack(lines: int | str | None) -> tuple[int, ...]:

@@ -13,7 +13,7 @@ ROW_TABLES = ("node", "edge", "site", "diagnostic", "provides")
 
 NODE_COLUMNS = (
     "id, label, name, path, qualified_name, kind, line, start_line, end_line, signature, doc, is_test,"
-    " signature_hash, body_hash, extra"
+    " is_public, signature_hash, body_hash, extra"
 )
 
 TABLES = """
@@ -31,20 +31,22 @@ CREATE TABLE part(
     symbols INT, edges INT, diagnostics INT, digest BLOB UNIQUE);
 CREATE TABLE reads(part INTEGER PRIMARY KEY, keys BLOB);
 CREATE TABLE text_length(part INTEGER PRIMARY KEY, path TEXT, words INT, is_test INT);
-CREATE TABLE call_counts(part INTEGER PRIMARY KEY, path TEXT, resolved INT, external INT, unresolved INT);
+-- Summaries of a file's links, so that a question about all files need not read all edges.
+CREATE TABLE link_summary(
+    part INTEGER PRIMARY KEY, path TEXT, resolved INT, external INT, unresolved INT, dependencies BLOB);
 -- Tokens are `word~count`, and `word~0` for a word of the path.
 -- Ranking is ours, because FTS5's own would count the files of every revision.
 CREATE VIRTUAL TABLE word USING fts5(
     text, content='', contentless_delete=1, detail=none, tokenize="ascii tokenchars '~'");
 CREATE VIRTUAL TABLE word_instance USING fts5vocab(word, instance);
-CREATE TABLE edge_kind(id INTEGER PRIMARY KEY, label TEXT, provider TEXT, precision TEXT);
+CREATE TABLE edge_kind(id INTEGER PRIMARY KEY, label TEXT, provider TEXT, precision TEXT, type_only INT);
 CREATE TABLE node(
     row INTEGER PRIMARY KEY, key INT, id TEXT, label TEXT, name TEXT COLLATE NOCASE, path TEXT,
     qualified_name TEXT, kind TEXT, line INT, start_line INT, end_line INT, signature TEXT, doc TEXT,
-    is_test INT, signature_hash TEXT, body_hash TEXT, extra TEXT);
+    is_test INT, is_public INT, signature_hash TEXT, body_hash TEXT, extra TEXT);
 -- `lines` is one number, or several joined by commas.
 CREATE TABLE edge(row INTEGER PRIMARY KEY, source INT, target INT, kind INT, lines, mapping TEXT);
-CREATE TABLE site(row INTEGER PRIMARY KEY, source INT, name TEXT, lines, external INT);
+CREATE TABLE site(row INTEGER PRIMARY KEY, source INT, name TEXT, lines, external INT, is_call INT);
 CREATE TABLE diagnostic(row INTEGER PRIMARY KEY, path TEXT, line INT, code TEXT, message TEXT, severity TEXT);
 CREATE TABLE provides(row INTEGER PRIMARY KEY, key INT);
 """
@@ -60,7 +62,7 @@ CREATE INDEX IF NOT EXISTS node_key ON node(key);
 CREATE INDEX IF NOT EXISTS node_label ON node(label) WHERE label != 'Symbol';
 CREATE INDEX IF NOT EXISTS edge_source ON edge(source);
 CREATE INDEX IF NOT EXISTS edge_target ON edge(target);
-CREATE INDEX IF NOT EXISTS site_name ON site(name) WHERE NOT external;
+CREATE INDEX IF NOT EXISTS site_name ON site(name, external);
 """
 
 

@@ -1,5 +1,6 @@
 """Adds parts to the graph file, and reads back what an incremental build needs."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import astuple
 
-from kg.model.graph import CallCounts, Diagnostic, Edge, Node, Site
+from kg.model.graph import CallCounts, Diagnostic, Edge, Node, Site, dependence_of, place_of
 from kg.model.words import count_words
 from kg.store.sqlite import schema
 from kg.store.sqlite.database import Database
@@ -44,6 +45,7 @@ class Contents(msgspec.Struct):
     calls: CallCounts | None = None
 
 
+_Kind = tuple[str, str, str, bool]  # label, provider, precision, type_only
 _PART = ", ".join(Part._fields)
 
 
@@ -59,8 +61,8 @@ class Writer:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._insert = database.connection.executemany
-        kinds = database.rows("SELECT label, provider, precision, id FROM edge_kind")
-        self._kinds: dict[tuple[str, str, str], int] = {row[:3]: row[3] for row in kinds}
+        kinds = database.rows("SELECT label, provider, precision, type_only, id FROM edge_kind")
+        self._kinds: dict[_Kind, int] = {row[:4]: row[4] for row in kinds}
 
     def parts(self, membership: bytes) -> list[Part]:
         rows = self._database.rows(f"SELECT {_PART} FROM part WHERE {schema.live_part('id')}", membership)
@@ -98,9 +100,8 @@ class Writer:
         if contents.reads is not None:
             self._database.rows("INSERT INTO reads VALUES (?, ?)", part.id, contents.reads)
         if contents.calls:
-            self._database.rows(
-                "INSERT INTO call_counts VALUES (?, ?, ?, ?, ?)", part.id, path, *astuple(contents.calls)
-            )
+            summary = (*astuple(contents.calls), _dependencies(path, contents.edges))
+            self._database.rows("INSERT INTO link_summary VALUES (?, ?, ?, ?, ?, ?)", part.id, path, *summary)
         return part
 
     def _add_rows(self, first: int, contents: Contents) -> None:
@@ -115,14 +116,15 @@ class Writer:
                 )
                 for row, node in enumerate(nodes, first)
             ]
-            insert("INSERT INTO node VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            insert(f"INSERT INTO node VALUES (?, ?{', ?' * len(Node.__struct_fields__)})", rows)
         if edges := contents.edges:
             rows = [
                 (
                     row,
                     keys[edge.source],
                     keys[edge.target],
-                    kinds.get(kind := (edge.label, edge.provider, edge.precision)) or self._add_kind(kind),
+                    kinds.get(kind := (edge.label, edge.provider, edge.precision, edge.type_only))
+                    or self._add_kind(kind),
                     _pack(edge.lines),
                     edge.mapping,
                 )
@@ -131,18 +133,18 @@ class Writer:
             insert("INSERT INTO edge VALUES (?, ?, ?, ?, ?, ?)", rows)
         if sites := contents.sites:
             rows = [
-                (row, keys[site.source], site.name, _pack(site.lines), site.external)
+                (row, keys[site.source], site.name, _pack(site.lines), site.external, site.is_call)
                 for row, site in enumerate(sites, first)
             ]
-            insert("INSERT INTO site VALUES (?, ?, ?, ?, ?)", rows)
+            insert("INSERT INTO site VALUES (?, ?, ?, ?, ?, ?)", rows)
         if diagnostics := contents.diagnostics:
             rows = [(row, *astuple(diagnostic)) for row, diagnostic in enumerate(diagnostics, first)]
             insert("INSERT INTO diagnostic VALUES (?, ?, ?, ?, ?, ?)", rows)
         if contents.provides:
             insert("INSERT INTO provides VALUES (?, ?)", enumerate(map(key_of, contents.provides), first))
 
-    def _add_kind(self, kind: tuple[str, str, str]) -> int:
-        self._database.rows("INSERT INTO edge_kind VALUES (NULL, ?, ?, ?)", *kind)
+    def _add_kind(self, kind: _Kind) -> int:
+        self._database.rows("INSERT INTO edge_kind VALUES (NULL, ?, ?, ?, ?)", *kind)
         self._kinds[kind] = self._database.connection.last_insert_rowid()
         return self._kinds[kind]
 
@@ -189,6 +191,11 @@ class Writer:
     def reads(self, membership: bytes) -> Iterator[tuple[int, bytes]]:
         sql = f"SELECT part, keys FROM reads WHERE {schema.live_part('part')}"
         return self._database.connection.execute(sql, (membership,))
+
+
+def _dependencies(path: str, edges: Iterable[Edge]) -> bytes:
+    counts = Counter([(place_of(edge.target), how) for edge in edges if (how := dependence_of(edge))])
+    return msgspec.msgpack.encode([(*key, count) for key, count in sorted(counts.items()) if key[0] != path])
 
 
 def _pack(lines: tuple[int, ...]) -> int | str | None:

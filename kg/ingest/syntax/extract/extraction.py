@@ -20,6 +20,7 @@ from kg.model.words import count_words
 _SNIFFED_BYTES = 8000  # as git does
 _MINIFIED_BYTES, _MINIFIED_LINE = 20_000, 500
 _MAX_SIGNATURE, _MAX_DOC = 240, 240
+_HIDING = ("function", "method", "constructor", "property", "test", "suite")  # what is defined inside them
 _COMMENT_MARKS = re.compile(r"^[ \t]*(/\*+|\*+/|//+!?|#+|--+|\(\*+|\*)|(\*+[/)])[ \t]*$", re.MULTILINE)
 
 
@@ -42,7 +43,7 @@ def extract(dialect_name: str, data: bytes) -> Packed:
     hashes = fingerprints(source, captures, reader.symbols)
     comments = {node.end_point[0] + bool(node.end_point[1]): node for node in captures.get("comment", ())}
     definitions = [
-        _definition(symbol, source, comments, hashes[symbol.index]) for symbol in reader.symbols[1:]
+        _definition(reader, symbol, source, comments, hashes[symbol.index]) for symbol in reader.symbols[1:]
     ]
     problems = [
         (line, "too-deep", "Nested too deeply: the rest of this definition is not read.")
@@ -87,7 +88,7 @@ def _read_manifest(dialect: Dialect, source: bytes, data: bytes) -> Packed:
 
 
 def _definition(
-    symbol: Symbol, source: bytes, comments: dict[int, Node], hashes: tuple[str, str]
+    reader: Reader, symbol: Symbol, source: bytes, comments: dict[int, Node], hashes: tuple[str, str]
 ) -> tuple[Any, ...]:
     start, end = symbol.signature
     signature = " ".join(
@@ -96,12 +97,15 @@ def _definition(
     doc = symbol.doc or (
         symbol.start_line - 1 in comments and _comment_above(symbol.start_line, source, comments)
     )
+    parent = reader.symbols[symbol.parent]
+    symbol.is_public = parent.is_public and parent.kind not in _HIDING and reader.is_public(symbol, signature)
     summary = " ".join(doc.strip()[: 4 * _MAX_DOC].partition("\n\n")[0].split()) if doc else ""
     return (
         *(symbol.key, symbol.name, symbol.qualified_name, symbol.kind, symbol.parent),
         *(symbol.line, symbol.start_line, symbol.end_line),
         shorten(_tidy(signature), _MAX_SIGNATURE),
         shorten(summary, _MAX_DOC) or None,
+        symbol.is_public,
         *hashes,
     )
 

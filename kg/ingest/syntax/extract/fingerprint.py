@@ -9,6 +9,7 @@ A language's LAYOUT query marks what a formatter may touch:
     @block     its end counts, for languages where indentation closes a block
     @string    its quotes do not count, and its white space does
     @text      its white space counts
+    @prose     all but its white space counts
 """
 
 import re
@@ -26,13 +27,15 @@ Captures = dict[str, list[Node]]
 _OPEN, _CLOSE, _QUOTE, _UNQUOTE = b"\1", b"\2", b"\3", b"\4"
 _ENDS, _SWITCHES, _STARTS = range(3)  # the order of events at one position
 _STRING = re.compile(rb"""([A-Za-z]*)('''|\"\"\"|['"`])(.*)\2""", re.DOTALL)
+_FIELD = re.compile(rb"\{[^{}]*\}")
+_FIELD_SPACE = re.compile(rb'("[^"]*"|:.*)| ')  # not in a string or a format
 _DROPPED_CLOSER = b"\5"  # stays until the comma before it is gone
 _TRAILING_COMMA = re.compile(rb",++(?=\x02*(?:[)\]}>\x05]|$))|\x05")
 
 
 def fingerprints(source: bytes, captures: Captures, symbols: list[Symbol]) -> list[tuple[str, str]]:
     """Signature and body hash of each symbol. Its name is in neither, so a rename can be told."""
-    sinks: list[tuple[list[bytes], list[bytes]]] = [([], []) for _ in symbols]
+    sinks: list[tuple[list[bytes], list[bytes]]] = [([], [symbol.salt]) for symbol in symbols]
     events = _layout_events(source, captures) + _switches(symbols, sinks)
     events.sort(key=itemgetter(0))
     sink, done = sinks[0][1], 0
@@ -58,6 +61,12 @@ def _layout_events(source: bytes, captures: Captures) -> list[tuple[int, int, An
 
     events = [(start << 2 | _STARTS, start, _OPEN) for start, _ in ranges("group")]
     events += [(end << 2 | _ENDS, end, _CLOSE) for _, end in ranges("group", "block")]
+    # Before comments, since of two at one position the first counts.
+    events += [(start << 2 | _STARTS, end, hexlify(source[start:end])) for start, end in ranges("text")]
+    events += [
+        (start << 2 | _STARTS, end, hexlify(b"".join(source[start:end].split())))
+        for start, end in ranges("prose")
+    ]
     events += [
         (start << 2 | _STARTS, end, _DROPPED_CLOSER * (source[start:end] == b")"))
         for start, end in ranges("comment", "omit")
@@ -66,7 +75,6 @@ def _layout_events(source: bytes, captures: Captures) -> list[tuple[int, int, An
         if source[start] == ord("(") and source[end - 1] == ord(")"):
             events += (start << 2 | _STARTS, start + 1, b""), ((end - 1) << 2 | _STARTS, end, _DROPPED_CLOSER)
     events += [(start << 2 | _STARTS, end, _string(source[start:end])) for start, end in ranges("string")]
-    events += [(start << 2 | _STARTS, end, hexlify(source[start:end])) for start, end in ranges("text")]
     return events
 
 
@@ -77,7 +85,7 @@ def _string(literal: bytes) -> bytes:
     prefix, _, text = match.groups()
     text = text.replace(b"\\'", b"'").replace(b'\\"', b'"')
     if b"{" in text and b"f" in prefix.lower():  # formatters reach into replacement fields
-        text = re.sub(rb"\{[^{}]*\}", lambda field: field[0].replace(b"'", b'"').replace(b" ", b""), text)
+        text = _FIELD.sub(lambda field: _FIELD_SPACE.sub(rb"\1", field[0].replace(b"'", b'"')), text)
     return prefix.lower().lstrip(b"u") + _QUOTE + hexlify(text) + _UNQUOTE
 
 

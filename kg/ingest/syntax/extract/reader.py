@@ -4,6 +4,7 @@ A language subclasses Reader with a method `on_TYPE` for each node type that mat
 node's value as an expression. Other nodes are passed through without recursion.
 """
 
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar, NamedTuple
@@ -17,6 +18,7 @@ from kg.ingest.syntax.facts import Expr, Interface, Uses, bounded, union
 
 Handler = Callable[[Any, Node], Expr]
 MAX_NAME = 200
+_PRIVATE = re.compile(r"(?:[\w@.]+ )*?(?:private|fileprivate|internal|defp|defmacrop|local) ")
 _MAX_ARGUMENTS = 8  # later ones are only counted
 _NAMING = frozenset(
     {
@@ -52,6 +54,8 @@ class Symbol:
         self.line = self.start_line = self.end_line = self.anonymous = 0
         self.signature = (0, 0)
         self.doc: str | None = None
+        self.is_public = not index
+        self.salt = b""  # what its meaning depends on besides its text
 
 
 class Parameter(NamedTuple):
@@ -115,6 +119,7 @@ class Reader:
         self.symbols = [self.file]
         self.top = self.scope = Scope(None, Frame(""))
         self.fork: Fork | None = None
+        self.for_types_only = False  # whether imports here are followed only by a type checker
         self.too_deep: list[int] = []  # lines
         self.routers = Routers(self.interface)
         self._routes: dict[str, Symbol] = {}
@@ -145,6 +150,10 @@ class Reader:
 
     def finish(self) -> None:
         """Runs when everything has been read."""
+
+    def is_public(self, symbol: Symbol, signature: str) -> bool:
+        """Whether other packages may use a symbol whose owner they may use."""
+        return not symbol.name.startswith(("_", "#")) and _PRIVATE.match(signature) is None
 
     # Walking
 
@@ -282,6 +291,12 @@ class Reader:
         symbol.line, symbol.end_line = line_of(name or node), _last_line(outer or node)
         symbol.signature = node.start_byte, body.start_byte if body else node.end_byte
 
+    def add_accessor(self, symbol: Symbol, name: Node, whole: Node, body: Node | None) -> None:
+        """A property's getter and setter are one symbol."""
+        self.add_span(symbol, name, whole, body)
+        if symbol is self.symbols[-1]:
+            symbol.end_line = _last_line(whole)
+
     def add_span(self, symbol: Symbol, name: Node | None, whole: Node, body: Node | None) -> None:
         start, end = whole.byte_range
         named = name.byte_range if name else (start, start)
@@ -322,6 +337,11 @@ class Reader:
             self.add_reference(value, node)
         return value
 
+    def read_member(self, owner: Expr, name: str, node: Node) -> Expr:
+        """Recorded also where the owner is not known, since it may be a property or a method."""
+        self.add_reference(value := (facts.MEMBER, owner, name), node)
+        return owner and value
+
     def refer_to_type(self, name: Expr, node: Node, arguments: Iterable[Expr] = ()) -> Expr:
         if name is not None and name[0] == facts.VAR:
             return name
@@ -359,7 +379,7 @@ class Reader:
         self.uses.routes.append((self._routes[name].index, handler))
 
     def add_import(self, specifier: str, node: Node, names: Iterable[str] = ()) -> Expr:
-        self.uses.imports.append((specifier, tuple(names), line_of(node)))
+        self.uses.imports.append((specifier, tuple(names), line_of(node), self.for_types_only))
         return (facts.MODULE, specifier)
 
     def add_star(self, module: Expr) -> None:

@@ -1,5 +1,6 @@
 """Turns the uses in one file into edges and unresolved sites."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from kg.ingest.syntax.facts import (
     INSTANCE,
     MEMBER,
     META,
+    MODULE,
     NATIVE,
     PROPERTY,
     TYPE,
@@ -23,6 +25,7 @@ from kg.ingest.syntax.resolve.values import EXTERNAL, FOREIGN, Value, Values
 from kg.model.graph import CallCounts, Edge, Site, definition_id, file_id, package_id, symbol_id
 
 PROVIDER = "tree-sitter"
+_HIDDEN = re.compile(r"#|__(?!.*__$)")  # a member that each class has for itself
 _SYMBOLS = (FUNCTION, VARIABLE, PROPERTY, TYPE)
 # An edge of one of these labels says all that a reference between the same two nodes would.
 _STRONGER = ("CALLS", "INHERITS", "IMPLEMENTS")
@@ -48,14 +51,18 @@ class _Linker:
             *(definition_id(path, definition.kind, definition.key) for definition in definitions),
         ]
         self._edges: dict[tuple[str, int, str], list[int]] = {}
-        self._sites: dict[tuple[int, str, bool], list[int]] = {}
+        self._sites: dict[tuple[int, str, bool, bool], list[int]] = {}
         self._packages: set[str] = set()
         self._counts = dict.fromkeys(CallCounts.__struct_fields__, 0)
         self._receivers: dict[Expr, Values] = {}
 
     def link(self, uses: Uses) -> Links:
-        for specifier, names, line in uses.imports:
-            self._import(specifier, names, line)
+        at_run_time = set()
+        for specifier, names, line, for_types_only in uses.imports:
+            for target in self._imported(specifier, names):
+                self._add("IMPORTS", target, [0, line])
+                if not for_types_only:
+                    at_run_time.add(target)
         self._heritage(uses.heritage)
         for call, places in uses.calls.items():
             self._counts[self._call(*call, places)] += len(places) // 2
@@ -73,6 +80,7 @@ class _Linker:
                 PROVIDER,
                 "heuristic" if label == "MAY_CALL" else "syntax",
                 _ordered(lines),
+                type_only=label == "IMPORTS" and target not in at_run_time,
             )
             for (label, owner, target), lines in found.items()
             if label != "REFERENCES"
@@ -80,8 +88,8 @@ class _Linker:
         ]
         edges += self._handlers(uses.routes)
         sites = [
-            Site(ids[owner], name, _ordered(lines), external)
-            for (owner, name, external), lines in self._sites.items()
+            Site(ids[owner], name, _ordered(lines), *details)
+            for (owner, name, *details), lines in self._sites.items()
         ]
         return Links(edges, sites, sorted(self._packages), CallCounts(**self._counts))
 
@@ -90,16 +98,16 @@ class _Linker:
         for at in range(0, len(places), 2):
             edges.setdefault((label, places[at], target), []).append(places[at + 1])
 
-    def _import(self, specifier: str, names: tuple[str, ...], line: int) -> None:
+    def _imported(self, specifier: str, names: tuple[str, ...]) -> Iterable[str]:
         for module in self._evaluator.module(self._path, specifier):
             if module[0] == EXTERNAL:
                 package = package_id(self._rules.ECOSYSTEM, self._rules.package_name(specifier))
                 self._packages.add(package)
-                self._add("IMPORTS", package, [0, line])
+                yield package
             else:
                 for path in self._rules.imported_files(module, names):
                     if path != self._path:
-                        self._add("IMPORTS", file_id(path), [0, line])
+                        yield file_id(path)
 
     def _heritage(self, heritage: list[tuple[str, int, Expr, int]]) -> None:
         bases: dict[int, list[Value]] = {}
@@ -109,7 +117,7 @@ class _Linker:
                     self._add(label, target, [owner, line])
                     bases.setdefault(owner, []).append(base)
         for owner, definition in enumerate(self._definitions, 1):
-            if definition.kind in ("method", "property"):
+            if definition.kind in ("method", "property") and not _HIDDEN.match(definition.name):
                 for base in bases.get(definition.parent, ()):
                     for found in self._evaluator.member(self._path, base, definition.name):
                         if found[0] in (FUNCTION, PROPERTY) and (
@@ -142,7 +150,10 @@ class _Linker:
         if expr and expr[0] == INSTANCE:
             named = self._evaluator.types_named(self._path, expr[1])
         else:
-            named = self._named(expr)[0]
+            named, receivers = self._named(expr)
+            unknown = expr and expr[0] == MEMBER and all(receiver[0] == FOREIGN for receiver in receivers)
+            if expr and unknown and self._evaluator.program.namesakes(self._rules.NAME, expr[2]) is not None:
+                self._add_site(expr[2], places, external=False, is_call=False)
             if len(named) > 1:
                 named = tuple([value for value in named if value[0] != TYPE]) or named
         self._refer(named, places)
@@ -181,6 +192,8 @@ class _Linker:
                 self._add("CALLS", symbol_id(variable[1], variable[2]), places)
         elif not ours:
             on_object = expr is not None and expr[0] == MEMBER
+            if expr and on_object and expr[1] and expr[1][0] == MODULE:  # an import, which may be renamed
+                on_object, name = False, expr[2] if expr[2].isidentifier() and expr[2] != "default" else name
             return self._unresolved(
                 name, places, {target[0] for target in targets}, unknown_receiver=on_object and not receivers
             )
@@ -194,9 +207,13 @@ class _Linker:
             if guesses and unknown_receiver and name not in self._rules.COMMON_METHODS:
                 for guess in guesses:
                     self._add("MAY_CALL", guess, places)
-        for at in range(0, len(places) if name else 0, 2):
-            self._sites.setdefault((places[at], name, external), []).append(places[at + 1])
+        if name:
+            self._add_site(name, places, external=external, is_call=True)
         return "external" if external else "unresolved"
+
+    def _add_site(self, name: str, places: list[int], *, external: bool, is_call: bool) -> None:
+        for at in range(0, len(places), 2):
+            self._sites.setdefault((places[at], name, external, is_call), []).append(places[at + 1])
 
 
 def _ordered(lines: list[int]) -> tuple[int, ...]:

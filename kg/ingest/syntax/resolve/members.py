@@ -29,6 +29,10 @@ class Members:
                 return self.of(path, owner[2][0], name, receiver)
             return merge([value for bound in owner[2] for value in self.of(path, bound, name, receiver)])
         if kind == META:
+            if owner[1][0] in (INSTANCE, VAR) and self._evaluator.rules(path).STATICS_APART:
+                apart = self.of(path, owner[1], facts.STATIC + name, owner[1])
+                if apart and apart != SOMETHING_FOREIGN:
+                    return apart
             return self.of(path, owner[1], name, owner[1])
         if kind == SUPER:
             this = (INSTANCE, owner[1], owner[2], ())

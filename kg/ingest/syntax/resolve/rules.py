@@ -29,6 +29,7 @@ class Rules:
     CLASSES_ARE_CALLED: ClassVar[bool] = True  # if not, `T(x)` converts and calls nothing
     NEAREST_BASE_WINS: ClassVar[bool] = False  # breadth first, not the first base with all its ancestors
     OVERLOADS: ClassVar[bool] = False  # as the reader's; a base's overloads then count too
+    STATICS_APART: ClassVar[bool] = False  # whether the reader uses facts.STATIC
     EXTENSIONS: ClassVar[bool] = False
     BUILTINS: ClassVar[frozenset[str]] = frozenset()
     # Built-in and library names that types flow through, as expressions.

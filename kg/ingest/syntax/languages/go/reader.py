@@ -20,6 +20,7 @@ _QUALIFIER = re.compile(r"\b\w+\.|\s")
 class GoReader(Reader):
     LAYOUT = """
         (comment) @comment
+        ((comment) @text (#match? @text "^//go:"))
         [(interpreted_string_literal) (raw_string_literal) (rune_literal)] @text
         (parenthesized_expression) @parens
         [(binary_expression) (unary_expression)] @group
@@ -33,6 +34,9 @@ class GoReader(Reader):
         "true",
         "false",
     )
+
+    def is_public(self, symbol: Symbol, signature: str) -> bool:
+        return symbol.name[:1].isupper()
 
     def on_package_clause(self, node: Node) -> None:
         self.interface[facts.NAMESPACE] = self.text(parts(node)[0])
@@ -246,7 +250,8 @@ class GoReader(Reader):
             for inner in (parts(spec) if spec.type == "var_spec_list" else [spec])
         ]
         earlier: Expr = None
-        for spec in specs:
+        counting = ""  # the expression that a constant with no value repeats
+        for position, spec in enumerate(specs):
             names = [name for name in spec.children_by_field_name("name") if name.is_named]
             source, owner = spec.child_by_field_name("value"), self.owner
             symbols = []
@@ -259,14 +264,18 @@ class GoReader(Reader):
                     if self.text(name) != "_"
                 ]
                 self.owner = symbols[0] if symbols else owner
+            if node.type == "const_declaration" and (source is None or "iota" in self.text(source)):
+                counting = self.text(source) or counting
+                for symbol in symbols:
+                    symbol.salt = f"{position} {counting.replace(' ', '')}".encode()
             declared = self.type_of(spec.child_by_field_name("type"))
             values = self._spread(source, len(names))
             earlier = declared = declared or (None if source else earlier)  # constants repeat the line above
             self.owner = owner
             for name, value in zip(map(self.text, names), values, strict=True):
-                if symbol := next((each for each in symbols if each.name == name), None):
-                    self.add_value(facts.value_key(symbol.key), declared or value)
-                    self.declare(name, (facts.VARIABLE, symbol.key))
+                if key := next((each.key for each in symbols if each.name == name), None):
+                    self.add_value(facts.value_key(key), declared or value)
+                    self.declare(name, (facts.VARIABLE, key))
                 elif name != "_":
                     self.declare(name, declared or value)
 
@@ -325,7 +334,7 @@ class GoReader(Reader):
 
     def on_selector_expression(self, node: Node) -> Expr:
         field = node.child_by_field_name("field") or node
-        return self.refer(member(self.visit(node.child(0)), self.text(field)), field)
+        return self.read_member(self.visit(node.child(0)), self.text(field), field)
 
     def on_call_expression(self, node: Node) -> Expr:
         function, given = node.child(0), parts(node.child_by_field_name("arguments"))

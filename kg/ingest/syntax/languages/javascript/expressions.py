@@ -34,7 +34,7 @@ class ExpressionReader(TypeReader):
 
     def on_member_expression(self, node: Node) -> Expr:
         owner, name = self._access(node)
-        return owner if self.text(name) == "prototype" else self.refer(member(owner, self.text(name)), name)
+        return owner if self.text(name) == "prototype" else self.read_member(owner, self.text(name), name)
 
     def on_subscript_expression(self, node: Node) -> Expr:
         owner, index = self.visit(node.child(0)), node.child_by_field_name("index")
@@ -221,7 +221,7 @@ class ExpressionReader(TypeReader):
                     value = self.read_method(
                         prefix + name, name_node, item, function, this, None, member(expected, name)
                     )
-                    if value and self.owner.kind not in ("variable", "constant"):
+                    if self.owner.kind not in ("variable", "constant"):
                         self.add_reference(value, item)  # no name leads to it, but its maker depends on it
                 else:
                     value = self.visit_expecting(function, member(expected, name), f"{prefix}{name}."[-200:])
@@ -263,14 +263,18 @@ class ExpressionReader(TypeReader):
         class_key: str | None,
         expected: Expr = None,
     ) -> Expr:
-        """None for a setter, which reading the member does not run."""
         accessor = next((word for word in ("get", "set") if has_keyword(node, word)), None)
         kind = "property" if accessor else "constructor" if name == "constructor" and class_key else "method"
-        symbol = self.define_function(kind, name, name_node, node, function)
-        scope = self.read_function(function, symbol, symbol.key, expected=expected)
+        symbol = self.symbols[-1]
+        if accessor and (symbol.kind, symbol.parent, symbol.name) == (kind, self.owner.index, name):
+            self.add_accessor(symbol, name_node, node, function.child_by_field_name("body"))
+        else:
+            symbol = self.define_function(kind, name, name_node, node, function)
+        key = self.anonymous_key() if accessor == "set" else symbol.key
+        scope = self.read_function(function, symbol, key, expected=expected)
         if function.type != "arrow_function" or class_key:
             scope.frame.receiver, scope.frame.type = this, class_key
-        return None if accessor == "set" else (facts.PROPERTY if accessor else facts.FUNCTION, symbol.key)
+        return (facts.PROPERTY if accessor else facts.FUNCTION, symbol.key)
 
     def define_function(
         self, kind: str, name: str, name_node: Node, node: Node, function: Node, outer: Node | None = None
@@ -319,8 +323,15 @@ class ExpressionReader(TypeReader):
             self.add_signature(frame.key, parameters, declared)
 
     def read_statements(self, block: Node) -> None:
-        """Function declarations come first, because they are hoisted."""
+        """Function declarations and the names of `var` come first, because they are hoisted."""
         statements = block.named_children
+        for declarator in (
+            each
+            for statement in statements
+            if statement.type == "variable_declaration"
+            for each in parts(statement)
+        ):
+            self.scope.names.setdefault(self.field_text(declarator, "name"), None)
         for statement in sorted(statements, key=lambda each: each.type not in _HOISTED):
             self.visit(statement)
 

@@ -1,6 +1,7 @@
 """Reads JavaScript's and TypeScript's statements, declarations, imports and exports."""
 
 import re
+from functools import cached_property
 
 from tree_sitter import Node, Parser
 
@@ -20,9 +21,12 @@ _DOTTED = re.compile(r"[\w$]+(\.[\w$]+)+")
 _REQUIRE = re.compile(r"""require\s*\(\s*['"][^'"]*['"]\s*\)(\.[\w$]+)*""")
 _VARIANCE = re.compile(rb"([<,]\s*(?:(?:/\*.{0,200}?\*/|//.*\n)\s*){0,3})(?:in out|out|in) (?=[A-Z])")
 _UNSEPARATED_MEMBER = re.compile(
-    rb"""([\w>\])}'"][ \t]*\n(?>\s*(?:/\*.{0,3000}?\*/|//[^\n]*)){0,9}\s*)[ \t](?=in\??:|\[\w+:|<\s*[A-Z][^/(]{0,200}>\()""",
+    rb"""([\w>\])}'"][ \t]*\n(?>\s*(?:/\*.{0,3000}?\*/|//[^\n]*)){0,9}\s*)[ \t]"""
+    rb"(?=in\??:|\[\w+:|<\s*[A-Z][^/(]{0,200}>\()",
     re.DOTALL,
 )
+_TYPES_ONLY = re.compile(r"\w+\s+type\s*(?!from\b)[\w{*]|\w+\s*\{(\s*type\s[^,}]+,?)+\s*\}")
+_JSX_LAYOUT = """(jsx_text) @prose ((jsx_expression) @omit (#any-of? @omit "{\\" \\"}" "{' '}"))"""
 _WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression")
 
 
@@ -32,6 +36,10 @@ class JavaScriptReader(ExpressionReader):
         (string) @string
         (template_string (string_fragment) @text)
         (regex) @text
+        (return_statement) @block
+        (if_statement consequence: (empty_statement) @text)
+        (for_statement body: (empty_statement) @text)
+        (while_statement body: (empty_statement) @text)
         (parenthesized_expression) @parens
         (arrow_function parameters: (formal_parameters) @parens)
         (new_expression arguments: (arguments) @parens)
@@ -53,7 +61,7 @@ class JavaScriptReader(ExpressionReader):
 
     @classmethod
     def for_dialect(cls, name: str) -> type[Reader]:
-        return cls if name == "javascript" else TypeScriptReader
+        return {"typescript": TypeScriptReader, "tsx": TsxReader}.get(name, JsxReader)
 
     def finish(self) -> None:
         for owner, exported, scope, local in self._exports:
@@ -61,6 +69,27 @@ class JavaScriptReader(ExpressionReader):
             self.add_member(owner, exported, holder.names[local] if holder else None)
         for name, value in self.top.names.items():
             self.interface[facts.member_key(UNEXPORTED, name)] = value or facts.UNKNOWN
+
+    def is_public(self, symbol: Symbol, signature: str) -> bool:
+        return (
+            super().is_public(symbol, signature)
+            if symbol.parent
+            else symbol.key.partition(".")[0] in self._exported_keys
+        )
+
+    @cached_property
+    def _exported_keys(self) -> set[str]:
+        exported = [value for key, value in self.interface.items() if key[0] == "\0" or key == WHOLE_EXPORT]
+        records = {value[1] for value in exported if value[0] == facts.RECORD}
+        exported += [
+            value
+            for key, value in self.interface.items()
+            if "\0" in key and key.partition("\0")[0] in records
+        ]
+        options = [
+            option for value in exported for option in (value[1:] if value[0] == facts.UNION else [value])
+        ]
+        return {option[1] for option in options if len(option) == 2 and isinstance(option[1], str)}
 
     def _introduce(self, name: str, value: Expr) -> None:
         """A type and a value may share a name, so a declaration adds to what is there."""
@@ -74,7 +103,12 @@ class JavaScriptReader(ExpressionReader):
 
     def _source(self, node: Node) -> Expr:
         source = node.child_by_field_name("source")
-        return source and self.add_import(self.text(source)[1:-1], node)
+        if source is None:
+            return None
+        self.for_types_only = _TYPES_ONLY.match(self.text(node)) is not None
+        module = self.add_import(self.text(source)[1:-1], node)
+        self.for_types_only = False
+        return module
 
     def on_import_statement(self, node: Node) -> None:
         module = self._source(node)
@@ -205,7 +239,10 @@ class JavaScriptReader(ExpressionReader):
                 )
             else:
                 declared = self.type_of(annotation)
-                value = self.visit_expecting(source, declared)
+                if target and source and (target.type, source.type) == ("array_pattern", "array"):
+                    value = facts.box("tuple", *map(self.visit, parts(source)))
+                else:
+                    value = self.visit_expecting(source, declared)
                 self.bind(target, declared if annotation else value, annotation is not None)
             if node.type == "variable_declaration" and target and (name := self.text(target)) in block.names:
                 function = block
@@ -414,8 +451,11 @@ class JavaScriptReader(ExpressionReader):
         self._read_header(
             symbol, node, next((parts(each) for each in parts(node) if each.type == "class_heritage"), [])
         )
+        on_instances = {
+            self.field_text(item, "name") for item in parts(body) if not has_keyword(item, "static")
+        }
         for item in parts(body):
-            self._class_member(symbol.key, item)
+            self._class_member(symbol.key, item, on_instances)
         self.scope, self.owner = around, owner
         return (facts.CLASS, symbol.key)
 
@@ -440,7 +480,7 @@ class JavaScriptReader(ExpressionReader):
         if bases or variables:
             self.add_shape(symbol.key, bases, [variable[1] for variable in variables if variable])
 
-    def _class_member(self, key: str, item: Node) -> None:
+    def _class_member(self, key: str, item: Node, on_instances: set[str]) -> None:
         name_node = item.child_by_field_name("name") or item.child_by_field_name("property")
         if name_node is None or item.type == "index_signature":
             self.visit(item)
@@ -457,6 +497,8 @@ class JavaScriptReader(ExpressionReader):
         else:
             value = self.visit_expecting(source, declared, name + ".")
             value = declared if annotation else value
+        if name in on_instances and has_keyword(item, "static"):
+            name = facts.STATIC + name
         if value or not is_method:
             self.add_member(key, name, value)
         if annotation or is_method:
@@ -512,6 +554,14 @@ class TypeScriptReader(JavaScriptReader):
         """The grammar lacks `interface A<in T, out U>`, and needs a `;` before some members."""
         source = _VARIANCE.sub(lambda match: match[1].ljust(len(match[0])), source)
         return _UNSEPARATED_MEMBER.sub(rb"\1;", source)
+
+
+class JsxReader(JavaScriptReader):
+    LAYOUT = JavaScriptReader.LAYOUT + _JSX_LAYOUT
+
+
+class TsxReader(TypeScriptReader):
+    LAYOUT = TypeScriptReader.LAYOUT + _JSX_LAYOUT
 
 
 READER = JavaScriptReader

@@ -67,6 +67,7 @@ _ENTRIES = box("list", box("tuple", FIRST_ARGUMENT, SECOND_ARGUMENT))
 class JavaScriptRules(Rules):
     NAME, ECOSYSTEM = "javascript", "npm"
     CONSTRUCTORS = ("constructor",)
+    STATICS_APART = True
     BUILTINS = frozenset(_GLOBALS.split())
     NATIVES = {  # noqa: RUF012
         **dict.fromkeys(

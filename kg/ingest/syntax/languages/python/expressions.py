@@ -36,7 +36,7 @@ class ExpressionReader(AnnotationReader):
 
     def on_attribute(self, node: Node) -> Expr:
         value, _, name_node = self._attribute(node)
-        return None if value is None or value[1] is None else self.refer(value, name_node)
+        return self.read_member(value[1], value[2], name_node) if value and value[0] == MEMBER else value
 
     def on_call(self, node: Node) -> Expr:
         function, given = node.child(0), node.child_by_field_name("arguments")

@@ -14,6 +14,7 @@ from kg.ingest.syntax.languages.python.rules import EXPORTED, fixture_key
 
 _LEAVING = ("return_statement", "raise_statement", "continue_statement", "break_statement")
 _TYPE_EXPRESSION = re.compile(r"([\w.]*\.)?([A-Z]\w*[a-z]\w*|list|dict|set|tuple|type|frozenset)\s*[\[|]")
+_TYPE_CHECKING = re.compile(rb"(\w+\.)?TYPE_CHECKING")
 _DOCSTRING = re.compile(r"[rRuU]?('''|\"\"\"|'|\")(.*)\1", re.DOTALL)
 
 
@@ -22,7 +23,8 @@ class PythonReader(ExpressionReader):
         (comment) @comment
         (string) @string
         (expression_statement . (string) .) @omit
-        (block) @block
+        [(block) (return_statement) (raise_statement)] @block
+        (subscript . (_) . (_) . "," @text . "]")
         [(parenthesized_expression) (tuple) (tuple_pattern)] @parens
         [(boolean_operator) (comparison_operator) (conditional_expression) (not_operator) (unary_operator)
          (await) (lambda) (tuple) (expression_list) (tuple_pattern ",") (pattern_list)] @group
@@ -39,7 +41,11 @@ class PythonReader(ExpressionReader):
         self._variables: dict[str, Symbol] = {}
         self._class_scopes: dict[Scope, Scope] = {}  # a class body to the scope that its methods see
         self._outer_names: dict[Scope, set[str]] = {}  # declared `global` or `nonlocal`
+        self._properties: dict[str, Symbol] = {}
         self._overloaded: dict[str, Symbol] = {}
+
+    def is_public(self, symbol: Symbol, signature: str) -> bool:
+        return not symbol.name.startswith("_") or symbol.name.endswith("__")
 
     # Imports
 
@@ -191,7 +197,12 @@ class PythonReader(ExpressionReader):
             if condition and b"isinstance" in (condition.text or b""):
                 self.assume(condition, holds=True)
                 failed.append(condition)
+            outer = self.for_types_only
+            self.for_types_only |= (
+                condition is not None and _TYPE_CHECKING.fullmatch(condition.text or b"") is not None
+            )
             self._arm(clause.child_by_field_name("consequence" if condition else "body"))
+            self.for_types_only = outer
         if condition:  # no `else`
             for earlier in failed[-3:]:
                 self.assume(earlier, holds=False)
@@ -360,7 +371,9 @@ class PythonReader(ExpressionReader):
         is_method = around in self._class_scopes
         is_property = is_method and any(mark.lower().endswith("property") for mark in marks)
         is_accessor = is_method and bool(marks & {"setter", "deleter"})
-        if symbol := self._overloaded.pop(f"{owner.key}.{name}", None):
+        if symbol := self._properties.get(f"{owner.key}.{name}") if is_accessor else None:
+            self.add_accessor(symbol, name_node, outer or node, body)
+        elif symbol := self._overloaded.pop(f"{owner.key}.{name}", None):
             self.extend(symbol, name_node, node, body, outer)
         else:
             kind = "property" if is_property or is_accessor else "method" if is_method else "function"
@@ -372,13 +385,17 @@ class PythonReader(ExpressionReader):
                 body,
                 outer,
             )
+        if is_property:
+            self._properties[f"{owner.key}.{name}"] = symbol
         if "overload" in marks:
             self._overloaded[f"{owner.key}.{name}"] = symbol
-        symbol.doc = self._docstring(body) or symbol.doc
+        symbol.doc = symbol.doc or self._docstring(body)
         self.owner = symbol
         for decorator in decorators or ():
             self.descend(decorator)
-        frame = Frame(symbol.key, around.frame.type, around.frame.receiver)
+        frame = Frame(
+            self.anonymous_key() if is_accessor else symbol.key, around.frame.type, around.frame.receiver
+        )
         if is_method and (
             "classmethod" in marks or name in ("__new__", "__init_subclass__", "__class_getitem__")
         ):

@@ -1,11 +1,12 @@
 """Pairs the nodes of two revisions, through moves and renames."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple
 
-from kg.model.graph import Edge, Node, file_id
-from kg.store.reader import GraphReader
+from kg.model.graph import Edge, Node, file_id, path_of
+from kg.model.vocabulary import DESIGN_LABELS
+from kg.store.reader import GraphReader, Subgraph
 
 _POSITIONS = ("path", "line")  # of a design item; moving one is no change
 
@@ -34,12 +35,26 @@ class Pair(NamedTuple):
 
 
 class Comparison(NamedTuple):
+    before: GraphReader
+    after: GraphReader
     nodes: list[Pair]
     edges: list[tuple[Edge | None, Edge | None]]
+    files: list[Pair]  # those whose bytes or path differ at all
+
+    def design_changes(self) -> set[str]:
+        """The design items whose text changed. A new file under a glob is no such change."""
+        changed = {pair.node.id for pair in self.nodes if pair.node.label in DESIGN_LABELS}
+        edges = (new or old for old, new in self.edges)
+        return changed | {
+            edge.source for edge in edges if edge and edge.provider == "design" and edge.mapping is None
+        }
 
 
-def compare(before: GraphReader, after: GraphReader) -> Comparison:
+def compare(before: GraphReader, after: GraphReader, is_unchanged: Callable[[Node], bool]) -> Comparison:
+    """`is_unchanged` is asked about a file of `before` that is missing or differs."""
     old, new = before.apart_from(after), after.apart_from(before)
+    if same := {node.path for node in old.nodes if node.label == "File" and is_unchanged(node)}:
+        old, new = (_without(graph, same) for graph in (old, new))
     pairs = _pair(old.nodes, new.nodes)
     became = {pair.old.id: pair.new.id for pair in pairs if pair.old and pair.new}
     # What contains what is told by the nodes' own changes.
@@ -51,13 +66,21 @@ def compare(before: GraphReader, after: GraphReader) -> Comparison:
     new_edges = {(e.label, e.source, e.target): e for e in new.edges if e.label != "CONTAINS"}
     edges = [(old_edges.get(key), new_edges.get(key)) for key in sorted(old_edges.keys() | new_edges.keys())]
     return Comparison(
+        before,
+        after,
         [pair for pair in pairs if pair.changed or pair.change != "changed"],
         [
             (a, b)
             for a, b in edges
             if not (a and b and (a.provider, a.precision) == (b.provider, b.precision))
         ],
+        [pair for pair in pairs if pair.node.label == "File"],
     )
+
+
+def _without(graph: Subgraph, paths: set[str | None]) -> Subgraph:
+    edges = [edge for edge in graph.edges if paths.isdisjoint((path_of(edge.source), path_of(edge.target)))]
+    return Subgraph([node for node in graph.nodes if node.path not in paths], edges)
 
 
 def _pair(old_nodes: list[Node], new_nodes: list[Node]) -> list[Pair]:
@@ -101,9 +124,10 @@ def _pair(old_nodes: list[Node], new_nodes: list[Node]) -> list[Pair]:
         )
     )
     match(lambda n, _: (n.qualified_name, n.body_hash) if n.qualified_name and not _is_short(n) else None)
-    match(
-        lambda n, _: (n.qualified_name, n.signature_hash) if n.qualified_name and not _is_short(n) else None
-    )
+    # What was edited too is told by its neighbours, which went from the same file to the same other one.
+    moves = Counter((a.path, b.path) for a, b, _ in pairs if a and b and a.path != b.path)
+    went = {source: target for (source, target), _ in reversed(moves.most_common())}
+    match(of_code(lambda n, side: (n.path if side else went.get(n.path), n.qualified_name)))
     pairs += [Pair(node, None) for node in old.values()] + [Pair(None, node) for node in new.values()]
     return pairs
 
@@ -126,7 +150,9 @@ def _whole_hashes(nodes: Iterable[Node]) -> dict[str, Hashable]:
     members = defaultdict(set)
     for node in nodes:
         if node.qualified_name:
-            members[_parent_id(node)].add((node.name, node.signature_hash))
+            # A method's body may name its class, and so change when that is renamed.
+            body = node.body_hash if node.qualified_name == node.name else None
+            members[_parent_id(node)].add((node.name, node.signature_hash, body))
     return {
         node.id: (node.signature_hash, node.body_hash, frozenset(members.get(node.id, ()))) for node in nodes
     }

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from kg.answers.comparison import Pair, compare
+from kg.answers.change.comparison import Comparison, Pair
 from kg.answers.replies import Answer, Item, Page, Window, in_reading_order
-from kg.model.graph import Edge
+from kg.model.graph import Edge, Node
 from kg.model.revision import Revision
-from kg.store.reader import GraphReader
 
 _MARKS = {"added": "+", "removed": "-", "changed": "~", "moved": ">", "renamed": ">"}
 
@@ -56,6 +55,7 @@ class Diff(Answer):
     files: Page[NodeChange]  # a source file's body is what lies outside its symbols
     others: Page[NodeChange]  # design items and external packages
     edges: Page[EdgeChange]
+    unread: list[str]  # changed files that are not fully parsed, whose symbols may only seem to come and go
 
     def lines(self) -> Iterator[str]:
         yield f"Since {self.base.text()}:"
@@ -63,6 +63,8 @@ class Diff(Answer):
             yield "No changes" + (
                 ", apart from comments and layout." if self.base.id != self.revision.id else "."
             )
+        if self.unread:
+            yield f"Not fully parsed, so symbols may only seem to come and go: {', '.join(self.unread)}"
         counts = ", ".join(f"{each.count:,} {each.change}" for each in self.symbol_counts)
         yield from self.symbols.lines(NodeChange.text, f"Symbols: {counts}")
         yield from self.files.lines(NodeChange.text, "Files")
@@ -70,20 +72,27 @@ class Diff(Answer):
         yield from self.edges.lines(lambda e: f"{_MARKS[e.change]} {e.source} {e.edge} {e.target}", "Edges")
 
 
-def diff(before: GraphReader, after: GraphReader, window: Window) -> Diff:
-    comparison, window = compare(before, after), window.shared_by(4)
+def diff(comparison: Comparison, window: Window) -> Diff:
+    window = window.shared_by(4)
     pairs = sorted(comparison.nodes, key=lambda pair: (in_reading_order(pair.node), pair.change))
     symbols = [pair for pair in pairs if pair.node.label == "Symbol"]
     counts = Counter(pair.change for pair in symbols)
     return Diff(
-        after.revision,
-        before.revision,
+        comparison.after.revision,
+        comparison.before.revision,
         [Count(change, counts[change]) for change in _MARKS if counts[change]],
         window.page(symbols, NodeChange.of),
         window.page([pair for pair in pairs if pair.node.label == "File"], NodeChange.of),
         window.page([pair for pair in pairs if pair.node.label not in ("Symbol", "File")], NodeChange.of),
         window.page(comparison.edges, _edge_change),
+        sorted({file.ref for pair in comparison.files for file in pair[:2] if file and _is_unread(file)})[
+            :10
+        ],
     )
+
+
+def _is_unread(file: Node) -> bool:
+    return file.get("language") is not None and file.get("status") != "parsed"
 
 
 def _edge_change(pair: tuple[Edge | None, Edge | None]) -> EdgeChange:

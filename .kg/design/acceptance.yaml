@@ -1,0 +1,95 @@
+- id: AC-mcp
+  title: MCP
+  statement: A call right after a write sees it.
+  verification:
+    - kind: test
+      path: tests/test_mcp.py
+      symbol: test_a_call_right_after_a_write_sees_it
+
+- id: AC-same-stamp
+  title: Same stamp
+  statement: A write that keeps a file's size and time is seen.
+  verification:
+    - kind: test
+      path: tests/test_work_tree.py
+      symbol: test_writes_of_the_same_size_and_time_are_each_seen
+
+- id: AC-edits
+  title: Edits
+  statement: Random edits give the graph of a clean build.
+  verification:
+    - kind: test
+      path: tests/test_incremental.py
+      symbol: test_random_edits_deletes_renames_and_reverts
+
+- id: AC-markers
+  title: Markers
+  statement: Each language's fixtures give exactly their marked edges.
+  verification:
+    - kind: test
+      path: tests/test_languages.py
+      symbol: test_markers
+
+- id: AC-no-callers
+  title: No callers
+  statement: An answer with no callers says what could hide some.
+  verification:
+    - kind: test
+      path: tests/test_answers.py
+      symbol: test_no_callers_comes_with_what_could_hide_some
+
+- id: AC-no-writes
+  title: No writes
+  statement: No file of the repository changes.
+  verification:
+    - kind: test
+      path: tests/test_safety.py
+      symbol: test_nothing_in_the_repository_is_written
+
+- id: AC-no-programs
+  title: No programs
+  statement: No program that the repository configures runs.
+  verification:
+    - kind: test
+      path: tests/test_safety.py
+      symbol: test_nothing_that_the_repository_configures_is_run
+
+- id: AC-processes
+  title: Processes
+  statement: Four readers beside two indexers see no torn read.
+  verification:
+    - kind: test
+      path: tests/test_processes.py
+      symbol: test_four_readers_and_two_indexers
+
+- id: AC-kill
+  title: Kill
+  statement: A killed indexer leaves the last revision whole.
+  verification:
+    - kind: test
+      path: tests/test_processes.py
+      symbol: test_a_killed_indexer_leaves_the_last_revision_whole
+
+- id: AC-tools
+  title: Tools
+  statement: Every MCP tool bounds its reply.
+  verification:
+    - kind: test
+      path: tests/test_mcp.py
+      symbol: test_every_tool_bounds_its_reply_and_says_how_to_go_on
+
+- id: AC-closed
+  title: Closed
+  statement: The check fails on each kind of fault.
+  verification:
+    - kind: test
+      path: tests/test_gate.py
+      symbol: test_the_gate_fails_closed
+
+- id: AC-baseline
+  title: Baseline
+  statement: A baseline accepts old violations and no new one.
+  verification:
+    - kind: test
+      path: tests/test_gate.py
+      symbol: test_a_baseline_accepts_todays_violations_and_no_more

@@ -1,0 +1,50 @@
+- id: REQ-fresh
+  title: Answers are fresh
+  intent: An answer reflects the files on disk when it was asked.
+  priority: critical
+  implemented_by: [repo, workspace]
+  acceptance: [AC-mcp, AC-same-stamp]
+
+- id: REQ-incremental
+  title: Incremental equals clean
+  intent: The graph never depends on the order of edits.
+  priority: critical
+  implemented_by: [ingest]
+  acceptance: [AC-edits]
+
+- id: REQ-no-invention
+  title: No invented facts
+  intent: A call edge needs a binding, and what is not known is said to be so.
+  priority: high
+  implemented_by: [languages, ingest]
+  acceptance: [AC-markers, AC-no-callers]
+
+- id: REQ-safe
+  title: Reading is safe
+  intent: Indexing and asking write nothing in the repository and run none of its code.
+  priority: critical
+  risk: {security: critical}
+  implemented_by: [repo]
+  acceptance: [AC-no-writes, AC-no-programs]
+
+- id: REQ-whole
+  title: Revisions are whole
+  intent: Readers never see half a revision, whatever happens to a writer.
+  priority: high
+  risk: {reliability: high}
+  implemented_by: [store]
+  acceptance: [AC-processes, AC-kill]
+
+- id: REQ-bounded
+  title: Replies are bounded
+  intent: A reply fits its limit, and says how to get the rest.
+  priority: medium
+  implemented_by: [answers, api]
+  acceptance: [AC-tools]
+
+- id: REQ-gate
+  title: An old code base can adopt the gate
+  intent: The check fails closed, and a baseline accepts only today's violations.
+  priority: high
+  implemented_by: [answers, actions]
+  acceptance: [AC-closed, AC-baseline]

@@ -1,0 +1,1 @@
+"""What has effects outside the state folder."""

@@ -1,0 +1,1 @@
+"""Questions about the whole code base, which need no design."""

@@ -1,0 +1,47 @@
+"""Why an empty answer may not be the whole truth."""
+
+import re
+from collections import Counter
+
+from kg.answers.derived import files_of, per_revision
+from kg.model.graph import Node
+from kg.model.text import counted
+from kg.store.reader import GraphReader
+
+# Languages that call each other, and file types that hold such code and are not read.
+_FAMILIES = {"typescript": "javascript", "tsx": "javascript", "cpp": "c", "kotlin": "java"}
+_EMBEDDING = {
+    "vue": "javascript",
+    "svelte": "javascript",
+    "astro": "javascript",
+    "ipynb": "python",
+    "pyx": "python",
+}
+_IMPLICIT = re.compile(r"__(?!init__|new__)\w+__|\[Symbol_\w+\]|operator\W.*|~\w+")
+
+
+def is_implicit(node: Node) -> bool:
+    """Whether the language calls it with no call written, as for `with`, a loop or an operator."""
+    return node.kind == "method" and _IMPLICIT.fullmatch(node.name) is not None
+
+
+def unread_note(reader: GraphReader, path: str | None) -> list[str]:
+    """Of the files that could use something in `path`."""
+    file = files_of(reader).get(path or "")
+    count = _unread(reader)[_family(file)] if file else 0
+    return (
+        [f"{counted(count, 'file')} that could use it could not be read in full: see the status."]
+        if count
+        else []
+    )
+
+
+@per_revision
+def _unread(reader: GraphReader) -> Counter[str | None]:
+    unread = (file for file in files_of(reader).values() if file.get("status") != "parsed")
+    return Counter(family for file in unread if (family := _family(file)))
+
+
+def _family(file: Node) -> str | None:
+    language = file.get("language")
+    return _FAMILIES.get(language, language) or _EMBEDDING.get(file.name.rpartition(".")[2])

@@ -1,0 +1,218 @@
+"""Selected tests as commands that their runners accept."""
+
+import re
+import shlex
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from kg.answers.change.selection import Selection
+from kg.answers.derived import files_of
+from kg.answers.replies import Answer
+from kg.model.graph import Node
+from kg.model.testfiles import is_test_case
+from kg.model.text import counted
+from kg.store.reader import GraphReader
+
+_MAX_COMMAND_BYTES = 100_000  # well within what a shell takes
+_MAX_LISTED = 20
+_PYTEST_FILE = re.compile(r"(test_.*|.*_test|tests)\.py")
+_JS_TEST_FILE = re.compile(r".*(\.(test|spec)|/__tests__/.*)\.[cm]?[jt]sx?")
+
+
+class Command(Struct):
+    runner: str  # pytest, go, cargo, jest, vitest or npm
+    folder: str  # where to run it, from the root
+    arguments: list[str]
+
+    def text(self) -> str:
+        command = shlex.join(self.arguments)
+        return command if self.folder == "." else f"(cd {shlex.quote('./' + self.folder)} && {command})"
+
+
+class TestRun(Struct):
+    whole_suite: str | None  # why every test must run
+    test_files: int
+    commands: list[Command]
+    other_files: list[str]  # the first selected test files whose runner is not known
+
+    def lines(self) -> Iterator[str]:
+        if self.whole_suite:
+            yield f"Run every test: {self.whole_suite}."
+        else:
+            yield (
+                f"Tests to run, in {counted(self.test_files, 'file')}:"
+                if self.test_files
+                else "No test is known to reach this."
+            )
+        yield from (f"  {command.text()}" for command in self.commands)
+        yield from (f"  # and {path}" for path in self.other_files)
+
+
+class Tests(Answer):
+    run: TestRun
+
+    def lines(self) -> Iterator[str]:
+        return self.run.lines()
+
+
+class _Runner(NamedTuple):
+    manifests: tuple[str, ...]  # the nearest is where the command runs
+    commands: Callable[[GraphReader, str, dict[str, list[Node]] | None], list[tuple[str, list[str]]]]
+
+
+def test_run(reader: GraphReader, selection: Selection, max_bytes: int) -> TestRun:
+    by_file: dict[str, list[Node]] = defaultdict(list)
+    for node in sorted(selection.tests, key=lambda node: (node.path, node.line or 0, node.id)):
+        by_file[node.path or ""].append(node)
+    files = files_of(reader) if by_file or selection.untraced or selection.too_wide else {}
+    reason = None
+    if selection.untraced:
+        reason = (
+            f"any may read {selection.untraced[0]}"
+            + f" or {len(selection.untraced) - 1} more such files" * (len(selection.untraced) > 1)
+        )
+    elif selection.too_wide:
+        reason = "this reaches too much to list quickly, and `kg tests` lists it all"
+    else:
+        # Where the names of tests are too many, their files are shorter.
+        for chosen in (by_file, {path: [files[path]] for path in by_file}):
+            commands = _commands(reader, chosen, whole=False)
+            if sum(len(command.text()) + 3 * len(command.arguments) for command in commands) <= min(
+                max_bytes, _MAX_COMMAND_BYTES
+            ):
+                others = [path for path in by_file if files[path].get("language") not in (None, *_RUNNERS)]
+                return TestRun(None, len(by_file), commands, others[:_MAX_LISTED])
+        reason = f"the {len(by_file):,} files that are selected are too many to list"
+    everything = {
+        path: [file]
+        for path, file in sorted(files.items())
+        if file.get("language") and (file.is_test or file.get("language") == "rust")
+    }
+    return TestRun(
+        reason,
+        sum(nodes[0].is_test for nodes in everything.values()),
+        _commands(reader, everything, whole=True)[:_MAX_LISTED],
+        [],
+    )
+
+
+def _commands(reader: GraphReader, by_file: dict[str, list[Node]], *, whole: bool) -> list[Command]:
+    groups: dict[tuple[str, _Runner], dict[str, list[Node]]] = defaultdict(dict)
+    for path, nodes in by_file.items():
+        files = files_of(reader)
+        if runner := _RUNNERS.get(files[path].get("language")):
+            folders = [path[: at + 1] for at in range(len(path) - 1, -1, -1) if path[at] == "/"]
+            folder = next(
+                (each for each in folders if any(each + name in files for name in runner.manifests)), ""
+            )
+            groups[folder, runner][path.removeprefix(folder)] = nodes
+    return [
+        Command(name, folder[:-1] or ".", arguments)
+        for (folder, runner), chosen in groups.items()
+        for name, arguments in runner.commands(reader, folder, None if whole else chosen)
+    ]
+
+
+def _pytest(
+    reader: GraphReader, folder: str, chosen: dict[str, list[Node]] | None
+) -> list[tuple[str, list[str]]]:
+    ids = [
+        ("./" if path.startswith(("-", "@")) else "") + "::".join([path, *filter(None, name.split("."))])
+        for path, nodes in (chosen or {}).items()
+        if _PYTEST_FILE.fullmatch(path.rpartition("/")[2])
+        for name in _pytest_names(reader, nodes)
+    ]
+    return [("pytest", ["pytest", *ids])] if ids or chosen is None else []
+
+
+def _pytest_names(reader: GraphReader, nodes: list[Node]) -> list[str]:
+    """pytest fails on an id that it does not collect, so any doubt selects the file, which is ""."""
+    if any(node.label == "File" for node in nodes):
+        return [""]
+    symbols = {node.qualified_name: node for node in reader.nodes_in([nodes[0].path or ""])}
+    names = set()
+    for node in nodes:
+        outer = symbols[(node.qualified_name or "").partition(".")[0]]
+        inner = symbols.get(".".join((node.qualified_name or "").split(".")[:2]), outer)
+        if outer.kind == "function" and outer.name.startswith("test"):
+            if outer.start_line == outer.line or ".fixture" not in _decorators(reader, outer):
+                names.add(outer.name)
+        elif outer.kind == "class" and _has_tests(outer, symbols):
+            if not (outer.name.startswith("Test") or "TestCase" in (outer.signature or "")):
+                return [""]
+            names.add(
+                (
+                    inner if inner.kind == "method" and is_test_case(inner.kind, inner.name) else outer
+                ).qualified_name
+                or ""
+            )
+    return sorted(name for name in names if "." not in name or name.partition(".")[0] not in names)
+
+
+def _decorators(reader: GraphReader, node: Node) -> str:
+    lines = (reader.source(files_of(reader)[node.path or ""]) or "").split("\n")
+    return "".join(lines[(node.start_line or 1) - 1 : (node.line or 1) - 1])
+
+
+def _has_tests(holder: Node, symbols: dict[str | None, Node]) -> bool:
+    """Its own, or perhaps inherited ones."""
+    own = any(name and name.startswith(holder.name + ".test") for name in symbols)
+    return own or ("(" in (holder.signature or "") and "Test" in (holder.signature or ""))
+
+
+def _go(
+    reader: GraphReader, folder: str, chosen: dict[str, list[Node]] | None
+) -> list[tuple[str, list[str]]]:
+    if chosen is None:
+        return [("go", ["go", "test", "./..."])]
+    packages: dict[str, list[Node]] = defaultdict(list)
+    for path, nodes in chosen.items():
+        if path.endswith("_test.go") and "testdata/" not in path:
+            packages["./" + path.rpartition("/")[0]] += nodes
+    commands = []
+    for package, nodes in packages.items():
+        named = all(node.kind == "function" for node in nodes)  # a suite's method has no name of its own
+        only = ["-run", f"^({'|'.join(node.name for node in nodes)})$"] * named
+        commands.append(("go", ["go", "test", package, *only]))
+    return commands
+
+
+def _cargo(
+    reader: GraphReader, folder: str, chosen: dict[str, list[Node]] | None
+) -> list[tuple[str, list[str]]]:
+    """Cargo runs the tests that have any of the names in theirs."""
+    nodes = [node for each in (chosen or {}).values() for node in each]
+    wholly = {node.path or "" for node in nodes if node.kind != "test"}
+    names = sorted({node.name for node in (*nodes, *reader.nodes_in(wholly)) if node.kind == "test"})
+    return [("cargo", ["cargo", "test", *["--"] * bool(names), *names])] if names or chosen is None else []
+
+
+def _node(
+    reader: GraphReader, folder: str, chosen: dict[str, list[Node]] | None
+) -> list[tuple[str, list[str]]]:
+    paths = ["./" + path for path in chosen or () if _JS_TEST_FILE.fullmatch("/" + path)]
+    if chosen is not None and not paths:
+        return []
+    files = files_of(reader)
+    manifests = [
+        reader.source(files[path]) or ""
+        for path in (folder + "package.json", "package.json")
+        if path in files
+    ]
+    named = next((match[1] for text in manifests if (match := re.search(r"\b(vitest|jest)\b", text))), None)
+    if named == "vitest" or (named is None and reader.nodes(["package:npm:vitest"])):
+        return [("vitest", ["npx", "vitest", "run", *paths])]
+    if named == "jest":
+        return [("jest", ["npx", "jest", *["--runTestsByPath"] * bool(paths), *paths])]
+    return [("npm", ["npm", "test", *["--"] * bool(paths), *paths])] if manifests else []
+
+
+_RUNNERS = {
+    "python": _Runner(("pyproject.toml", "pytest.ini", "setup.py", "tox.ini"), _pytest),
+    "go": _Runner(("go.mod",), _go),
+    "rust": _Runner(("Cargo.toml",), _cargo),
+    **dict.fromkeys(("javascript", "typescript", "tsx"), _Runner(("package.json",), _node)),
+}

@@ -1,0 +1,230 @@
+"""What depends on a symbol, a file or a change, and why."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from kg.answers.caveats import is_implicit, unread_note
+from kg.answers.change.commands import TestRun, test_run
+from kg.answers.change.comparison import Comparison, Pair
+from kg.answers.change.diff import NodeChange
+from kg.answers.change.selection import select
+from kg.answers.change.targets import USES, Targets
+from kg.answers.design.state import design_of
+from kg.answers.replies import Answer, Item, Page, Window, in_reading_order
+from kg.model.graph import Edge, Node
+from kg.model.revision import Revision
+from kg.model.testfiles import is_test_case
+from kg.model.text import counted
+from kg.store.reader import GraphReader
+
+_QUICK_SELECTION = 3000  # nodes; past this, impact says to run everything
+_STRENGTH = {
+    label: rank
+    for rank, label in enumerate(
+        ("CALLS", "INHERITS", "IMPLEMENTS", "OVERRIDES", "REFERENCES", "IMPORTS", "MAY_CALL")
+    )
+}
+# The edges whose target depends on their source, as they read from the target.
+_DISPATCH = "DISPATCHES_TO"
+_BACKWARDS = {"OVERRIDES": _DISPATCH, "HANDLES": "HANDLED_BY"}
+_FIXTURES = ("setup", "teardown", "asyncsetup", "asyncteardown")
+
+
+class Step(Struct):
+    edge: str
+    to: str
+    line: int | None  # where the step before it has this edge
+
+
+class Hit(Struct):
+    symbol: Item
+    depth: int
+    precision: str  # the weakest on its path
+    path: list[Step]  # from the hit to what changed
+
+    def text(self) -> str:
+        steps = " → ".join(f"{step.edge.lower()} {step.to.rpartition('::')[2]}" for step in self.path)
+        line = f":{self.path[0].line}" if self.path and self.path[0].line else ""
+        guess = " [guess]" if self.precision == "heuristic" else ""
+        return f"{self.symbol.ref}{line} {steps or 'is itself changed'}{guess}"
+
+
+class Impact(Answer):
+    base: Revision | None  # where the impact is that of a change
+    depth: int
+    complete: bool  # false if more may lie beyond `depth`
+    targets: Page[Item]
+    api_changes: Page[NodeChange]  # to public symbols and routes
+    affected: Page[Hit]  # the certain and the nearest first
+    routes: Page[Hit]
+    tests: Page[Hit]  # reached statically; only a run shows what a test covers
+    design: Page[Item]  # components, requirements and acceptance criteria
+    affected_files: int
+    unresolved_calls: int  # with the name of something above, and so perhaps of it
+    run: TestRun | None  # for a change
+    notes: list[str]
+
+    def lines(self) -> Iterator[str]:
+        if self.base and not self.targets.total:
+            yield f"No code has changed since {self.base.text()}."
+            return
+        yield from self.targets.lines(
+            Item.text, f"Changed since {self.base.text()}" if self.base else "Target"
+        )
+        yield from self.api_changes.lines(NodeChange.text, "Public API")
+        yield (
+            f"{counted(self.affected.total, 'dependent')} and {counted(self.tests.total, 'test')}"
+            f" in {counted(self.affected_files, 'file')}"
+            + ("." if self.complete else f", to depth {self.depth}. A greater depth may find more.")
+        )
+        if self.unresolved_calls:
+            yield f"Not followed: {counted(self.unresolved_calls, 'unresolved use')} of these names."
+        yield from self.notes
+        yield from self.affected.lines(Hit.text, "Affected")
+        yield from self.routes.lines(Hit.text, "Routes")
+        yield from self.tests.lines(Hit.text, "Tests reached")
+        yield from self.design.lines(lambda item: f"{item.kind} {item.ref}: {item.name}", "Design")
+        if self.run:
+            yield from self.run.lines()
+
+
+class _Reach(NamedTuple):
+    node: Node
+    depth: int = 0
+    guessed: bool = False
+    label: str = ""
+    edge: Edge | None = None
+    towards: "_Reach | None" = None
+
+    def on_to(self, node: Node, edge: Edge, label: str) -> "_Reach":
+        return _Reach(node, self.depth + 1, self.guessed or edge.precision == "heuristic", label, edge, self)
+
+
+def impact(targets: Targets, depth: int, window: Window) -> Impact:
+    reader, change = targets.reader, targets.change
+    reached, complete = _walk(targets, depth)
+    hits = [reach for reach in reached.values() if reach.depth or (change and _is_test(reach.node))]
+    hits.sort(key=lambda reach: (reach.guessed, reach.node.is_test, reach.depth, reach.node.id))
+    nodes = (
+        *targets.named,
+        *(reach.node for reach in reached.values() if not (reach.guessed or reach.node.is_test)),
+    )
+    sites = reader.sites_named(
+        {node.name for node in nodes if node.label == "Symbol" and node.kind != "constructor"}
+    )
+    window = window.shared_by(7)
+    return Impact(
+        reader.revision,
+        change and change.before.revision,
+        depth,
+        complete,
+        (window if change else window._replace(offset=0)).page(targets.named, Item.of),
+        window.page(api_changes(change) if change else [], NodeChange.of),
+        window.page(
+            [reach for reach in hits if reach.node.label != "Route" and not _is_test(reach.node)], _hit
+        ),
+        window.page([reach for reach in hits if reach.node.label == "Route"], _hit),
+        window.page([reach for reach in hits if _is_test(reach.node)], _hit),
+        window.page(_design_items(targets, reached), Item.of),
+        len({reach.node.path for reach in hits}),
+        sum(len(site.lines) for site in sites if site.source not in reached),
+        test_run(reader, select(targets, _QUICK_SELECTION), window.max_bytes) if change else None,
+        [] if hits or not targets.named else unread_note(reader, targets.named[0].path),
+    )
+
+
+def api_changes(change: Comparison) -> list[Pair]:
+    """What can break a user comes first."""
+
+    def is_api(node: Node | None) -> bool:
+        return node is not None and not node.is_test and (node.is_public or node.label == "Route")
+
+    pairs = [
+        pair
+        for pair in change.nodes
+        if (is_api(pair.old) or is_api(pair.new))
+        and (pair.change != "changed" or "signature" in pair.changed or is_api(pair.old) != is_api(pair.new))
+    ]
+    return sorted(pairs, key=lambda pair: (pair.old is None, in_reading_order(pair.node)))
+
+
+def _walk(targets: Targets, depth: int) -> tuple[dict[str, _Reach], bool]:
+    frontier = {node.id: _Reach(node) for node in targets.seeds}
+    reached = dict(frontier)
+    orphans = [_Reach(gone).on_to(node, edge, edge.label) for node, edge, gone in targets.orphans]
+    for level in range(depth):
+        found = [*_dependents(targets.reader, frontier, importers=not level), *(() if level else orphans)]
+        frontier = {}
+        for reach in found:
+            id = reach.node.id
+            known = reached.get(id)
+            if (
+                known is None
+                or (known.guessed and not reach.guessed)
+                or (id in frontier and _rank(reach) < _rank(known))
+            ):
+                reached[id] = frontier[id] = reach
+        if not frontier:
+            break
+    return reached, not frontier
+
+
+def _design_items(targets: Targets, reached: dict[str, _Reach]) -> list[Node]:
+    """Those of what changed, then those of what it affects."""
+    design = design_of(targets.reader)
+    found: list[str] = []
+    for ids in (
+        ([node.id for node in (*targets.named, *targets.seeds)], list(reached)) if design.items else ()
+    ):
+        components = design.components_of(ids)
+        requirements = design.sources(components, "IMPLEMENTED_BY")
+        found += [
+            *components,
+            *requirements,
+            *design.targets(requirements, "ACCEPTED_BY"),
+            *design.sources(ids, "VERIFIED_BY"),
+        ]
+    return [design.items[id] for id in dict.fromkeys(found)]
+
+
+def _dependents(reader: GraphReader, frontier: dict[str, _Reach], *, importers: bool) -> Iterator[_Reach]:
+    """Importing a file matters where that file itself has changed, and not for each call that it makes."""
+    for edge, node in reader.neighbours(frontier, "in", (*USES, "IMPORTS") if importers else USES):
+        towards = frontier[edge.target]
+        # A change in one override does not reach its siblings.
+        if edge.label != "OVERRIDES" or towards.label != _DISPATCH:
+            yield towards.on_to(node, edge, edge.label)
+    for edge, node in reader.neighbours(frontier, "out", _BACKWARDS):
+        towards = frontier[edge.source]
+        if edge.label != "OVERRIDES" or towards.label != "OVERRIDES":
+            yield towards.on_to(node, edge, _BACKWARDS[edge.label])
+    if implicit := [id for id, reach in frontier.items() if is_implicit(reach.node)]:
+        for edge, holder in reader.neighbours(
+            implicit, "in", ["CONTAINS"]
+        ):  # any user of the class may run it
+            yield frontier[edge.target].on_to(holder, edge, "IMPLICITLY_CALLS")._replace(guessed=True)
+
+
+def _rank(reach: _Reach) -> tuple[bool, int, str]:
+    """Of several paths of one length, the one that explains best. Never the order of rows."""
+    return reach.guessed, _STRENGTH.get(reach.label, 9), reach.towards.node.id if reach.towards else ""
+
+
+def _is_test(node: Node) -> bool:
+    return node.is_test and (
+        node.label == "File"
+        or node.kind == "suite"
+        or is_test_case(node.kind, node.name)
+        or node.name.lower().startswith(_FIXTURES)
+    )
+
+
+def _hit(reach: _Reach) -> Hit:
+    steps, at = [], reach
+    while at.towards and at.edge:
+        line = at.edge.lines[0] if at.edge.lines and at.label != _DISPATCH else None
+        steps.append(Step(at.label, at.towards.node.ref, line))
+        at = at.towards
+    return Hit(Item.of(reach.node), reach.depth, "heuristic" if reach.guessed else "syntax", steps)

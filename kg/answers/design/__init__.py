@@ -1,0 +1,1 @@
+"""The code held against its design: drift, traceability and the gate."""

@@ -1,0 +1,106 @@
+"""Which files and components depend on which."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple
+
+from kg.answers.derived import dependencies_of, files_of
+from kg.answers.design.ownership import Owners
+from kg.model.graph import CALL, GUESS, IMPORT, TYPE_IMPORT, Edge, dependence_of, file_id
+from kg.store.reader import GraphReader
+
+_IGNORABLE = {"type-only": (TYPE_IMPORT,), "guesses": (GUESS,), "calls": (CALL, GUESS)}
+
+
+class Crossing(NamedTuple):
+    """The edges of one kind from one file to another, or to a package."""
+
+    path: str
+    target: str
+    how: str
+    edge_count: int
+    # In a file that several components share: the edge's own ends. Otherwise the files' ids.
+    source_id: str
+    target_id: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.path} -> {self.target}"
+
+    def edges(self, reader: GraphReader) -> list[Edge]:
+        found = [
+            edge for edge in reader.edges_between(self.path, self.target) if dependence_of(edge) == self.how
+        ]
+        exact = [edge for edge in found if (edge.source, edge.target) == (self.source_id, self.target_id)]
+        return sorted(
+            exact if self.edge_count == 1 and exact else found, key=lambda edge: (edge.lines, edge.target)
+        )
+
+
+Grouped = dict[tuple[str, str], list[Crossing]]
+
+
+def crossings(
+    reader: GraphReader,
+    owners: Owners,
+    ignore: Collection[str],
+    keep: Callable[[str, str], bool] | None = None,
+) -> Iterator[Crossing]:
+    """`keep` rules out pairs of files early. It is not asked about a file that several components share."""
+    skipped = {how for name in ignore for how in _IGNORABLE.get(name, ())}
+    files, split = files_of(reader), owners.split_files
+    for path, targets in dependencies_of(reader).items():
+        if "tests" in ignore and files[path].is_test:
+            continue
+        for target, how, count in targets:
+            if how in skipped:
+                continue
+            if path in split or target in split:
+                # Which component an import is for shows in the calls, if there are any.
+                if (
+                    how in (IMPORT, TYPE_IMPORT)
+                    and CALL not in skipped
+                    and any(each[:2] == (target, CALL) for each in targets)
+                ):
+                    continue
+                edges = (edge for edge in reader.edges_between(path, target) if dependence_of(edge) == how)
+                yield from (Crossing(path, target, how, 1, edge.source, edge.target) for edge in edges)
+            elif keep is None or keep(path, target):
+                yield Crossing(
+                    path,
+                    target,
+                    how,
+                    count,
+                    file_id(path),
+                    target if target not in files else file_id(target),
+                )
+
+
+def between_components(reader: GraphReader, owners: Owners, ignore: Collection[str]) -> Grouped:
+    grouped: Grouped = defaultdict(list)
+    owner = owners.files.get
+    for crossing in crossings(
+        reader, owners, ignore, lambda path, target: owner(path) != owner(target) is not None
+    ):
+        if crossing.path in owners.split_files or crossing.target in owners.split_files:
+            user, used = owners.of(crossing.source_id), owners.of(crossing.target_id)
+        else:
+            user, used = owner(crossing.path), owner(crossing.target)
+        if user and used and user != used:
+            grouped[user, used].append(crossing)
+    return grouped
+
+
+def between_groups(
+    reader: GraphReader, group_of: Callable[[str], str | None], ignore: Collection[str]
+) -> Grouped:
+    """As between components, for any grouping of files."""
+    owners = Owners(())
+    owners.files = {path: group for path in files_of(reader) if (group := group_of(path))}
+    return between_components(reader, owners, ignore)
+
+
+def established(grouped: Grouped) -> Grouped:
+    """Without guesses."""
+    certain = {pair: [each for each in found if each.how != GUESS] for pair, found in grouped.items()}
+    return {pair: found for pair, found in certain.items() if found}

@@ -1,0 +1,152 @@
+"""`kg check`: passes only where there is a valid design and nothing new breaks it."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from kg.answers.change.comparison import Comparison
+from kg.answers.design.baseline import Accepted, accept, read_baseline, without
+from kg.answers.design.dependencies import between_components, established
+from kg.answers.design.drift import NO_DESIGN, drift_issues
+from kg.answers.design.findings import Finding, Issue
+from kg.answers.design.rules import RunCypher
+from kg.answers.design.state import design_errors, design_of, name_of
+from kg.answers.design.trace import Coverage, coverage, coverage_gaps, design_state
+from kg.answers.replies import Answer, Page, Window
+from kg.model.graph import Diagnostic
+from kg.model.revision import Revision
+from kg.model.text import counted
+from kg.store.reader import GraphReader
+
+
+class ComponentDependency(Struct):
+    source: str
+    target: str
+    state: str  # aligned, undeclared or unobserved
+    edges: int
+
+
+class Check(Answer):
+    passed: bool
+    design: str  # missing, invalid or valid
+    base: Revision | None
+    coverage: list[Coverage]
+    errors: Page[Diagnostic]
+    failures: Page[Finding]
+    advisories: Page[Finding]
+    accepted: int  # violations that the baseline accepts
+    existing: int  # others that the base revision has too
+    unneeded: Page[str]  # baseline entries that match nothing
+    report: str | None = None  # in the format that was asked for
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.passed else 1
+
+    def verdict(self) -> str:
+        if self.design != "valid":
+            return (
+                f"Failed. {NO_DESIGN}"
+                if self.design == "missing"
+                else f"Failed: the design has {counted(self.errors.total, 'error')}."
+            )
+        notes = [f"{counted(self.accepted, 'violation')} accepted by the baseline"] * bool(self.accepted)
+        notes += [f"{counted(self.existing, 'violation')} already in the base"] * bool(self.existing)
+        notes += [f"{self.advisories.total:,} advisory"] * bool(self.advisories.total)
+        outcome = "Passed" if self.passed else f"Failed: {counted(self.failures.total, 'blocking finding')}"
+        return f"{outcome} ({'; '.join(notes)})." if notes else f"{outcome}."
+
+    def text(self) -> str:
+        return self.report or super().text()
+
+    def lines(self) -> Iterator[str]:
+        yield from self.errors.lines(Diagnostic.text, "Design errors")
+        yield from self.failures.lines(Finding.text, "Blocking")
+        yield from self.advisories.lines(lambda each: f"{each.kind}: {each.message}", "Advisory")
+        yield from self.unneeded.lines(
+            str, "No longer needed in the baseline; `kg baseline --prune` removes them"
+        )
+        if self.design != "missing":
+            yield "Coverage: " + "; ".join(each.text() for each in self.coverage)
+        yield self.verdict()
+
+
+def check(reader: GraphReader, change: Comparison | None, run_cypher: RunCypher, window: Window) -> Check:
+    issues, baseline = all_issues(reader, change, run_cypher), read_baseline(reader)
+    present = accept(issues)
+    beyond_baseline = without((issue for issue in issues if issue.blocking), baseline)
+    failures = beyond_baseline
+    if change:
+        failures = brought_by(change, failures, run_cypher)
+    unneeded = [
+        f"{group}: {name}"
+        for group in sorted(baseline)
+        for name in sorted(baseline[group] - present.get(group, set()))
+    ]
+    state, window = design_state(reader), window.shared_by(4)
+    left = _size(accept(beyond_baseline))
+    return Check(
+        reader.revision,
+        state == "valid" and not failures,
+        state,
+        change and change.before.revision,
+        coverage(design_of(reader)),
+        window.page(design_errors(reader), lambda each: each),
+        window.page(failures, lambda issue: issue.finding(reader)),
+        window.page([issue for issue in issues if not issue.blocking], lambda issue: issue.finding(reader)),
+        _size(present) - left,
+        left - _size(accept(failures)),
+        window.page(unneeded if state == "valid" else [], str),
+    )
+
+
+def all_issues(reader: GraphReader, change: Comparison | None, run_cypher: RunCypher) -> list[Issue]:
+    return [*drift_issues(reader, change, run_cypher), *coverage_gaps(design_of(reader))]
+
+
+def brought_by(change: Comparison, issues: list[Issue], run_cypher: RunCypher) -> list[Issue]:
+    """Without what the base revision has too."""
+    if not issues:
+        return []
+    earlier = all_issues(change.before, None, run_cypher)
+    # An advisory finding that has come to block is new.
+    known = {True: accept(earlier), False: accept(issue._replace(blocking=True) for issue in earlier)}
+    return [
+        new
+        for blocking in known
+        for new in without(
+            (each for each in issues if each.blocking == blocking), _moved(known[blocking], change)
+        )
+    ]
+
+
+def component_dependencies(reader: GraphReader) -> list[ComponentDependency]:
+    design = design_of(reader)
+    actual = established(between_components(reader, design.owners, design.project.get("ignore", ())))
+    declared = {(id, target) for id in design.items for target in design.targets([id], "DEPENDS_ON")}
+    return [
+        ComponentDependency(
+            name_of(pair[0]),
+            name_of(pair[1]),
+            state="unobserved" if pair not in actual else "aligned" if pair in declared else "undeclared",
+            edges=sum(each.edge_count for each in actual.get(pair, ())),
+        )
+        for pair in sorted(declared | actual.keys())
+    ]
+
+
+def _moved(accepted: Accepted, change: Comparison) -> Accepted:
+    """A violation that only moved with its file is not new."""
+    moves = {
+        pair.old.ref: pair.new.ref
+        for pair in change.nodes
+        if pair.old and pair.new and pair.old.label == "File"
+    }
+    return {
+        group: names | {" -> ".join(moves.get(end, end) for end in name.split(" -> ")) for name in names}
+        for group, names in accepted.items()
+    }
+
+
+def _size(accepted: Accepted) -> int:
+    return sum(map(len, accepted.values()))

@@ -1,0 +1,12 @@
+"""The one facade: bring the graph up to date, then answer from it."""
+
+from kg.workspace.architecture import ArchitectureQuestions
+from kg.workspace.code import CodeQuestions
+from kg.workspace.design import DesignQuestions
+
+
+class Workspace(CodeQuestions, DesignQuestions, ArchitectureQuestions):
+    """A work tree and its revisions. Every answer reflects the files on disk when it was asked.
+
+    Threads may share one; they take turns.
+    """

@@ -1,0 +1,120 @@
+"""Questions about the code base as a whole, and its history."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from kg.answers.architecture.churn import (
+    Couplings,
+    Hotspots,
+    SymbolHistory,
+    changing_together,
+    hotspots,
+    symbol_history,
+)
+from kg.answers.architecture.cycles import Cycles, cycles
+from kg.answers.architecture.inference import IGNORED
+from kg.answers.architecture.overview import Overview, overview
+from kg.answers.architecture.unused import Unused, unused
+from kg.answers.naming import find_file, find_one
+from kg.model.errors import BadInput, Refused
+from kg.model.operation import operation
+from kg.model.revision import Revision
+from kg.repo.log import Log, read_log
+from kg.workspace.arguments import At, Limit, Offset, Symbol, text
+from kg.workspace.revisions import Revisions
+
+Commits = Annotated[int, Meta(description="most commits to read", ge=1, le=100_000)]
+
+
+class ArchitectureQuestions(Revisions):
+    @operation(tool="architecture_overview", example="kg overview")
+    def overview(self, *, at: At | None = None, limit: Limit = 40, offset: Offset = 0) -> Overview:
+        """The components, declared or inferred, with their sizes and dependencies."""
+        with self._reading(at) as [reader]:
+            return overview(reader, self._window(limit, offset))
+
+    @operation(tool="find_cycles", example="kg cycles --level file")
+    def cycles(
+        self,
+        *,
+        level: Annotated[
+            Literal["component", "folder", "file"],
+            Meta(description="component (the default with a design), folder or file"),
+        ]
+        | None = None,
+        at: At | None = None,
+        limit: Limit = 20,
+        offset: Offset = 0,
+    ) -> Cycles:
+        """Groups that depend on each other, apart from tests and type-only imports."""
+        with self._reading(at) as [reader]:
+            return cycles(reader, level, IGNORED, self._window(limit, offset))
+
+    @operation(tool="find_hotspots", example="kg hotspots")
+    def hotspots(
+        self, *, commits: Commits = 1000, at: At | None = None, limit: Limit = 15, offset: Offset = 0
+    ) -> Hotspots:
+        """The files that change most and that most others depend on."""
+        with self._reading(at) as [reader]:
+            return hotspots(
+                reader, self._changed_paths(reader.revision, commits), self._window(limit, offset)
+            )
+
+    @operation(tool="files_changing_together", example="kg cochange shop/cart.py")
+    def cochange(
+        self,
+        path: Annotated[str, text("one file; default: all")] | None = None,
+        *,
+        commits: Commits = 1000,
+        at: At | None = None,
+        limit: Limit = 15,
+        offset: Offset = 0,
+    ) -> Couplings:
+        """Files that tend to change in the same commit."""
+        with self._reading(at) as [reader]:
+            file = find_file(reader, self._named(path)) if path else None
+            return changing_together(
+                reader, self._changed_paths(reader.revision, commits), file, self._window(limit, offset)
+            )
+
+    @operation(tool="symbol_history", example="kg log Cart.total")
+    def log(
+        self,
+        symbol: Symbol,
+        *,
+        commits: Commits = 100,
+        at: At | None = None,
+        limit: Limit = 20,
+        offset: Offset = 0,
+    ) -> SymbolHistory:
+        """The commits that changed a symbol, through renames and without reformatting."""
+        from kg.ingest.history import symbol_changes
+
+        with self._reading(at) as [reader]:
+            node = find_one(reader, self._named(symbol))
+            if node.label != "Symbol":
+                raise BadInput(f"{symbol!r} is not a symbol. For a file, use `git log`.")
+            path, _, key = node.ref.partition("::")
+            changes = symbol_changes(
+                self._location.git,
+                self._indexer.workers(),
+                self._log(reader.revision, commits, path),
+                path,
+                key,
+            )
+            return symbol_history(reader, node, changes, self._window(limit, offset))
+
+    @operation(tool="dead_code_candidates", example="kg unused")
+    def unused(self, *, at: At | None = None, limit: Limit = 30, offset: Offset = 0) -> Unused:
+        """Symbols with no known use, each with the reasons why it may be used after all."""
+        with self._reading(at) as [reader]:
+            return unused(reader, self._window(limit, offset))
+
+    def _log(self, revision: Revision, commits: int, following: str | None = None) -> Log:
+        if not revision.commit:
+            raise Refused("This needs git history, and there is no commit.")
+        return read_log(self._location.git, revision.commit, commits, following)
+
+    def _changed_paths(self, revision: Revision, commits: int) -> list[list[str]]:
+        return [[file.path for file in files] for _, files in self._log(revision, commits)]

@@ -1,0 +1,231 @@
+"""Risk and review, and the tests to run."""
+
+import subprocess
+import sys
+
+import pytest
+from shop import REQUIREMENTS, SHOP
+
+BODY = ("shop/cart.py", "discount(1,", "discount(2,")
+
+
+@pytest.fixture
+def shop(project):
+    project.write(SHOP).write(REQUIREMENTS).commit()
+    return project
+
+
+def reasons(project):
+    risk = project.kg.risk()
+    assert risk.level == next((each.level for each in risk.reasons.items), "none")
+    return {each.code: each.level for each in risk.reasons.items}
+
+
+def lines(count):
+    return "".join(f"print({n})\n" for n in range(count))
+
+
+def test_nothing_comments_and_a_tested_body(shop):
+    assert reasons(shop) == {}
+    shop.write({"README.md": "Words.\n"}).replace(
+        "shop/cart.py", "class Gift", "# Note.\n" * 1200 + "class Gift"
+    )
+    assert reasons(shop) == {"cosmetic": "low"}
+    shop.commit()
+    assert reasons(shop.replace(*BODY)) == {"source-change": "low"}
+
+
+@pytest.mark.parametrize(
+    ("fields", "level"),
+    [
+        ("priority: high", "medium"),
+        ("priority: critical", "high"),
+        ("risk: {security: critical, performance: low}", "critical"),
+    ],
+)
+def test_a_requirement_raises_the_level_of_its_code(shop, fields, level):
+    shop.replace(".kg/design/requirements.yaml", "title:", f"{fields}\ntitle:").commit()
+    assert reasons(shop.replace(*BODY)) == {"requirement": level}
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"shop/prices.py": "RATE = 2\n"}, {"public-api": "high"}),
+        ({"shop/prices.py": "RATE = 2\ndef discount(amount): ...\n"}, {"public-api": "high"}),
+        ({"db/migrations/0002_add.py": "print()\n"}, {"migration": "high"}),
+        (
+            {"tests/test_web.py": "from shop.web import checkout\ndef test_checkout():\n    checkout()\n"},
+            {"deleted-test": "high"},
+        ),
+        ({"a.py": "def check_password(): ...\n"}, {"security-sensitive": "high", "untested": "medium"}),
+        ({"a.py": "def author(): ...\n"}, {"untested": "medium"}),
+        ({"pyproject.toml": ""}, {"manifest": "medium"}),
+        ({".kg/design/decisions.yaml": "id: D\n"}, {"invalid-design": "high"}),
+        ({".kg/design/requirements/2.yaml": "{id: R2, title: a, intent: b}"}, {"missing-trace": "high"}),
+        (
+            {".kg/design/requirements/2.yaml": "{id: R2, title: a, intent: b, implemented_by: [web]}"},
+            {"partial-trace": "medium"},
+        ),
+        ({"a.py": lines(399)}, {"source-change": "low"}),
+        ({"a.py": lines(400)}, {"maintainability-concentrated-growth": "medium"}),
+        ({f"{n}.py": lines(n + 1) for n in range(11)}, {"large-change": "medium"}),
+        ({f"{n}.py": lines(n + 1) for n in range(51)}, {"large-change": "high"}),
+    ],
+)
+def test_signals(shop, files, expected):
+    assert reasons(shop.write(files)) == expected
+
+
+def test_a_rename_that_brings_its_callers_along_breaks_no_api(shop):
+    shop.replace("shop/prices.py", "discount", "rebate")
+    assert reasons(shop) == {"public-api": "high"}
+    assert reasons(shop.replace("shop/cart.py", "discount", "rebate")) == {"source-change": "low"}
+
+
+def test_crossing_a_thousand_lines_churn_across_scopes_and_fan_in(shop):
+    scopes = "".join(f"  - {{id: {name}, roots: [{name}]}}\n" for name in "abc")
+    shop.write({".kg/project.yaml": f"name: shop\nscopes:\n{scopes}", "a/x.py": lines(999)})
+    shop.write(
+        {
+            "users.py": "from shop.prices import discount\n"
+            + "".join(f"def f{n}(): discount()\n" for n in range(20))
+        }
+    ).commit()
+    assert reasons(shop.write({"a/x.py": lines(1001)})) == {"maintainability-file-crossed-1k": "high"}
+    shop.commit()
+    shop.write({f"{name}/y.py": lines(340 + n) for n, name in enumerate("abc")})
+    assert reasons(shop) == {"maintainability-cross-scope-churn": "medium"}
+    shop.commit()
+    assert reasons(shop.replace("shop/prices.py", "* RATE", "/ RATE")) == {"wide-fan-in": "medium"}
+
+
+def test_a_review_has_files_new_drift_and_tests(shop):
+    shop.write({"shop/wa.py": "import shop.prices\n"}).commit()
+    review = shop.write({"shop/wb.py": "import shop.prices\n"}).replace(*BODY).kg.review()
+    assert [(each.path, each.added, each.removed) for each in review.files.items] == [
+        ("shop/cart.py", 1, 1),
+        ("shop/wb.py", 1, 0),
+    ]
+    assert [site.path for each in review.drift.items for site in each.sites] == ["shop/wb.py"]
+    assert [command.text() for command in review.run.commands] == ["pytest tests/test_web.py::test_checkout"]
+
+
+LIBRARY = """
+    --- lib.py
+    REGISTRY = []
+    def register(function):
+        REGISTRY.append(function)
+    class Box:
+        def __len__(self):
+            return size()
+        def open(self):
+            return opened()
+    def size():
+        return 1
+    def opened():
+        return 1
+    def prepared():
+        return 1
+    def inherited():
+        return 1
+    def automatic():
+        return 1
+    @register
+    def plugin():
+        return 1
+    --- tests/test_a.py
+    import unittest
+    import pytest
+    import lib
+    def test_len():
+        assert len(lib.Box())
+    @pytest.mark.parametrize("box", [lib.Box()])
+    def test_untyped(box):
+        assert box.open()
+    def test_registry():
+        assert lib.REGISTRY[0]()
+    class Checks(unittest.TestCase):
+        def setUp(self):
+            lib.prepared()
+        def test_nothing(self): ...
+    class Mixin:
+        def test_shared(self):
+            lib.inherited()
+    --- tests/test_b.py
+    from test_a import Mixin
+    class TestHeir(Mixin): ...
+    --- tests/auto/conftest.py
+    import pytest, lib
+    @pytest.fixture(autouse=True)
+    def always():
+        lib.automatic()
+    --- tests/auto/test_c.py
+    def test_plain(): ...
+    --- tests/test_far.py
+    def test_far(): ...
+"""
+
+
+@pytest.mark.parametrize("function", ["size", "opened", "prepared", "inherited", "automatic", "plugin"])
+def test_pytest_accepts_the_selection_and_it_has_every_test_that_fails(project, function):
+    def failing(*arguments):
+        command = [
+            sys.executable,
+            "-B",
+            "-m",
+            "pytest",
+            "-q",
+            "-p",
+            "no:cacheprovider",
+            "-p",
+            "no:xdist",
+            "-p",
+            "no:hypothesispytest",
+            *arguments,
+        ]
+        done = subprocess.run(command, cwd=project.root, capture_output=True, text=True)
+        assert done.returncode == 1, done.stdout + done.stderr
+        return {line.split()[1] for line in done.stdout.splitlines() if line.startswith(("FAILED", "ERROR"))}
+
+    project.write(LIBRARY).commit()
+    [command] = (
+        project.replace("lib.py", f"def {function}():\n    return 1", f"def {function}():\n    raise OSError")
+        .kg.tests()
+        .run.commands
+    )
+    assert failing(*command.arguments[1:]) == failing()
+    assert not any("test_far" in argument for argument in command.arguments)
+
+
+def test_commands_for_go_and_javascript_run_where_their_manifest_is(project):
+    project.write("""
+        --- api/go.mod
+        module m
+        --- api/calc/calc.go
+        package calc
+        func Add() int { return 1 }
+        --- api/calc/calc_test.go
+        package calc
+        func TestAdd(t *T) { Add() }
+        func TestOther(t *T) {}
+        --- web site/package.json
+        {"devDependencies": {"jest": "29"}}
+        --- web site/a.ts
+        export const a = () => 1;
+        --- web site/a.test.ts
+        import { a } from "./a";
+        test("a", () => { a(); });
+    """).commit()
+    project.replace("api/calc/calc.go", "1", "2").replace("web site/a.ts", "1", "2")
+    assert [command.text() for command in project.kg.tests().run.commands] == [
+        "(cd ./api && go test ./calc -run '^(TestAdd)$')",
+        "(cd './web site' && npx jest --runTestsByPath ./a.test.ts)",
+    ]
+    project.replace("web site/package.json", "jest", "vitest")
+    run = project.kg.tests().run
+    assert "package.json" in run.whole_suite
+    assert [command.arguments for command in run.commands] == [
+        ["go", "test", "./..."],
+        ["npx", "vitest", "run"],
+    ]
