@@ -35,8 +35,9 @@ def shop(project):
 )
 def test_the_gate_fails_closed(shop, files, words):
     assert shop.run("check").returncode == 0
+    shop.write(files)
     for arguments in ([], ["--base", "HEAD"]):
-        failed = shop.write(files).run("check", *arguments)
+        failed = shop.run("check", *arguments)
         assert (failed.returncode, words in failed.stdout) == (1, True)
 
 

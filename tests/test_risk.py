@@ -79,7 +79,7 @@ def test_signals(shop, files, expected):
 
 def test_a_rename_that_brings_its_callers_along_breaks_no_api(shop):
     shop.replace("shop/prices.py", "discount", "rebate")
-    assert reasons(shop) == {"public-api": "high"}
+    assert reasons(shop) == {"public-api": "high", "untested": "medium"}
     assert reasons(shop.replace("shop/cart.py", "discount", "rebate")) == {"source-change": "low"}
 
 

@@ -53,5 +53,5 @@
 
 - id: tools
   name: Benchmarks and examples
-  depends_on: [answers, model, workspace]
+  depends_on: [workspace]
   implementation: [{kind: glob, path: bench}, {kind: glob, path: examples}]

@@ -54,7 +54,8 @@ def compare(before: GraphReader, after: GraphReader, is_unchanged: Callable[[Nod
     """`is_unchanged` is asked about a file of `before` that is missing or differs."""
     old, new = before.apart_from(after), after.apart_from(before)
     if same := {node.path for node in old.nodes if node.label == "File" and is_unchanged(node)}:
-        old, new = (_without(graph, same) for graph in (old, new))
+        is_sparse = not same <= {node.path for node in new.nodes}
+        old, new = (_without(graph, same, is_sparse) for graph in (old, new))
     pairs = _pair(old.nodes, new.nodes)
     became = {pair.old.id: pair.new.id for pair in pairs if pair.old and pair.new}
     # What contains what is told by the nodes' own changes.
@@ -78,9 +79,14 @@ def compare(before: GraphReader, after: GraphReader, is_unchanged: Callable[[Nod
     )
 
 
-def _without(graph: Subgraph, paths: set[str | None]) -> Subgraph:
+def _without(graph: Subgraph, paths: set[str | None], is_sparse: bool) -> Subgraph:
+    """In a sparse checkout, imports of what is left out look like packages, so only edited files count."""
+    nodes = [
+        node for node in graph.nodes if node.path not in paths and not (is_sparse and node.label == "Package")
+    ]
+    edited = {node.path for node in nodes}
     edges = [edge for edge in graph.edges if paths.isdisjoint((path_of(edge.source), path_of(edge.target)))]
-    return Subgraph([node for node in graph.nodes if node.path not in paths], edges)
+    return Subgraph(nodes, [edge for edge in edges if not is_sparse or path_of(edge.source) in edited])
 
 
 def _pair(old_nodes: list[Node], new_nodes: list[Node]) -> list[Pair]:
