@@ -1,0 +1,294 @@
+"""Reads Rust's expressions and patterns."""
+
+from tree_sitter import Node
+
+from kg.ingest.syntax import facts
+from kg.ingest.syntax.extract.reader import parts
+from kg.ingest.syntax.facts import Expr, box, member
+from kg.ingest.syntax.languages.rust import keys
+from kg.ingest.syntax.languages.rust.keys import TYPES, VALUES, hook
+from kg.ingest.syntax.languages.rust.library import CONSTRUCTORS
+from kg.ingest.syntax.languages.rust.types import PATHS, TypeReader
+
+_WRAPPERS = {"Some": "Option", "Ok": "Result"}
+_LIBRARY_VARIANTS = ("Some", "Ok", "Err")
+_FILLING = ("push", "push_back", "push_front")
+_MAX_BRANCHES = 3
+
+
+class ExpressionReader(TypeReader):
+    # Patterns
+
+    def bind(self, node: Node | None, value: Expr) -> None:
+        if node is None:
+            return
+        kind = node.type
+        if kind in ("identifier", "self", "shorthand_field_identifier"):
+            name = self.name_of(node)
+            if name[:1].isupper():  # a constant or a variant
+                self.on_identifier(node)
+            else:
+                self.scope.names[name] = self.store(value)
+        elif kind in ("tuple_pattern", "tuple_struct_pattern", "struct_pattern"):
+            self._bind_fields(node, value)
+        elif kind == "slice_pattern":
+            for each in parts(node):
+                self.bind(each, value if each.type == "captured_pattern" else member(value, keys.ITEM))
+        elif kind in ("ref_pattern", "mut_pattern", "reference_pattern", "captured_pattern", "or_pattern"):
+            for each in parts(node):
+                self.bind(each, value)
+        else:
+            self.visit(node)
+
+    def _bind_fields(self, node: Node, value: Expr) -> None:
+        prefix, named = ".", node.child_by_field_name("type")
+        if named is not None:
+            variant = self.text(named).rpartition(":")[2]
+            prefix = f".{variant}."
+            if variant not in _LIBRARY_VARIANTS or named.type != "identifier":
+                value = (facts.NARROWED, self._constructed(named), value)
+        is_counted = True  # positions after `..` count from the end
+        for position, each in _positioned(node)[named is not None :]:
+            if each.type == "field_pattern":
+                name = each.child_by_field_name("name")
+                self.bind(
+                    each.child_by_field_name("pattern") or name, member(value, prefix + self.name_of(name))
+                )
+            elif each.type == "remaining_field_pattern":
+                is_counted = False
+            else:
+                self.bind(each, member(value, f"{prefix}{position}") if is_counted else None)
+
+    def _constructed(self, name: Node) -> Expr:
+        """The type that a struct's or variant's name makes."""
+        if name.type not in PATHS:
+            return self.type_of(name)
+        named, is_relative = self.path(name, TYPES)
+        if is_relative and name.named_child_count == 0:
+            return named
+        return self.refer_to_type(named, name)
+
+    # Statements
+
+    def on_let_declaration(self, node: Node) -> None:
+        written = node.child_by_field_name("type")
+        declared = self.type_of(written)
+        value = self._given(node.child_by_field_name("value"), declared)
+        self.visit_field(node, "alternative")
+        if declared and value and "_" in self.text(written):
+            declared = hook(keys.COMPLETED, declared, value)
+        self.bind(node.child_by_field_name("pattern"), declared or value)
+
+    on_let_condition = on_let_declaration
+
+    def on_assignment_expression(self, node: Node) -> None:
+        target, value = node.children[0], self.visit_field(node, "right")
+        if target.type == "identifier":
+            self._learn(self.name_of(target), value)
+        self.visit(target)
+
+    def _learn(self, name: str, value: Expr) -> None:
+        """A local whose type was left open gets it from a later use."""
+        scope = self.scope.holding(name)
+        if scope and value:
+            held = scope.names[name]
+            if held is None or (
+                held[0] == facts.BOX == value[0] and held[1] == value[1] and not any(held[2])
+            ):
+                scope.names[name] = self.store(value)
+
+    def on_expression_statement(self, node: Node) -> Expr:
+        value = self.visit(node.children[0])
+        return value if node.child_count == 1 else None
+
+    def on_if_expression(self, node: Node) -> Expr:
+        outer = self.enter_block()
+        self.visit_field(node, "condition")
+        value = self.visit_field(node, "consequence")
+        self.scope = outer
+        return _first_known([value, self.visit_field(node, "alternative")])
+
+    def on_match_expression(self, node: Node) -> Expr:
+        subject, values = self.store(self.visit_field(node, "value")), []
+        for arm in parts(node.child_by_field_name("body")):
+            outer = self.enter_block()
+            if pattern := arm.child_by_field_name("pattern"):
+                self.bind(pattern.child(0), subject)
+                self.visit_field(pattern, "condition")
+            values.append(self.visit_field(arm, "value") if pattern else self.visit(arm))
+            self.scope = outer
+        return _first_known(values)
+
+    def on_for_expression(self, node: Node) -> None:
+        items, outer = member(self.visit_field(node, "value"), keys.ITEM), self.enter_block()
+        self.bind(node.child_by_field_name("pattern"), items)
+        self.visit_field(node, "body")
+        self.scope = outer
+
+    on_while_expression = TypeReader.visit_in_block
+    on_else_clause = on_unsafe_block = on_const_block = TypeReader.visit_last
+    on_parenthesized_expression = on_reference_expression = TypeReader.visit_last
+
+    # Values
+
+    def on_identifier(self, node: Node) -> Expr:
+        name = self.name_of(node)
+        if scope := self.scope.holding(name):
+            return scope.names[name]
+        return box("Option") if name == "None" else self.on_scoped_identifier(node)
+
+    def on_self(self, node: Node) -> Expr:
+        return self.local("self")[1]
+
+    def on_scoped_identifier(self, node: Node) -> Expr:
+        named, name = self.refer(self.path(node, VALUES)[0], node), self.text(node).rpartition(":")[2]
+        is_unit = name[:1].isupper() and (len(name) == 1 or not name.isupper())
+        return facts.instance(named) if is_unit else named
+
+    def on_generic_function(self, node: Node) -> Expr:
+        self.type_arguments(node)
+        return self.visit_field(node, "function")
+
+    def on_string_literal(self, node: Node) -> Expr:
+        return box("slice", box("u8")) if self.text(node.child(0)).startswith("b") else box("str")
+
+    def on_field_expression(self, node: Node) -> Expr:
+        return member(self.visit(node.children[0]), "." + self.name_of(node.child_by_field_name("field")))
+
+    def on_try_expression(self, node: Node) -> Expr:
+        return member(self.visit(node.children[0]), ".?")
+
+    def on_await_expression(self, node: Node) -> Expr:
+        return member(self.visit(node.children[0]), keys.OUTPUT)
+
+    def on_async_block(self, node: Node) -> Expr:
+        return box("Future", self.visit_last(node))
+
+    def on_unary_expression(self, node: Node) -> Expr:
+        value = self.visit_last(node)
+        if node.children[0].type != "*":
+            return value
+        # One `*` mostly undoes a reference, which has left no trace.
+        if value and node.children[-1].type == "unary_expression":
+            value = self.store(value)
+            return (facts.FIRST, member(value, keys.TARGET), member(value, keys.POINTEE))
+        return member(value, keys.POINTEE)
+
+    def on_index_expression(self, node: Node) -> Expr:
+        container, index = self.visit(node.children[0]), parts(node)[-1]
+        if index.start_byte > node.start_byte:
+            self.visit(index)
+        if container and index.type == "range_expression":
+            container = self.store(container)
+            return (facts.FIRST, member(container, keys.TARGET), container)
+        return member(container, keys.ELEMENT)
+
+    def on_range_expression(self, node: Node) -> Expr:
+        return box("Iterator", self.visit_last(node))
+
+    def on_tuple_expression(self, node: Node) -> Expr:
+        return box("tuple", *[self.visit(each) for each in parts(node) if each.type != "attribute_item"])
+
+    def on_array_expression(self, node: Node) -> Expr:
+        values = [self.visit(each) for each in parts(node)]
+        return box("slice", *values[:1])
+
+    def on_type_cast_expression(self, node: Node) -> Expr:
+        self.visit_field(node, "value")
+        return self.type_of(node.child_by_field_name("type"))
+
+    def on_struct_expression(self, node: Node) -> Expr:
+        made = self._constructed(node.children[0])
+        for field in parts(node.child_by_field_name("body")):
+            expected = member(made, "." + self.field_text(field, "field"))
+            self._given(field.child_by_field_name("value") or field, expected)
+        return made
+
+    # Calls
+
+    def on_call_expression(self, node: Node) -> Expr:
+        function, given = node.children[0], parts(node.child_by_field_name("arguments"))
+        types: tuple[Expr, ...] = ()
+        if function.type == "generic_function":
+            types, function = self.type_arguments(function), function.children[0]
+        receiver = None
+        if function.type == "field_expression":
+            receiver, function = function.children[0], function.child_by_field_name("field") or function
+            name = self.name_of(function)
+            callee: Expr = (facts.MEMBER, self.visit(receiver), "." + name if name.isdecimal() else name)
+        elif function.type in PATHS:
+            name = self.name_of(function.child_by_field_name("name") or function)
+            if name in _LIBRARY_VARIANTS and function.type == "identifier":
+                values = [self.visit(each) for each in given]
+                return box(_WRAPPERS[name], *values[:1]) if name in _WRAPPERS else None
+            is_local, callee = self.local(name) if function.type == "identifier" else (False, None)
+            callee = callee if is_local else self.path(function, VALUES)[0]
+            if not given and self.text(function) == "Vec::new":
+                self.call(callee, name, function)
+                return box("Vec")
+            function = function.child_by_field_name("name") or function
+        else:
+            callee, name = self.visit(function), ""
+        specialised = hook(keys.SPECIALISED, callee, types) if types else callee
+        arguments: list[Expr] = []
+        for position, argument in enumerate(given):
+            is_closure = argument.type == "closure_expression"
+            expected = (facts.PARAMETER, specialised, position, tuple(arguments)) if is_closure else None
+            arguments.append(self._given(argument, expected))
+        if receiver and name in _FILLING and receiver.type == "identifier":
+            self._learn(self.name_of(receiver), box("Vec", *arguments[:1]))
+        result = self.call(_dispatched(callee, arguments), name, function, arguments)
+        if result and types:
+            collected = name == "collect"
+            return (
+                hook(keys.COMPLETED, types[0], result) if collected else (facts.CALL, specialised, result[2])
+            )
+        return result
+
+    def _given(self, node: Node | None, expected: Expr) -> Expr:
+        """The value of an expression whose place tells what a closure there receives."""
+        if node is not None and node.type == "closure_expression":
+            return self.on_closure_expression(node, expected)
+        return self.visit(node)
+
+    def on_closure_expression(self, node: Node, expected: Expr = None) -> Expr:
+        outer = self.enter_block()
+        for position, parameter in _positioned(node.child_by_field_name("parameters")):
+            if parameter.type == "parameter":
+                self.bind(
+                    parameter.child_by_field_name("pattern"),
+                    self.type_of(parameter.child_by_field_name("type")),
+                )
+            else:
+                self.bind(parameter, expected and hook(keys.ARGUMENT, expected, position))
+        declared = self.type_of(node.child_by_field_name("return_type"))
+        result = self.visit_field(node, "body")
+        self.scope = outer
+        return (facts.LAMBDA, (), declared or result)
+
+
+def _dispatched(callee: Expr, arguments: list[Expr]) -> Expr:
+    """`Trait::method(value)` runs the impl for the value's type."""
+    if callee and callee[:2] == (facts.HOOK, keys.PATH) and len(callee[3]) > 1 and arguments and arguments[0]:
+        *before, name = callee[3]
+        if before[-1][:1].isupper() and name[:1].islower() and name not in CONSTRUCTORS:
+            trait = facts.instance(hook(keys.PATH, callee[2], tuple(before), TYPES))
+            return (facts.FIRST, hook(keys.DISPATCHED, trait, name, arguments[0]), callee)
+    return callee
+
+
+def _positioned(node: Node | None) -> list[tuple[int, Node]]:
+    """The parts of a list. A `_` is no named node, so positions are counted by commas."""
+    found, position = [], 0
+    for child in node.children if node else ():
+        position += child.type == ","
+        if child.is_named and not child.is_extra:
+            found.append((position, child))
+    return found
+
+
+def _first_known(values: list[Expr]) -> Expr:
+    """Branches have one type, so any of them may tell it. An empty `None` or `Vec` tells least."""
+    known = [value for value in values if value]
+    known.sort(key=lambda value: value[0] == facts.BOX and not any(value[2]))
+    return facts.bounded((facts.FIRST, *known[:_MAX_BRANCHES])) if len(known) > 1 else next(iter(known), None)
