@@ -44,7 +44,7 @@ class Crates:
 
     def lineage(self, path: str, scope: str) -> tuple[tuple[Value, bool], ...]:
         """The scope and each one around it up to the crate root, with whether its macros outlive it."""
-        return self._program.remember(self._lineage, path, scope)
+        return self._program.remember(self._lineage, path, scope) or ((module_at(path, scope), False),)
 
     def _lineage(self, path: str, scope: str) -> tuple[tuple[Value, bool], ...]:
         if scope:

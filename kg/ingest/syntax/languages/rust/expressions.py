@@ -168,8 +168,8 @@ class ExpressionReader(TypeReader):
         value = self.visit_last(node)
         if node.children[0].type != "*":
             return value
-        # One `*` mostly undoes a reference, which has left no trace.
-        if value and node.children[-1].type == "unary_expression":
+        # One `*` mostly undoes a reference, which has left no trace. A field is seldom a reference.
+        if value and node.children[-1].type in ("unary_expression", "field_expression"):
             value = self.store(value)
             return (facts.FIRST, member(value, keys.TARGET), member(value, keys.POINTEE))
         return member(value, keys.POINTEE)

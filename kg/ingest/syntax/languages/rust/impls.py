@@ -31,7 +31,7 @@ class Impls:
         """`owner.name` as written in `path`: a method, a field or a type that an operator gives."""
         steps = [owner[1] if owner[0] == META else owner]
         if name == keys.POINTEE:
-            return owner[2][0] if name_of(owner) == "pointer" else (owner,)
+            return owner[2][0] if owner[:2] == (BOX, "pointer") and owner[2] else (owner,)
         is_method = name.isidentifier()
         for step in steps:
             if found := self._member(path, step, name, needs_self=is_method):
@@ -111,7 +111,7 @@ class Impls:
             found = [self._in_trait(path, bound, name, owner) for bound in owner[2]]
             return next(filter(None, found), ())
         if kind == INSTANCE:
-            if name[0] == ".":
+            if name.startswith("."):
                 return self._field(owner, name)
             own = self._program.remember(self._implemented, owner, name, needs_self)
             if len({value[1:3] for value in own}) > 1 and own[0][0] == FUNCTION:
@@ -127,8 +127,13 @@ class Impls:
         # A library type's own methods come before those of our traits, and we know only the common ones.
         if name_of(owner) and name not in library.COMMON_METHODS and name_of(owner) not in library.POINTERS:
             ours = self._program.remember(self._implemented, owner, name, needs_self)
-            return tuple([each for each in ours if each[0] != FUNCTION or self._is_usable(path, each)])
+            return tuple([each for each in ours if each[0] != FUNCTION or self._extends(path, each)])
         return ()
+
+    def _extends(self, path: str, method: Value) -> bool:
+        return not self._program.read(method[1], keys.forwards_key(method[2])) and self._is_usable(
+            path, method
+        )
 
     def _library(self, path: str, template: facts.Expr, owner: Value) -> Values:
         arguments = owner[2] if owner[0] == BOX else ()

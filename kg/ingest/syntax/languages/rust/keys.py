@@ -80,6 +80,11 @@ def impl_of_key(method: str) -> str:
     return "o " + method
 
 
+def forwards_key(method: str) -> str:
+    """Present if a trait's method calls its own name on `self`, which shows that the type has its own."""
+    return "w " + method
+
+
 def impl_member_key(type_name: str, marked: str) -> str:
     """(impl, expression, whether it takes `self`) for each member of that name."""
     return f"{IMPL_MEMBER}{type_name} {marked}"

@@ -380,6 +380,8 @@ class RustReader(MacroReader):
         self._add_item(node, symbol.name, function, takes_self=takes_self)
         if holder and holder.has_trait:
             self.interface[keys.impl_of_key(symbol.key)] = holder.key
+            if body and f"self.{symbol.name}(".encode() in (body.text or b""):
+                self.interface[keys.forwards_key(symbol.key)] = True
         elif holder and not holder.type_name:
             self.append(keys.trait_method_key(symbol.name), holder.key)
         for method, url in _ROUTE.findall(attributes):
