@@ -1,0 +1,132 @@
+"""Chooses among C++ overloads, with its default arguments, pointers and implicit conversions."""
+
+from typing import TYPE_CHECKING
+
+from kg.ingest.syntax.facts import BOX, CLOSURE, FUNCTION, INSTANCE, LAMBDA, NATIVE, VAR, Expr
+from kg.ingest.syntax.languages.c import entries
+from kg.ingest.syntax.languages.c.definitions import Definitions
+from kg.ingest.syntax.languages.c.entries import HANDLE, NULL, POINTER
+from kg.ingest.syntax.resolve.values import FOREIGN, MAX_UNION, Value, Values, substitute
+
+if TYPE_CHECKING:
+    from kg.ingest.syntax.resolve.evaluator import Evaluator
+
+# A fit is the worst and the best rank that a conversion may have. Only a sure loser is dropped.
+Fit = tuple[int, int]
+_NEVER, _CONVERTED, _STANDARD, _DERIVED, _DEDUCED, _EXACT = -1000, 1, 10, 30, 39, 40
+_UNKNOWN: Fit = (_NEVER, _EXACT)
+_PERHAPS: Fit = (_NEVER, _DEDUCED - 1)
+_LIBRARY = ("list", "dict", "tuple", "string", "string_view", HANDLE)
+_NOT_NUMBERS = (*_LIBRARY, POINTER, NULL, "", "void")
+
+
+class Overloads:
+    def __init__(self, evaluator: "Evaluator", definitions: Definitions) -> None:
+        self._evaluator, self._definitions = evaluator, definitions
+
+    def choose(
+        self, path: str, declarations: list[Value], arguments: tuple[Expr, ...] | None, const: bool | None
+    ) -> list[Value]:
+        if len(declarations) >= MAX_UNION:  # the right one may have been cut off
+            return []
+        if arguments is not None:
+            declarations = [each for each in declarations if self._takes(each, len(arguments))]
+        if len(declarations) > 1 and arguments:
+            given = self._evaluator.each(path, arguments)
+            fits = [self._fits(each, given) for each in declarations]
+            viable = [fit for fit in fits if all(best > _NEVER for _, best in fit)]
+            declarations = [
+                each
+                for each, fit in zip(declarations, fits, strict=True)
+                if not viable or (fit in viable and not any(_beats(other, fit) for other in viable))
+            ]
+        if len(declarations) > 1 and const is not None:
+            functions = [self._definitions.function(each) for each in declarations]
+            twins = {function.spelling for function in functions if function.const == const}
+            declarations = [
+                each
+                for each, function in zip(declarations, functions, strict=True)
+                if function.const == const or function.spelling not in twins
+            ]
+        return declarations
+
+    def _takes(self, declaration: Value, count: int) -> bool:
+        function = self._definitions.function(declaration)
+        return function.required <= count and (function.variadic or count <= len(function.spelling))
+
+    def _fits(self, declaration: Value, given: tuple[Values, ...]) -> list[Fit]:
+        parameters = self._definitions.parameters(declaration)
+        if declaration[3]:
+            parameters = tuple([substitute(each, dict(declaration[3])) for each in parameters])
+        return [
+            self.fit(argument, parameters[position]) if position < len(parameters) else (0, _DEDUCED)
+            for position, argument in enumerate(given)
+        ]
+
+    def fit(self, arguments: Values, parameters: Values) -> Fit:
+        if len(arguments) != 1 or len(parameters) != 1 or (FOREIGN,) in (arguments[0], parameters[0]):
+            return _UNKNOWN
+        argument, parameter = arguments[0], parameters[0]
+        if argument[0] == VAR:
+            return _UNKNOWN
+        if parameter[0] == VAR:
+            return _DEDUCED, _DEDUCED
+        if argument[0] == FOREIGN or parameter[0] == FOREIGN:
+            return (_EXACT, _EXACT) if argument == parameter else _PERHAPS
+        if argument[0] in (FUNCTION, LAMBDA, NATIVE):
+            return _sure(_EXACT) if parameter[0] == LAMBDA else (_NEVER, _STANDARD)
+        if parameter[0] == INSTANCE:
+            return self._to_class(argument, parameter)
+        if argument[0] == INSTANCE:  # an enumerator is a number, and a class may have a conversion operator
+            return _NEVER, _CONVERTED if self._is_class(argument) else _STANDARD
+        if argument[0] == parameter[0] == BOX:
+            return self._between_boxes(argument, parameter)
+        return _PERHAPS
+
+    def _is_class(self, value: Value) -> bool:
+        return bool(self._evaluator.program.read(value[1], entries.scope_key(value[2])))
+
+    def _to_class(self, argument: Value, parameter: Value) -> Fit:
+        for distance, ancestor in enumerate(self._evaluator.members.lineage(argument)):
+            if ancestor[:3] == parameter[:3]:
+                rank = max(_DERIVED - distance, _STANDARD) if distance else _EXACT
+                return self._with_arguments(rank, ancestor[3], parameter[3])
+        converts = any(
+            each[0] != CLOSURE or self._takes(each, 1)
+            for each in self._evaluator.members.declared(parameter[1], parameter[2], entries.CONSTRUCTOR)
+        )
+        return _NEVER, _CONVERTED if converts or argument[0] == INSTANCE else _NEVER
+
+    def _with_arguments(self, rank: int, ours: tuple[Values, ...], theirs: tuple[Values, ...]) -> Fit:
+        fits = list(map(self.fit, ours, theirs))
+        return min([rank, *(worst for worst, _ in fits)]), min([rank, *(best for _, best in fits)])
+
+    def _between_boxes(self, argument: Value, parameter: Value) -> Fit:
+        source, target = argument[1], parameter[1]
+        if source == target == POINTER:
+            if parameter[2][0] == ((BOX, "void", ()),) != argument[2][0]:
+                return _sure(_STANDARD)
+            worst, best = self.fit(argument[2][0], parameter[2][0])
+            return (worst, best) if best > _STANDARD else _sure(_NEVER)
+        if source == target:
+            return self._with_arguments(_EXACT, argument[2], parameter[2])
+        if "" in (source, target):
+            return _UNKNOWN
+        if target in _LIBRARY:
+            is_text = target.startswith("string") and source in (POINTER, "string")
+            return _sure(_CONVERTED) if is_text else (_NEVER, _CONVERTED if target == HANDLE else _NEVER)
+        if target == POINTER:  # a literal 0 is a null pointer
+            return _sure(_STANDARD) if source == NULL else (_NEVER, _STANDARD if source == "int" else _NEVER)
+        if source in _NOT_NUMBERS:
+            return _sure(_STANDARD - 1 if (source, target) == (POINTER, "bool") else _NEVER)
+        return _STANDARD, _DEDUCED - 1  # which numbers are the same depends on the platform
+
+
+def _sure(rank: int) -> Fit:
+    return rank, rank
+
+
+def _beats(ours: list[Fit], theirs: list[Fit]) -> bool:
+    """Surely better for one argument, and for none possibly worse, where anything is known."""
+    pairs = [(a, b) for a, b in zip(ours, theirs, strict=True) if a != b]
+    return bool(pairs) and all(a[0] >= b[1] for a, b in pairs) and any(a[0] > b[1] for a, b in pairs)
