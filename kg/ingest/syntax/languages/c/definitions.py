@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from kg.ingest.syntax.resolve.evaluator import Evaluator
 
 
+_DEFINING = (facts.CLASS, CLOSURE, FUNCTION, TYPE, VARIABLE)
+
+
 def provider(key: str) -> str:
     """Finds the files that have this interface entry."""
     return "c:" + key
@@ -64,6 +67,12 @@ class Definitions:
             found = tuple([each for each in found if self._includes.sees(path, each[1])])
         return tuple([(FUNCTION, *each[1:]) for each in self.linked(path, declaration[1], found)])
 
+    def without_dispatch(self, callee: Value) -> Values:
+        """`Base::f()` runs the body that even a pure virtual method may have."""
+        if callee[0] == CLOSURE and (function := self.function(callee)).virtual and function.defined:
+            return self._program.remember(self._matching, *callee[1:3]) or (callee,)
+        return (callee,)
+
     def of_declared(self, path: str, scope: str, name: str, role: int) -> Values:
         """The class or variable that a declaration in `path` promises."""
         kind = META if role == entries.TYPE else VARIABLE
@@ -93,7 +102,7 @@ class Definitions:
             value
             for path in self._program.providers(provider(key))
             for expr in self._program.read(path, key)
-            if expr and expr[0] != facts.HOOK
+            if expr and expr[0] in _DEFINING
             for value in self._evaluator.named(path, expr)
         ]
         return [value for value in found if value[0] != CLOSURE or self.function(value).defined]

@@ -32,6 +32,9 @@ TYPE, VALUE, CALLEE, C_CALLEE = range(4)
 POINTER, HANDLE, NULL, SELECTION = "pointer", "handle", "null", "selection"
 
 
+BRACES: Expr = facts.box("braces")  # comes before a constructor's arguments if they are in braces
+
+
 class Function(NamedTuple):
     """One declaration or definition. Its types are in its signature entry."""
 

@@ -136,7 +136,8 @@ class ExpressionReader(TypeReader):
         values = [self.visit(each) for each in given]
         if self.IS_C or any(each.type in ("parameter_pack_expansion", "ERROR") for each in given):
             return None
-        return tuple([_small(value) for value in values])
+        is_list = node is not None and node.type == "initializer_list" and bool(given)
+        return (entries.BRACES,) * is_list + tuple([_small(value) for value in values])
 
     def on_call_expression(self, node: Node) -> Expr:
         function = node.child_by_field_name("function") or node.children[0]

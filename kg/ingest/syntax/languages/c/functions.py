@@ -159,7 +159,7 @@ class FunctionReader(ExpressionReader):
         holder = (
             self.bare(names[-2]) if len(names) > 1 else self.class_key and self.interface[self.context][2]
         )
-        if (name == holder and node.child_by_field_name("type") is None) or (name == holder and self.class_key):
+        if name == holder and (self.class_key or node.child_by_field_name("type") is None):
             kind, member = "constructor", entries.CONSTRUCTOR
         else:
             is_free = not holder or entries.namespace_key(f"{self.namespace}{holder}::") in self.interface

@@ -114,7 +114,9 @@ class Overloads:
             return _UNKNOWN
         if target in _LIBRARY:
             is_text = target.startswith("string") and source in (POINTER, "string")
-            return _sure(_CONVERTED) if is_text else (_NEVER, _CONVERTED if target == HANDLE else _NEVER)
+            if is_text:  # were a second conversion possible, the call would not compile
+                return _sure(_CONVERTED + 1)
+            return (_NEVER, _CONVERTED if target == HANDLE else _NEVER)
         if target == POINTER:  # a literal 0 is a null pointer
             return _sure(_STANDARD) if source == NULL else (_NEVER, _STANDARD if source == "int" else _NEVER)
         if source in _NOT_NUMBERS:

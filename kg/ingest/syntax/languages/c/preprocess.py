@@ -56,6 +56,8 @@ _UNPARSED = [
         (rb"new ((?:const )?[\w:]+ ?\*+)\[", b"_"),
         (rb"\(((?:\w++::)++)\*", b""),
         (rb"(typename) \w++(?:<[^;(){}]{0,200}?>)?::\w+[({]", b""),
+        (rb"(extern) template ", b""),
+        (rb"friend (constexpr) ", b""),
         (rb"(->\*)(?<=[\w)\]]->\*)", b","),
         (rb"(\.\*)(?<=[A-Za-z_)\]]\.\*)", b","),
         (rb"(\*)(?<=[\w>]\*) = (?:nullptr|0)\s*[>,]", b""),
@@ -63,7 +65,7 @@ _UNPARSED = [
 ]
 _QT_SECTION = re.compile(rb"(?:signals|Q_SIGNALS|slots|Q_SLOTS)(?=\s*:\s)")
 _TEST = re.compile(
-    rb"\n[ \t]*(?:(TEST_[FP]|TYPED_TEST(?:_P)?|TEST_CASE_(?:METHOD|FIXTURE)|SCENARIO_METHOD)"
+    rb"\n[ \t]*+(?:(TEST_[FP]|TYPED_TEST(?:_P)?|TEST_CASE_(?:METHOD|FIXTURE)|SCENARIO_METHOD)"
     rb"|(G?TEST|Test|(?:TEMPLATE_|BOOST_(?:AUTO|FIXTURE|DATA)_)?TEST_CASE|SCENARIO|START_TEST"
     rb"|SECTION|SUBCASE|GIVEN|(?:AND_)?(?:WHEN|THEN)))(?=\s*%s\s*\{)" % _ARGUMENTS
 )
@@ -204,6 +206,8 @@ class _Text:
                 before == b"class" and _DECLARATOR.match(code, following)
             ):
                 self._blank(start, end)
+        elif before == b"if":  # it stands for `constexpr`
+            self._blank(*match.span())
         elif self._ends_declarator(before, at) and _AFTER_ATTRIBUTE.match(code, following):
             self._blank(start, end)
         elif before in _STARTS or before in _LEADING_WORDS or before in (b">", b'"', b"]"):
@@ -248,6 +252,8 @@ class _Text:
         if ahead and ahead not in b"}~[*:" and not _is_word(ahead):
             if match[1] and before in _STARTS:
                 self._rewrite_invocation(match, ahead)
+            elif ahead == b"{" and match[2] and before in (b";", b"{", b"}"):  # such as `try` or `catch`
+                self._blank(start, end)
             return
         declares = _DECLARATION.match(code, following)
         if not match[1]:
@@ -255,7 +261,7 @@ class _Text:
             is_type = is_type and b"\n\n" not in self._source[end:following]
             if declares or (own_line and not is_type and ahead != b":" and before + ahead != b"{}"):
                 self._blank(start, end)
-        elif own_line and self._is_indented(start):
+        elif own_line and not declares and self._is_indented(start):
             if ahead not in b":*[" and before + ahead != b"{}" and not self._end_statement(end):
                 self._blank(start, end)
             self._hide_types(start, end)

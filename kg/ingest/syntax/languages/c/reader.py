@@ -114,8 +114,8 @@ class CppReader(FunctionReader):
         names = self.split(name) if name else []
         last, template = self.bare(names[-1]) if names else "", self.template_around(node)
         owner, scope, is_new = self.owner, self.scope_of(names[:-1]), True
+        is_special = bool(names and names[-1] and names[-1].type in TEMPLATES)
         if name:
-            is_special = bool(names[-1] and names[-1].type in TEMPLATES)
             overload = self.text(name) if is_special else None
             owner, is_new = self.define_once(
                 _KINDS[node.type], self.dotted(names), name, whole or node, body, overload
@@ -145,7 +145,8 @@ class CppReader(FunctionReader):
             self.context, self.class_key = entries.scope_key(key), key
             if name:
                 self.interface[self.context] = this, scope, last
-                self.bind(last, (facts.META, this))
+                if not is_special:
+                    self.bind(last, (facts.META, this))
             else:  # it is no symbol, so nothing may take it for a class
                 this = (facts.RECORD, key)
                 self.interface[self.context] = this, scope, ""

@@ -136,7 +136,10 @@ class CRules(Rules):
         return self._choose(path, self._callees(path, callee, arguments), arguments, const)
 
     def _run(self, path: str, callee: Expr, arguments: Arguments, const: bool | None) -> Values:
-        return self._defined(path, self._chosen(path, callee, arguments, const), arguments)
+        chosen = self._chosen(path, callee, arguments, const)
+        if callee and callee[:2] == (facts.HOOK, entries.QUALIFIED):
+            chosen = merge([each for value in chosen for each in self._definitions.without_dispatch(value)])
+        return self._defined(path, chosen, arguments)
 
     def _run_on(
         self, path: str, receiver: Expr, name: str, arguments: Arguments, const: bool | None
@@ -169,6 +172,12 @@ class CRules(Rules):
     def _constructors(self, path: str, made: Value, arguments: Arguments) -> Values:
         declared = self.evaluator.members.declared(made[1], made[2], entries.CONSTRUCTOR)
         declarations = [each for each in declared if each[0] == CLOSURE]
+        if arguments and arguments[0] == entries.BRACES:
+            spelled = {each: "".join(self._definitions.function(each).spelling[:1]) for each in declarations}
+            if listed := [each for each in declarations if "initializer_list" in spelled[each]]:
+                declarations, arguments = listed, (None,)
+            else:
+                arguments = arguments[1:]
         if arguments and len(arguments) == 1 and self._is_copy(path, made, arguments[0]):
             # The compiler writes the copy constructor if the class does not.
             declarations = [
@@ -193,7 +202,8 @@ class CRules(Rules):
             if made[0] != INSTANCE:
                 continue
             # The field may be a reference, which is bound and not constructed.
-            first = arguments[0] if is_field and arguments and len(arguments) == 1 else facts.PLAIN
+            given = [each for each in arguments or () if each != entries.BRACES]
+            first = given[0] if is_field and len(given) == 1 else facts.PLAIN
             if self.evaluator.values(path, first) and not self._is_copy(path, made, first):
                 found += self._constructors(path, made, arguments)
         return merge(found) or _BUILT_IN
