@@ -63,7 +63,7 @@ class Definitions:
         if self.function(declaration).defined:
             return ((FUNCTION, *declaration[1:3], ()),)
         found = self._program.remember(self._matching, *declaration[1:3])
-        if self._is_internal(declaration):
+        if self.is_internal(declaration):
             found = tuple([each for each in found if self._includes.sees(path, each[1])])
         return tuple([(FUNCTION, *each[1:]) for each in self.linked(path, declaration[1], found)])
 
@@ -148,12 +148,12 @@ class Definitions:
         return merge([value for each in paths for value in files[each]])
 
     def _can_link(self, path: str, other: str, value: Value) -> bool:
-        if self._is_internal(value) or (is_test_path(other) and not is_test_path(path)):
+        if self.is_internal(value) or (is_test_path(other) and not is_test_path(path)):
             return False
         main = entries.name_key("", "main")
         return not (self._program.read(other, main) and self._program.read(path, main))
 
-    def _is_internal(self, value: Value) -> bool:
+    def is_internal(self, value: Value) -> bool:
         path, key = place_of(value)
         return bool(self._program.read(path, entries.internal_key(key)))
 

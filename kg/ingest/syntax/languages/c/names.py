@@ -36,7 +36,7 @@ class Names:
             found = self._inside(path, owner, name, role)
             if found == SOMETHING_FOREIGN:
                 may_inherit = True
-            elif found:
+            elif found and not (owner == namespace("") and self._is_shim(path, name, found)):
                 return self._as_used(path, found, role)
         if name in library.FUNCTIONS and role != entries.TYPE:
             return ((EXTERNAL, name),)
@@ -44,6 +44,13 @@ class Names:
             if owner[0] == PACKAGE and (found := self._undeclared(path, owner[1], name, role)):
                 return self._as_used(path, found, role)
         return ((EXTERNAL, name),) if role == entries.TYPE else SOMETHING_FOREIGN
+
+    def _is_shim(self, path: str, name: str, found: Values) -> bool:
+        """A header's macro with the name of a library function is as a rule for one platform only."""
+        return name in library.FUNCTIONS and all(
+            value[0] in (FUNCTION, VARIABLE) and value[1] != path and self._definitions.is_internal(value)
+            for value in found
+        )
 
     def qualified(self, path: str, expr: Expr, name: str, role: int) -> Values:
         found: list[Value] = []
