@@ -122,3 +122,7 @@ def test_half_typed_code_never_fails_extraction(language):
                 end = start + dice.choice([1, 3, 12, len(text)])
                 mangled = text[:start] + dice.choice(["", "", *"(){}[]<>\"',.:\n"]) + text[end:]
                 assert extract(dialect_of(path).name, mangled.encode()).outline
+
+
+def test_a_line_break_in_an_import_is_only_an_odd_package(folder):
+    assert folder.write({"a.go": "package a\nimport `x\ny`\n"}).edges("IMPORTS") == {("a.go", "go:x y")}

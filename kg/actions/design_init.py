@@ -77,7 +77,8 @@ def _components(reader: GraphReader, ignore: list[str]) -> tuple[str, int]:
 
 
 def _yaml(value: Any) -> str:
-    from ruamel.yaml import YAML, CommentedMap
+    from ruamel.yaml import YAML
+    from ruamel.yaml.comments import CommentedMap
 
     for item in value if isinstance(value, list) else ():
         item["implementation"] = list(map(CommentedMap, item["implementation"]))

@@ -16,7 +16,7 @@ from kg.store.sqlite.writer import Writer
 PATHS_READ = existence_read("")  # the list of all paths
 _MAX_GUESSES = 3
 _LOADED_INTERFACES = 4000
-_CALLABLE_KINDS = ("method", "function", "class", "property")
+_CALLABLE_KINDS = ("method", "function", "class", "property", "constructor", "macro")
 
 
 def outline_read(path: str) -> int:

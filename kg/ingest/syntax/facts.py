@@ -149,6 +149,11 @@ def instance(of: Expr, arguments: Iterable[Expr] = ()) -> Expr:
     return of and (INSTANCE, of, tuple(arguments))
 
 
+def hook(*arguments: Any) -> Expr:
+    """The arguments must be plain and hashable."""
+    return (HOOK, *arguments)
+
+
 def box(kind: str, *arguments: Expr) -> Expr:
     return (BOX, kind, arguments)
 

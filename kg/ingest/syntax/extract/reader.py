@@ -30,6 +30,7 @@ _NAMING = frozenset(
         facts.MEMBER,
         facts.UNION,
         facts.FIRST,
+        facts.HOOK,
     }
 )
 
@@ -333,7 +334,7 @@ class Reader:
 
     def refer(self, value: Expr, node: Node) -> Expr:
         """Records that the owner uses whatever `value` names."""
-        if value is not None and (value[0] in _NAMING or value[0] == facts.HOOK):
+        if value is not None and value[0] in _NAMING:
             self.add_reference(value, node)
         return value
 

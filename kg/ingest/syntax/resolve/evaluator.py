@@ -265,7 +265,7 @@ class Evaluator:
 
     def _external_type(self, path: str, name: str, arguments: tuple[Values, ...]) -> Values:
         first = arguments[0] if arguments else ()
-        match self.rules(path).GENERICS.get(name.rpartition(".")[2]):
+        match self.rules(path).box_kind(name.rpartition(".")[2]):
             case None:
                 return ((FOREIGN, name.rpartition(".")[2]),)
             case "unknown":

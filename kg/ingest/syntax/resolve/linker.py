@@ -99,9 +99,11 @@ class _Linker:
             edges.setdefault((label, places[at], target), []).append(places[at + 1])
 
     def _imported(self, specifier: str, names: tuple[str, ...]) -> Iterable[str]:
-        for module in self._evaluator.module(self._path, specifier):
+        for module in self._rules.imported(self._path, specifier):
             if module[0] == EXTERNAL:
-                package = package_id(self._rules.ECOSYSTEM, self._rules.package_name(specifier))
+                package = package_id(
+                    self._rules.ECOSYSTEM, " ".join(self._rules.package_name(specifier).split())[:200]
+                )
                 self._packages.add(package)
                 yield package
             else:
@@ -184,6 +186,7 @@ class _Linker:
         if self._rules.OVERLOADS:
             ours = list(self._evaluator.calls.choose(self._path, tuple(ours), arguments))
             undecided = len({target[1:3] for target in ours if target[0] == FUNCTION}) > 1
+            undecided = undecided and not self._rules.are_variants(ours)
         for target in ours:
             label = "MAY_CALL" if undecided and target[0] == FUNCTION else "CALLS"
             self._add(label, symbol_id(target[1], target[2]), places)

@@ -54,6 +54,10 @@ class Rules:
         """What an import names, from a file in `folder` (which is "" or ends in `/`)."""
         return ((EXTERNAL, specifier),)
 
+    def imported(self, path: str, specifier: str) -> Values:
+        """The modules that an IMPORTS edge is for, where that takes more than the importer's folder."""
+        return self.evaluator.module(path, specifier)
+
     def package_name(self, specifier: str) -> str:
         """The external package that an import belongs to."""
         return specifier
@@ -68,6 +72,13 @@ class Rules:
         """The functions that run when this instance is made."""
         found = (self.evaluator.member(made[1], made, name) for name in self.CONSTRUCTORS)
         return tuple([value for each in found for value in each if value[0] == facts.FUNCTION])
+
+    def box_kind(self, name: str) -> str | None:
+        return self.GENERICS.get(name)
+
+    def are_variants(self, functions: list[Value]) -> bool:
+        """Whether functions that a call fits equally are one function, defined for each configuration."""
+        return False
 
     def takes_over(self, module: Value, name: str) -> bool:
         """Whether a star import of `module` brings in `name`."""

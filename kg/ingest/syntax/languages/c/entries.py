@@ -5,7 +5,7 @@ A *scope* is a namespace (`a::b::`, or "" for the global one) or the key of an e
 default arguments. A call chooses among those, and then goes on to the definition.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import Expr
@@ -85,10 +85,6 @@ def internal_key(key: str) -> str:
 
 def is_namespace(scope: str) -> bool:
     return not scope.startswith("^")
-
-
-def hook(*arguments: Any) -> Expr:
-    return (facts.HOOK, *arguments)
 
 
 def pointer(target: Expr) -> Expr:

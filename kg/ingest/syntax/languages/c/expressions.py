@@ -9,7 +9,7 @@ from kg.ingest.syntax import facts
 from kg.ingest.syntax.extract.reader import Reader, line_of, parts
 from kg.ingest.syntax.facts import Expr, box
 from kg.ingest.syntax.languages.c import entries
-from kg.ingest.syntax.languages.c.entries import hook, pointer
+from kg.ingest.syntax.languages.c.entries import pointer
 from kg.ingest.syntax.languages.c.types import TypeReader
 
 Arguments = tuple[Expr, ...] | None  # None where not even their number is known
@@ -113,7 +113,7 @@ class ExpressionReader(TypeReader):
             return None
         if operand[:2] == (facts.BOX, entries.POINTER):
             return operand[2][0]  # type: ignore[no-any-return]
-        return hook(entries.OPERATED, operand, operator)
+        return facts.hook(entries.OPERATED, operand, operator)
 
     def on_field_expression(self, node: Node) -> Expr:
         return facts.member(self._receiver(node), self.field_text(node, "field"))
@@ -168,7 +168,7 @@ class ExpressionReader(TypeReader):
         if callee and callee[0] == facts.NATIVE:  # a local lambda, whose calls are already the owner's
             return callee[2]  # type: ignore[no-any-return]
         if types and callee:
-            callee = hook(entries.SPECIALISED, callee, types)
+            callee = facts.hook(entries.SPECIALISED, callee, types)
         result = self._run(callee, name, names[-1] or node, arguments, self._is_const("this"))
         return box(entries.HANDLE, types[0]) if types and name in (*_MAKERS, *_HANDLE_CASTS) else result
 
@@ -194,13 +194,13 @@ class ExpressionReader(TypeReader):
             const = None  # that was of the smart pointer
         receiver = facts.bounded(receiver)
         self.call(
-            (facts.MEMBER, receiver and hook(entries.RUN_ON, receiver, name, arguments, const), name),
+            (facts.MEMBER, receiver and facts.hook(entries.RUN_ON, receiver, name, arguments, const), name),
             name,
             field,
         )
         callee = facts.member(receiver, name)
         return _result(
-            (callee and types and hook(entries.SPECIALISED, callee, types)) or callee, arguments, const
+            (callee and types and facts.hook(entries.SPECIALISED, callee, types)) or callee, arguments, const
         )
 
     def _is_const(self, name: str) -> bool | None:
@@ -214,7 +214,7 @@ class ExpressionReader(TypeReader):
     def _run(
         self, callee: Expr, name: str, node: Node, arguments: Arguments, const: bool | None = None
     ) -> Expr:
-        self.call(callee and hook(entries.RUN, callee, arguments, const), name, node)
+        self.call(callee and facts.hook(entries.RUN, callee, arguments, const), name, node)
         return None if self.IS_C else _result(callee, arguments, const)
 
     def construct(self, made: Expr, name: str, node: Node, arguments: Arguments) -> None:
@@ -244,7 +244,7 @@ class ExpressionReader(TypeReader):
             target, given = inner[0], inner[-1]
             named, arguments = self.path(self.split(target), entries.TYPE), self.arguments(given)
             field = facts.member(self.scope.frame.receiver, self.bare(target))
-            self.call(hook(entries.INITIALISED, (facts.FIRST, field, named), arguments), "", target)
+            self.call(facts.hook(entries.INITIALISED, (facts.FIRST, field, named), arguments), "", target)
 
     def read_macro_body(self, body: Node, parameters: set[str]) -> Expr:
         """A macro's body is only tokens. It has a value if it is just one name."""
@@ -270,7 +270,7 @@ class ExpressionReader(TypeReader):
                 continue
             value = _spelled_name(name, entries.CALLEE if token[2] else entries.VALUE)
             if token[2]:
-                site = hook(entries.RUN, value, None, None), name.rpartition(":")[2], ()
+                site = facts.hook(entries.RUN, value, None, None), name.rpartition(":")[2], ()
                 self.uses.calls.setdefault(site, []).extend((self.owner.index, line))
             else:
                 self.uses.references.setdefault(value, []).extend((self.owner.index, line))
@@ -285,13 +285,19 @@ def _spelled_name(text: str, role: int) -> Expr:
     for position, name in enumerate(names, 1):
         wanted = role if position == len(names) else entries.TYPE
         found = (
-            hook(entries.QUALIFIED, found, name, wanted) if found else hook(entries.NAME, "", name, wanted)
+            facts.hook(entries.QUALIFIED, found, name, wanted)
+            if found
+            else facts.hook(entries.NAME, "", name, wanted)
         )
     return found
 
 
 def _result(callee: Expr, arguments: Arguments, const: bool | None) -> Expr:
-    return callee and (facts.CALL, hook(entries.CHOSEN, callee, arguments, const), (arguments or ())[:2])
+    return callee and (
+        facts.CALL,
+        facts.hook(entries.CHOSEN, callee, arguments, const),
+        (arguments or ())[:2],
+    )
 
 
 def _small(value: Expr) -> Expr:

@@ -6,7 +6,6 @@ from kg.ingest.syntax import facts
 from kg.ingest.syntax.extract.reader import Reader, parts
 from kg.ingest.syntax.facts import Expr
 from kg.ingest.syntax.languages.c import entries
-from kg.ingest.syntax.languages.c.entries import hook
 from kg.ingest.syntax.languages.c.expressions import Arguments
 from kg.ingest.syntax.languages.c.functions import FunctionReader, Template
 from kg.ingest.syntax.languages.c.preprocess import preprocess
@@ -59,7 +58,7 @@ class CppReader(FunctionReader):
             if name is None:
                 self.is_anonymous = True
             elif node.children[0].type == "inline":  # its names are those of the namespace around it
-                self.bind(names[-1], hook(entries.NAMESPACE, self.namespace))
+                self.bind(names[-1], facts.hook(entries.NAMESPACE, self.namespace))
             else:
                 self.owner, _ = self.define_once("namespace", ".".join(names), name, node, body)
                 for each in names:
@@ -79,7 +78,9 @@ class CppReader(FunctionReader):
             self.append(entries.usings_key(self.namespace), "::".join(map(self.bare, names)))
         elif len(names) > 1 and self.class_key and name == self.bare(names[-2]):
             base = self.path(names[:-1], entries.TYPE)
-            self.bind(entries.CONSTRUCTOR, hook(entries.QUALIFIED, base, entries.CONSTRUCTOR, entries.CALLEE))
+            self.bind(
+                entries.CONSTRUCTOR, facts.hook(entries.QUALIFIED, base, entries.CONSTRUCTOR, entries.CALLEE)
+            )
         elif len(names) > 1:
             self._bind_type(name, self.path(names, entries.CALLEE))
 
@@ -162,7 +163,7 @@ class CppReader(FunctionReader):
 
     def _declare_elsewhere(self, name: str, role: int, declared: Expr) -> None:
         if not self.in_function:
-            self.bind(name, hook(entries.DECLARED, self.context, name, role, declared))
+            self.bind(name, facts.hook(entries.DECLARED, self.context, name, role, declared))
 
     def _bases(self, node: Node) -> list[Expr]:
         clause = next((each for each in node.named_children if each.type == "base_class_clause"), None)
@@ -274,7 +275,7 @@ class CppReader(FunctionReader):
             if declared.type == AUTO:
                 return held
         elif made and specifier.type in _NAMES and not self.IS_C:
-            self.call(hook(entries.INITIALISED, made, ()), "", specifier)
+            self.call(facts.hook(entries.INITIALISED, made, ()), "", specifier)
         return self.value_type(declared)
 
     def _local(self, node: Node, written: Node, declared: Declarator) -> None:

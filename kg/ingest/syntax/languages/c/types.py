@@ -9,7 +9,7 @@ from kg.ingest.syntax import facts
 from kg.ingest.syntax.extract.reader import Handler, Reader, parts
 from kg.ingest.syntax.facts import Expr, box
 from kg.ingest.syntax.languages.c import entries
-from kg.ingest.syntax.languages.c.entries import hook, pointer
+from kg.ingest.syntax.languages.c.entries import pointer
 
 TEMPLATES = ("template_type", "template_function", "template_method")
 _QUALIFIED = ("qualified_identifier", "nested_namespace_specifier")
@@ -95,11 +95,11 @@ class TypeReader(Reader):
         for position, node in enumerate(names, 1):
             wanted = role if position == len(names) else entries.TYPE
             if node is None:
-                found = hook(entries.NAMESPACE, "")
+                found = facts.hook(entries.NAMESPACE, "")
             elif position == 1:
                 found = self.simple_name(self.bare(node), wanted)
             else:
-                found = found and hook(entries.QUALIFIED, found, self.bare(node), wanted)
+                found = found and facts.hook(entries.QUALIFIED, found, self.bare(node), wanted)
             if node and position < len(names):
                 self.refer(found, node)
                 if node.type in TEMPLATES:

@@ -19,10 +19,6 @@ _STANDARD_OPERATORS = frozenset(
 _MAX_OPENS = 50
 
 
-def hook(*arguments: object) -> Expr:
-    return (facts.HOOK, *arguments)
-
-
 class ExpressionReader(Reader):
     """Order matters in OCaml and nothing is hoisted, so bodies are read where they stand."""
 
@@ -51,14 +47,16 @@ class ExpressionReader(Reader):
         opens, value = self.binding(name)
         if not opens:
             return value
-        return hook(rules.OPENED, tuple([each.names[OPEN] for each in opens]), name, value or facts.UNKNOWN)
+        return facts.hook(
+            rules.OPENED, tuple([each.names[OPEN] for each in opens]), name, value or facts.UNKNOWN
+        )
 
     def store(self, module: Expr) -> Expr:
         """A short name for a module, since each later name mentions the opens before it."""
         if module is None or module[0] != facts.HOOK:
             return module
         self.interface[facts.value_key(key := self.anonymous_key())] = facts.bounded(module)
-        return hook(rules.STORED, key)
+        return facts.hook(rules.STORED, key)
 
     def open(self, node: Node | None, module: Expr) -> Expr:
         self.enter_block()
@@ -90,7 +88,7 @@ class ExpressionReader(Reader):
                 self.add_import(specifier, node)
         module = self.lookup(names[0])
         for name in names[1:]:
-            module = hook(rules.INSIDE, module, name)
+            module = facts.hook(rules.INSIDE, module, name)
         return module
 
     on_extended_module_path = on_module_path
@@ -99,7 +97,9 @@ class ExpressionReader(Reader):
         first, last = node.children[0], node.children[-1]
         name = prefix + self.name_of(last)
         return (
-            hook(rules.INSIDE, self.visit(first), name) if first.type in _MODULE_PATHS else self.lookup(name)
+            facts.hook(rules.INSIDE, self.visit(first), name)
+            if first.type in _MODULE_PATHS
+            else self.lookup(name)
         )
 
     def on_value_path(self, node: Node) -> Expr:

@@ -12,7 +12,7 @@ from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, bounded
 from kg.ingest.syntax.languages.ocaml import rules
 from kg.ingest.syntax.languages.ocaml.dune import read_manifest
-from kg.ingest.syntax.languages.ocaml.expressions import ExpressionReader, hook
+from kg.ingest.syntax.languages.ocaml.expressions import ExpressionReader
 
 __all__ = ["READER", "read_manifest"]
 
@@ -94,7 +94,7 @@ class OcamlReader(ExpressionReader):
             self.interface[rules.includes_key(key)] = includes[::-1]
         for name, (value, before) in structure.members.items():
             later = includes[before:][::-1]
-            exported = hook(rules.OPENED, later, name, value or facts.UNKNOWN) if later else value
+            exported = facts.hook(rules.OPENED, later, name, value or facts.UNKNOWN) if later else value
             self.interface[facts.member_key(key, name)] = bounded(exported) or facts.UNKNOWN
         return (facts.RECORD, key)
 
@@ -281,11 +281,11 @@ class OcamlReader(ExpressionReader):
         keys = [symbol.key + " module" if symbol else self.anonymous_key() for symbol in symbols]
         if any(child.type == "rec" for child in node.children[:4]):
             for binding, key in zip(bindings, keys, strict=True):
-                self.declare(self.text(binding.children[0]), hook(rules.STORED, key))
+                self.declare(self.text(binding.children[0]), facts.hook(rules.STORED, key))
         for binding, symbol, key in zip(bindings, symbols, keys, strict=True):
             name = self.text(binding.children[0])
             self.interface[facts.value_key(key)] = bounded(self._read_module(name, binding, symbol))
-            self._bind(name, hook(rules.STORED, key))
+            self._bind(name, facts.hook(rules.STORED, key))
 
     def _read_module(self, name: str, binding: Node, symbol: Symbol | None) -> Expr:
         def read() -> Expr:
@@ -296,7 +296,11 @@ class OcamlReader(ExpressionReader):
             signature, module = self.visit(written), self.visit(body)
             if symbol and signature:
                 self.interface[rules.signature_key(symbol.key)] = bounded(signature)
-            return hook(rules.CONSTRAINED, module, signature) if module and signature else module or signature
+            return (
+                facts.hook(rules.CONSTRAINED, module, signature)
+                if module and signature
+                else module or signature
+            )
 
         outer, self._within = self._within, (*self._within, name)
         module = self._inside(symbol, read)
@@ -338,7 +342,7 @@ class OcamlReader(ExpressionReader):
     on_module_type_constraint = on_module_application
 
     def on_typed_module_expression(self, node: Node) -> Expr:
-        return hook(
+        return facts.hook(
             rules.CONSTRAINED, self.visit_field(node, "module"), self.visit_field(node, "module_type")
         )
 
@@ -409,7 +413,7 @@ class InterfaceReader(OcamlReader):
     """An `.mli` file defines no symbols. It limits what others see of its `.ml` file, and refers to it."""
 
     def _implementation(self, name: str) -> Expr:
-        return hook(rules.IMPLEMENTED, (*self._within, name))
+        return facts.hook(rules.IMPLEMENTED, (*self._within, name))
 
 
 READER = OcamlReader

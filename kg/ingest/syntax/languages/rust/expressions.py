@@ -6,7 +6,7 @@ from kg.ingest.syntax import facts
 from kg.ingest.syntax.extract.reader import parts
 from kg.ingest.syntax.facts import Expr, box, member
 from kg.ingest.syntax.languages.rust import keys
-from kg.ingest.syntax.languages.rust.keys import TYPES, VALUES, hook
+from kg.ingest.syntax.languages.rust.keys import TYPES, VALUES
 from kg.ingest.syntax.languages.rust.library import CONSTRUCTORS
 from kg.ingest.syntax.languages.rust.types import PATHS, TypeReader
 
@@ -76,7 +76,7 @@ class ExpressionReader(TypeReader):
         value = self._given(node.child_by_field_name("value"), declared)
         self.visit_field(node, "alternative")
         if declared and value and "_" in self.text(written):
-            declared = hook(keys.COMPLETED, declared, value)
+            declared = facts.hook(keys.COMPLETED, declared, value)
         self.bind(node.child_by_field_name("pattern"), declared or value)
 
     on_let_condition = on_let_declaration
@@ -229,7 +229,7 @@ class ExpressionReader(TypeReader):
             function = function.child_by_field_name("name") or function
         else:
             callee, name = self.visit(function), ""
-        specialised = hook(keys.SPECIALISED, callee, types) if types else callee
+        specialised = facts.hook(keys.SPECIALISED, callee, types) if types else callee
         arguments: list[Expr] = []
         for position, argument in enumerate(given):
             is_closure = argument.type == "closure_expression"
@@ -241,7 +241,9 @@ class ExpressionReader(TypeReader):
         if result and types:
             collected = name == "collect"
             return (
-                hook(keys.COMPLETED, types[0], result) if collected else (facts.CALL, specialised, result[2])
+                facts.hook(keys.COMPLETED, types[0], result)
+                if collected
+                else (facts.CALL, specialised, result[2])
             )
         return result
 
@@ -260,7 +262,7 @@ class ExpressionReader(TypeReader):
                     self.type_of(parameter.child_by_field_name("type")),
                 )
             else:
-                self.bind(parameter, expected and hook(keys.ARGUMENT, expected, position))
+                self.bind(parameter, expected and facts.hook(keys.ARGUMENT, expected, position))
         declared = self.type_of(node.child_by_field_name("return_type"))
         result = self.visit_field(node, "body")
         self.scope = outer
@@ -272,8 +274,8 @@ def _dispatched(callee: Expr, arguments: list[Expr]) -> Expr:
     if callee and callee[:2] == (facts.HOOK, keys.PATH) and len(callee[3]) > 1 and arguments and arguments[0]:
         *before, name = callee[3]
         if before[-1][:1].isupper() and name[:1].islower() and name not in CONSTRUCTORS:
-            trait = facts.instance(hook(keys.PATH, callee[2], tuple(before), TYPES))
-            return (facts.FIRST, hook(keys.DISPATCHED, trait, name, arguments[0]), callee)
+            trait = facts.instance(facts.hook(keys.PATH, callee[2], tuple(before), TYPES))
+            return (facts.FIRST, facts.hook(keys.DISPATCHED, trait, name, arguments[0]), callee)
     return callee
 
 

@@ -189,7 +189,7 @@ class Impls:
     def _match(self, path: str, impl: str, owner: Value) -> Bindings | None:
         """What the impl's type parameters are for `owner`, if the impl is for it."""
         given: Bindings = {}
-        declared = self._evaluator.values(path, keys.hook(keys.STORED, impl))
+        declared = self._evaluator.values(path, facts.hook(keys.STORED, impl))
         if not any(_same(each, owner) and _bind((each,), (owner,), given) for each in declared):
             return None
         return {name: given.get(name, ()) for name in self._program.read(path, keys.impl_key(impl))[1]}
@@ -288,7 +288,7 @@ class Impls:
                 for path in self._program.providers("rust:" + key)
                 for impl in self._program.read(path, key)
                 if any(_same(each, trait) for each in self.trait_of(path, impl))
-                for variable in self._evaluator.values(path, keys.hook(keys.STORED, impl))
+                for variable in self._evaluator.values(path, facts.hook(keys.STORED, impl))
                 if variable[0] == VAR
             ]
         )

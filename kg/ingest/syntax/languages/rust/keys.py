@@ -3,11 +3,6 @@
 A *scope* holds items: the file (""), an inline module, a block, an enum or a trait.
 """
 
-from typing import Any
-
-from kg.ingest.syntax import facts
-from kg.ingest.syntax.facts import Expr
-
 # One name can mean three things, so a mark after it says which. A field's name starts with a dot.
 TYPES, VALUES, MACROS = "::", "", "!"
 ITEM, OUTPUT, TARGET = "Item::", "Output::", "Target::"  # what `for`, `.await` and `Deref` give
@@ -28,16 +23,11 @@ DISPATCHED = 7  # trait, name, first argument: `Trait::name(argument)`
 FILES = "files"  # for each `mod name;`: scope, whether `#[macro_use]`, arguments of FILE
 MODULES = "modules"  # the scopes in which a trait may be defined or imported
 MACRO_CRATES = "macro crates"  # those of `#[macro_use] extern crate`
-IMPORTS_DIGEST = "imports digest"  # tells the file from its neighbours: an import is given only its folder
 # Of a manifest. A dependency is (folder or None, whether the workspace declares it).
 LIBRARY = "library"  # name, root file
 DEPENDENCY, SHARED_DEPENDENCY, PATCH = "dependency ", "workspace dependency ", "patch "
 
 IMPL_MEMBER, TRAIT_IMPLS, TRAIT_METHOD, MACRO = PROVIDED = "m ", "t ", "d ", "! "
-
-
-def hook(*arguments: Any) -> Expr:
-    return (facts.HOOK, *arguments)
 
 
 def scope_key(scope: str) -> str:

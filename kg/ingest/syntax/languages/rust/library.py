@@ -9,13 +9,6 @@ Table = dict[str, Expr]
 _T, _U, _SAME = FIRST_ARGUMENT, SECOND_ARGUMENT, facts.variable(facts.SELF)
 
 
-class _Kinds(dict[str, str]):
-    """Every type of another crate is a box, so that it keeps its type arguments."""
-
-    def get(self, name: str, default: object = None) -> str:
-        return super().get(name, name)
-
-
 def _all(names: str, result: Expr, *parameters: Expr) -> Table:
     return dict.fromkeys(names.split(), native(result, *parameters))
 
@@ -182,7 +175,7 @@ UNIVERSAL = {
     **_all("to_string", box("String")),
     **_all("into try_into", None),
 }
-GENERICS = _Kinds(dict.fromkeys("Peekable Rev Fuse Cloned Copied".split(), "first"))
+GENERICS = dict.fromkeys("Peekable Rev Fuse Cloned Copied".split(), "first")
 CONSTRUCTORS = frozenset("new default from with_capacity from_iter".split())
 
 # By the last two segments of their paths.

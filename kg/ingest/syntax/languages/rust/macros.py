@@ -97,5 +97,5 @@ class MacroReader(ExpressionReader):
         mark = keys.MACROS if is_macro else keys.VALUES
         if is_known or (tokens[position - 1].type != "fn" and names[-1][:1].islower()):
             self.call(
-                keys.hook(keys.PATH, self.module, tuple(names), mark) if is_known else None, names[-1], node
+                facts.hook(keys.PATH, self.module, tuple(names), mark) if is_known else None, names[-1], node
             )

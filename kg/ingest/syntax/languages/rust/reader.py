@@ -13,7 +13,7 @@ from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, bounded, box
 from kg.ingest.syntax.languages.rust import keys
 from kg.ingest.syntax.languages.rust.cargo import read_manifest
-from kg.ingest.syntax.languages.rust.keys import TYPES, VALUES, hook
+from kg.ingest.syntax.languages.rust.keys import TYPES, VALUES
 from kg.ingest.syntax.languages.rust.macros import MacroReader
 
 __all__ = ["READER", "read_manifest"]
@@ -72,6 +72,9 @@ class RustReader(MacroReader):
         self._scopes = {"": None}
         self._read_items(root.named_children)
 
+    def is_public(self, symbol: Symbol, signature: str) -> bool:
+        return signature.startswith("pub ") or self.symbols[symbol.parent].kind == "trait"
+
     def finish(self) -> None:
         for holder, name, expr, takes_self in self._members:
             for type_name in self._spellings(holder.type_name):
@@ -80,11 +83,6 @@ class RustReader(MacroReader):
             for type_name in self._spellings(written):
                 self.append(keys.trait_impls_key(type_name), impl)
         self.interface[keys.MODULES] = tuple(self._scopes)
-        imports = self.uses.imports
-        digest = xxh3_64_hexdigest("\n".join([specifier for specifier, _, _ in imports]).encode())
-        imports[:] = [(f"{digest}\t{specifier}", names, line) for specifier, names, line in imports]
-        if imports:
-            self.interface[keys.IMPORTS_DIGEST] = digest
 
     def _spellings(self, type_name: str) -> list[str]:
         """Impls are filed under their type's own name, which an alias in this file may hide."""
@@ -188,7 +186,7 @@ class RustReader(MacroReader):
         explicit, macro_use = tuple(_PATH.findall(attributes)), "macro_use" in attributes
         if body is None:
             self.append(keys.FILES, (self.module, macro_use, self._folder, name, explicit))
-            self._add_item(node, name + TYPES, hook(keys.FILE, self._folder, name, explicit))
+            self._add_item(node, name + TYPES, facts.hook(keys.FILE, self._folder, name, explicit))
             self._import((name,), node)
             return
         symbol = self._define("suite" if _ONLY_IN_TESTS.search(attributes) else "module", node, body)
@@ -350,7 +348,7 @@ class RustReader(MacroReader):
         repeat = self._repeats[key] = self._repeats.get(key, 0) + 1
         key = xxh3_64_hexdigest(f"{key} {repeat}".encode())
         self.interface[facts.value_key(key)] = bounded(self.type_of(written))
-        self.declare(_SELF, hook(keys.STORED, key))
+        self.declare(_SELF, facts.hook(keys.STORED, key))
         self.interface[keys.impl_key(key)] = bounded(self.type_of(trait)), tuple(parameters)
         filed_under = type_name
         if type_name in parameters:  # an impl for `&T` only passes calls on

@@ -21,7 +21,7 @@ from kg.ingest.syntax.languages.rust.crates import DECLARER, module_files
 from kg.ingest.syntax.languages.rust.impls import Impls
 from kg.ingest.syntax.languages.rust.paths import Paths
 from kg.ingest.syntax.resolve.evaluator import Evaluator
-from kg.ingest.syntax.resolve.rules import Rules, folder_of
+from kg.ingest.syntax.resolve.rules import Rules
 from kg.ingest.syntax.resolve.values import EXTERNAL, Value, Values, merge, substitute
 
 
@@ -57,17 +57,13 @@ class RustRules(Rules):
         yield from ("rust:" + key for key in interface if key.startswith(keys.PROVIDED))
         declared = [module_files(path, *each[2:]) for each in interface.get(keys.FILES, ())]
         yield from sorted({DECLARER + file for each in declared for places in each for file in places})
-        if keys.IMPORTS_DIGEST in interface:
-            yield f"rust:{folder_of(path)} {interface[keys.IMPORTS_DIGEST]}"
 
     # Imports
 
-    def module(self, folder: str, specifier: str) -> Values:
-        """The specifier is the importer's digest, the scope and the path, with tabs between."""
-        digest, scope, written = specifier.split("\t")
-        importers = self.program.providers(f"rust:{folder} {digest}")
-        found = [self._imported(path, scope, tuple(written.split("::"))) for path in importers]
-        return tuple([each for each in found[0] if all(each in other for other in found)]) if found else ()
+    def imported(self, path: str, specifier: str) -> Values:
+        """The specifier is the scope and the path, with a tab between."""
+        scope, written = specifier.split("\t")
+        return self._imported(path, scope, tuple(written.split("::")))
 
     def _imported(self, path: str, scope: str, segments: tuple[str, ...]) -> Values:
         """The files that define what a path names, or else the last module on it; or an external crate."""
@@ -89,6 +85,14 @@ class RustRules(Rules):
         return specifier.rpartition("\t")[2].removeprefix("::").partition("::")[0]
 
     # Names and members
+
+    def box_kind(self, name: str) -> str:
+        """Every type of another crate is a box, so that it keeps its type arguments."""
+        return self.GENERICS.get(name, name)
+
+    def are_variants(self, functions: list[Value]) -> bool:
+        """Only `cfg` can give a module two functions of one name. Methods may be of different impls."""
+        return all(key.rpartition(".")[0] == key.rpartition(".")[0].lower() for _, _, key, *_ in functions)
 
     def builtin(self, name: str) -> Values:
         return ((EXTERNAL, name),)

@@ -1,6 +1,5 @@
 """Reads Rust's paths, types and generics. A reference is read as what it points at."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from tree_sitter import Node
@@ -9,7 +8,7 @@ from kg.ingest.syntax import facts
 from kg.ingest.syntax.extract.reader import Reader, parts
 from kg.ingest.syntax.facts import Expr, box, union
 from kg.ingest.syntax.languages.rust import keys
-from kg.ingest.syntax.languages.rust.keys import TYPES, hook
+from kg.ingest.syntax.languages.rust.keys import TYPES
 
 PATHS = frozenset(("identifier", "type_identifier", "scoped_identifier", "scoped_type_identifier"))
 _GENERIC = ("generic_type", "generic_type_with_turbofish")
@@ -32,15 +31,11 @@ class TypeReader(Reader):
         if value is None or value[0] in (facts.BOX, facts.VAR) or value[:2] == (facts.HOOK, keys.STORED):
             return facts.bounded(value)
         self.interface[facts.value_key(key := self.anonymous_key())] = facts.bounded(value)
-        return hook(keys.STORED, key)
+        return facts.hook(keys.STORED, key)
 
     def local(self, name: str) -> tuple[bool, Expr]:
         scope = self.scope.holding(name)
         return (True, scope.names[name]) if scope else (False, None)
-
-    def refer_to_type(self, name: Expr, node: Node, arguments: Iterable[Expr] = ()) -> Expr:
-        self.add_reference(facts.instance(name), node)
-        return facts.instance(name, arguments)
 
     # Paths
 
@@ -70,13 +65,15 @@ class TypeReader(Reader):
             is_parameter, owner = self.local(names[0] + TYPES)
             if not is_parameter:
                 if len(names) > 1 and names[-2][:1].isupper():
-                    self.refer_to_type(hook(keys.PATH, self.module, tuple(names[:-1]), TYPES), node)
-                return hook(keys.PATH, self.module, tuple(names), mark), False
+                    self.refer_to_type(facts.hook(keys.PATH, self.module, tuple(names[:-1]), TYPES), node)
+                return facts.hook(keys.PATH, self.module, tuple(names), mark), False
             del names[0]
             if not names and mark != TYPES:
                 return (facts.META, owner), False
         for position, name in enumerate(names, 1):
-            owner = hook(keys.ASSOCIATED, owner, name + (mark if position == len(names) else TYPES), trait)
+            owner = facts.hook(
+                keys.ASSOCIATED, owner, name + (mark if position == len(names) else TYPES), trait
+            )
             trait = None
         return owner, True
 
