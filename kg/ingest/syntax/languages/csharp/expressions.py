@@ -1,0 +1,564 @@
+"""Reads C#'s types, statements and expressions."""
+
+import re
+from bisect import bisect
+from collections.abc import Iterable
+
+from tree_sitter import Node, Parser
+
+from kg.ingest.syntax import facts
+from kg.ingest.syntax.extract.reader import Handler, Parameter, Reader, parts
+from kg.ingest.syntax.extract.scopes import Frame, Scope
+from kg.ingest.syntax.facts import Expr, bounded, box, member
+from kg.ingest.syntax.languages.csharp import library
+from kg.ingest.syntax.languages.csharp.entries import (
+    BY_REFERENCE,
+    FILE,
+    INVOKE,
+    ROOT,
+    Call,
+    hook,
+    optional_key,
+)
+from kg.ingest.syntax.languages.csharp.library import BOOL, INT, NULL, STRING
+
+_FUNCTIONS = ("lambda_expression", "anonymous_method_expression")
+_NAMES = ("identifier", "generic_name")
+_TESTS = frozenset(("==", "!=", "<", ">", "<=", ">=", "&&", "||"))
+_SUFFIXES = {"u": "uint", "l": "long", "ul": "ulong", "lu": "ulong", "f": "float", "m": "decimal"}
+_ROUTER = re.compile(r"Map(Get|Post|Put|Patch|Delete)")
+
+
+class Expressions(Reader):
+    def __init__(self, handlers: dict[int, Handler], parser: Parser) -> None:
+        super().__init__(handlers, parser)
+        self.context = FILE
+        self.this: Expr = None
+        self.used_names: set[str] = set()  # those of methods start with a dot
+        self.optional_edges: list[int] = []
+        self._accessed: Expr = None  # what stands before the nearest `?.`
+
+    # Names and types
+
+    def is_optional(self, node: Node) -> bool:
+        return bisect(self.optional_edges, node.start_byte) % 2 == 1
+
+    def _use(self, name: str, node: Node) -> None:
+        self.used_names.add(name)
+        if self.optional_edges and self.is_optional(node):
+            self.interface[optional_key(name)] = True
+
+    def local(self, name: str) -> tuple[bool, Expr]:
+        scope = self.scope.holding(name)
+        return (True, scope.names[name]) if scope else (False, None)
+
+    def simple_name(self, node: Node) -> tuple[str, tuple[Expr, ...]]:
+        """A name, and its type arguments."""
+        if node.type != "generic_name":
+            return self.text(node), ()
+        name, *rest = parts(node)
+        given = [self.type_of(each) for each in parts(rest[0])] if rest else []
+        return self.text(name), tuple(given or [None] * (self.text(node).count(",") + 1))
+
+    def type_name(self, node: Node, suffix: str = "") -> tuple[Expr, tuple[Expr, ...]]:
+        """A type or namespace, and its type arguments."""
+        last = node if node.type in _NAMES else node.child_by_field_name("name")
+        if last is None:
+            return None, ()
+        name, arguments = self.simple_name(last)
+        name = _with_arity(name + suffix, arguments)
+        if node.type == "alias_qualified_name":
+            return hook("type", ROOT, name), arguments
+        if node.type not in _NAMES:
+            return member(self.type_name(parts(node)[0])[0], name), arguments
+        _, value = self.local(name)
+        if value and value[:2] == (facts.VAR, name):
+            return value, ()
+        self._use(name, node)
+        return hook("type", self.context, name), arguments
+
+    def type_of(self, node: Node | None) -> Expr:
+        if node is None:
+            return None
+        kind = node.type
+        if kind == "predefined_type":
+            return None if (name := self.text(node)) == "void" else box(name)
+        if kind in (*_NAMES, "qualified_name", "alias_qualified_name", "member_access_expression"):
+            named, arguments = self.type_name(node)
+            if named is None or named[0] == facts.VAR:
+                return named
+            if known := library.delegate(named[-1].partition("`")[0], arguments):
+                return known
+            self.add_reference(facts.instance(named), node)
+            return facts.instance(named, arguments)
+        if kind == "tuple_type":
+            elements = parts(node)
+            labels = ",".join(self.field_text(each, "name") for each in elements)
+            return box("(" + labels, *[self.type_of(each.child_by_field_name("type")) for each in elements])
+        inner = self.type_of(node.child_by_field_name("type"))
+        if kind == "array_type":
+            self.visit_field(node, "rank")
+            return box("array", inner)
+        return inner and hook("nullable", inner) if kind == "nullable_type" else inner
+
+    def field_type(self, node: Node) -> Expr:
+        return self.type_of(node.child_by_field_name("type"))
+
+    on_qualified_name = on_array_type = on_nullable_type = on_tuple_type = on_predefined_type = type_of
+
+    def on_identifier(self, node: Node) -> Expr:
+        name, arguments = self.simple_name(node)
+        is_local, value = self.local(name)
+        if is_local:
+            return self.refer(value, node) if value and value[0] == facts.FUNCTION else value
+        self._use(name := _with_arity(name, arguments), node)
+        return self._applied(self.refer(hook("name", self.context, name), node), arguments)
+
+    on_generic_name = on_identifier
+
+    def _applied(self, named: Expr, arguments: tuple[Expr, ...]) -> Expr:
+        return (facts.META, facts.instance(named, arguments)) if arguments else named
+
+    def on_alias_qualified_name(self, node: Node) -> Expr:
+        return self.refer(self.type_name(node)[0], node)
+
+    def _receiver(self, node: Node) -> Expr:
+        """What stands before the dot."""
+        if node.type == "member_binding_expression":
+            return self._accessed
+        return self._operand(node.child_by_field_name("expression"))
+
+    def _operand(self, node: Node | None) -> Expr:
+        if node and node.type == "base":
+            return (facts.SUPER, self.context) if self.this else None
+        return self.visit(node)
+
+    def visit(self, node: Node | None) -> Expr:
+        return self.this if node and node.type == "this" else super().visit(node)
+
+    def on_member_access_expression(self, node: Node) -> Expr:
+        owner, last = self._receiver(node), node.child_by_field_name("name") or node
+        name, arguments = self.simple_name(last)
+        return self._applied(self.refer(member(owner, _with_arity(name, arguments)), last), arguments)
+
+    on_member_binding_expression = on_member_access_expression
+
+    def on_conditional_access_expression(self, node: Node) -> Expr:
+        self._accessed = _unwrapped(self.visit_field(node, "condition"), "nullable")
+        return self.visit(parts(node)[-1])
+
+    # Calls
+
+    def on_invocation_expression(self, node: Node) -> Expr:
+        function, given = node.child_by_field_name("function") or node, node.child_by_field_name("arguments")
+        if function.type in ("member_access_expression", "member_binding_expression"):
+            receiver, function = self._receiver(function), function.child_by_field_name("name") or function
+            call = Call("member", receiver, self.context, *self.simple_name(function))
+            self._use("." + call.name, function)
+        elif function.type in _NAMES:
+            call = Call("name", None, self.context, *self.simple_name(function))
+            is_local, value = self.local(call.name)
+            if is_local:
+                call = call._replace(form="value", subject=value)
+            elif call.name == "nameof":
+                self.visit(given)
+                return STRING
+        else:
+            call = Call("value", self.visit(function) if function != node else None, self.context, "")
+        call = self.invoke(call, function, given)
+        if (verb := _ROUTER.fullmatch(call.name)) and len(call.arguments) == 2:
+            self._route(verb[1].upper(), parts(given)[0], call.arguments[1])
+        return hook("result", tuple(call))
+
+    def _route(self, verb: str, path: Node, handler: Expr) -> None:
+        if (text := self.text(path)).startswith('"'):
+            self.add_route(verb, "/" + text.strip('"').lstrip("/"), handler, path)
+
+    def invoke(self, call: Call, at: Node, given: Node | None) -> Call:
+        """Reads the arguments, and records the call."""
+        call = self._with_arguments(call, given)
+        callee = hook("callee", tuple(call))
+        if call.form == "member":  # as a member, a call on an unknown receiver is known for one
+            callee = (facts.MEMBER, callee, INVOKE)
+        self.call(callee, call.name, at, (None,) * len(call.arguments))
+        return call
+
+    def _with_arguments(self, call: Call, given: Node | None) -> Call:
+        labels, values, waiting = [], [], []
+        for position, argument in enumerate(parts(given)):
+            node, name = _last(argument), argument.child_by_field_name("name")
+            by_reference = any(child.type in ("ref", "out") for child in argument.children[:3])
+            labels.append(BY_REFERENCE * by_reference + self.text(name))
+            if node.type in _FUNCTIONS:
+                waiting.append((position, node))
+                count = len(_lambda_parameters(node))
+                values.append(library.function(None, *[None] * count) if node.type == _FUNCTIONS[0] else None)
+            elif node.type in ("implicit_object_creation_expression", "declaration_expression"):
+                waiting.append((position, node))
+                values.append(None)
+            else:
+                values.append(self.visit(node))
+        call = _fitting(call._replace(labels=tuple(labels)), values)
+        for position, node in waiting:  # these take their types from the method
+            value = self.visit_as(node, hook("expected", tuple(call), position))
+            if node.type == _FUNCTIONS[0]:
+                values[position] = value
+                call = _fitting(call, values)
+        return call
+
+    def visit_as(self, node: Node | None, expected: Expr) -> Expr:
+        """Reads an expression where a type is expected."""
+        kind = node.type if node else ""
+        if node and kind in _FUNCTIONS:
+            return self._lambda(node, expected)
+        if node and kind == "implicit_object_creation_expression":
+            return self._create(node, _unwrapped(expected, "nullable"), "new")
+        if node and kind == "declaration_expression":
+            self._bind(node, expected)
+            return None
+        if node and kind in ("initializer_expression", "collection_expression"):
+            return self._initialise(node, expected)
+        if node and kind in ("arrow_expression_clause", "collection_element", "expression_element"):
+            return self.visit_as(next(iter(parts(node)), None), expected)
+        return self.visit(node)
+
+    def on_object_creation_expression(self, node: Node) -> Expr:
+        written = node.child_by_field_name("type")
+        name = self.text(written).partition("<")[0].rpartition(".")[2]
+        return self._create(node, self.type_of(written), name)
+
+    def _create(self, node: Node, made: Expr, name: str) -> Expr:
+        children = {child.type: child for child in node.named_children}
+        self.invoke(Call("new", made, self.context, name), node, children.get("argument_list"))
+        self.visit_as(children.get("initializer_expression"), made)
+        return made
+
+    def _initialise(self, node: Node, made: Expr) -> Expr:
+        for entry in parts(node):
+            target = entry.child_by_field_name("left") if entry.type == "assignment_expression" else None
+            if target is None:
+                self.visit_as(entry, made and hook("item", made))
+            elif target.type == "identifier":
+                expected = self.refer(member(made, self.text(target)), target)
+                self.visit_as(entry.child_by_field_name("right"), expected)
+            else:
+                self.descend(target)
+                self.visit_as(entry.child_by_field_name("right"), made and (facts.INDEX, made, None))
+        return None
+
+    def on_with_expression(self, node: Node) -> Expr:
+        value = self.visit(node.child(0))
+        for change in parts(node):
+            if change.type == "with_initializer":
+                name, *rest = parts(change)
+                self.visit_as(rest[0] if rest else None, self.refer(member(value, self.text(name)), name))
+        return value
+
+    def on_anonymous_object_creation_expression(self, node: Node) -> Expr:
+        key, name, children = self.anonymous_key(), "", node.children
+        for child, following in zip(children, [*children[1:], node], strict=True):
+            if following.type == "=":
+                name = self.text(child)
+            elif child.is_named and not child.is_extra:
+                last = child if child.type == "identifier" else child.child_by_field_name("name")
+                self.add_member(key, name or self.text(last), self.visit(child))
+                name = ""
+        return (facts.RECORD, key)
+
+    def on_element_access_expression(self, node: Node) -> Expr:
+        binds = node.type == "element_binding_expression"
+        owner = self._accessed if binds else self._operand(node.child_by_field_name("expression"))
+        given = node if binds else node.child_by_field_name("subscript")
+        call = self._with_arguments(Call("member", owner, self.context, facts.INDEX_MEMBER), given)
+        if any(inner.type == "range_expression" for each in parts(given) for inner in each.named_children):
+            return owner
+        return owner and hook("index", tuple(call))
+
+    on_element_binding_expression = on_element_access_expression
+
+    def _lambda(self, node: Node, expected: Expr = None) -> Expr:
+        outer, key = self.scope, self.anonymous_key()
+        self.scope = Scope(outer, Frame(key, expected=expected and (facts.CALL, expected, ())))
+        parameters = _lambda_parameters(node)
+        for position, each in enumerate(parameters):
+            inferred = expected and (facts.PARAMETER, expected, position, ())
+            self.declare(
+                self.text(each.child_by_field_name("name") or each), self.field_type(each) or inferred
+            )
+        body = _last(node)
+        result = self.visit_as(body, self.scope.frame.expected) or self.scope.frame.returns
+        if result and any(each.type == "modifier" and self.text(each) == "async" for each in parts(node)):
+            result = box("task", result)
+        self.scope = outer
+        self.add_signature(key, [Parameter(None)] * len(parameters), result)
+        return (facts.CLOSURE, key)
+
+    on_lambda_expression = on_anonymous_method_expression = _lambda
+
+    # Other expressions
+
+    def on_string_literal(self, node: Node) -> Expr:
+        return STRING
+
+    on_verbatim_string_literal = on_raw_string_literal = on_string_literal
+
+    def on_interpolated_string_expression(self, node: Node) -> Expr:
+        return self.descend(node) or STRING
+
+    def on_character_literal(self, node: Node) -> Expr:
+        return box("char")
+
+    def on_boolean_literal(self, node: Node) -> Expr:
+        return BOOL
+
+    def on_null_literal(self, node: Node) -> Expr:
+        return NULL
+
+    def on_integer_literal(self, node: Node) -> Expr:
+        text = self.text(node).lower()
+        suffix = text[len(text.rstrip("ul")) :]
+        return box(_SUFFIXES.get(suffix, "int")) if suffix or len(text) < 10 else None
+
+    def on_real_literal(self, node: Node) -> Expr:
+        return box(_SUFFIXES.get(self.text(node)[-1:].lower(), "double"))
+
+    def on_typeof_expression(self, node: Node) -> Expr:
+        self.field_type(node)
+        return box("Type")
+
+    def on_cast_expression(self, node: Node) -> Expr:
+        self.visit_as(node.child_by_field_name("value"), target := self.field_type(node))
+        return target
+
+    def on_as_expression(self, node: Node) -> Expr:
+        self.visit_field(node, "left")
+        return self.type_of(node.child_by_field_name("right"))
+
+    def on_is_expression(self, node: Node) -> Expr:
+        self.on_as_expression(node)
+        return BOOL
+
+    on_default_expression = field_type
+
+    def on_array_creation_expression(self, node: Node) -> Expr:
+        made = self.field_type(node)
+        for initialiser in parts(node)[1:]:
+            self.visit_as(initialiser, made)
+        return made
+
+    def on_implicit_array_creation_expression(self, node: Node) -> Expr:
+        items = {self.visit(item) for initialiser in parts(node) for item in parts(initialiser)} - {NULL}
+        return box("array", items.pop() if len(items) == 1 else None)
+
+    def on_tuple_expression(self, node: Node) -> Expr:
+        elements = [(each.child_by_field_name("name"), _last(each)) for each in parts(node)]
+        labels = [
+            self.text(name or (value if value.type == "identifier" else None)) for name, value in elements
+        ]
+        return box("(" + ",".join(labels), *[self.visit(value) for _, value in elements])
+
+    def on_await_expression(self, node: Node) -> Expr:
+        return _unwrapped(self.visit_last(node), "task")
+
+    def on_parenthesized_expression(self, node: Node) -> Expr:
+        return self.visit_last(node) if node.named_child_count else self.this
+
+    on_postfix_unary_expression = on_checked_expression = on_ref_expression = on_parenthesized_expression
+    on_prefix_unary_expression = on_parenthesized_expression
+
+    def on_conditional_expression(self, node: Node) -> Expr:
+        self.visit_field(node, "condition")
+        return _either([self.visit_field(node, "consequence"), self.visit_field(node, "alternative")])
+
+    def on_binary_expression(self, node: Node) -> Expr:
+        chain: list[Node] = []
+        left: Node | None = node
+        while left and left.type == "binary_expression":  # long sums lean left
+            chain.append(left)
+            left = left.child_by_field_name("left")
+        value = self.visit(left)
+        for each in reversed(chain):
+            operator, right = self.field_text(each, "operator"), self.visit_field(each, "right")
+            if operator in _TESTS:
+                value = BOOL
+            elif operator == "??":
+                value = _either([_unwrapped(value, "nullable"), right])
+            elif STRING in (value, right):
+                value = STRING
+            elif not value == right == INT:
+                value = bounded(hook("arithmetic", value, right))
+        return value
+
+    def on_assignment_expression(self, node: Node) -> Expr:
+        left, right = node.child_by_field_name("left"), node.child_by_field_name("right")
+        if left and left.type in ("declaration_expression", "tuple_expression"):
+            self._bind(left, self.visit(right))
+            return None
+        self.visit_as(right, target := self.visit(left))
+        return target
+
+    # Variables and patterns
+
+    def on_variable_declaration(self, node: Node) -> None:
+        declared = self.field_type(node)
+        for declarator in parts(node)[1:]:
+            if inner := parts(declarator):
+                value = self.visit_as(initial_value(declarator), declared)
+                self._bind(inner[0], declared or value)
+
+    def _bind(self, node: Node, value: Expr) -> None:
+        """Declares the names in a variable, a designation or a deconstruction."""
+        if node.type == "identifier":
+            self.declare(self.text(node), value)
+        elif node.type == "declaration_expression":
+            self._bind(parts(node)[-1], self.field_type(node) or value)
+        elif node.type in ("tuple_expression", "tuple_pattern", "parenthesized_variable_designation"):
+            for position, each in enumerate(parts(node)):
+                inner = (parts(each) or [each])[-1] if each.type == "argument" else each
+                if each.type == "argument" and inner.type not in (
+                    "declaration_expression",
+                    "tuple_expression",
+                ):
+                    self.visit(inner)  # assigned, not declared
+                else:
+                    self._bind(inner, value and hook("element", value, position))
+
+    def on_declaration_expression(self, node: Node) -> None:
+        self._bind(node, None)
+
+    def on_catch_declaration(self, node: Node) -> None:
+        self.declare(self.field_text(node, "name"), self.field_type(node))
+
+    def on_foreach_statement(self, node: Node) -> None:
+        source, outer = self.visit_field(node, "right"), self.enter_block()
+        if target := node.child_by_field_name("left"):
+            self._bind(target, self.field_type(node) or (source and hook("item", source)))
+        self.visit_field(node, "body")
+        self.scope = outer
+
+    on_for_statement = on_using_statement = on_catch_clause = on_fixed_statement = Reader.visit_in_block
+
+    def on_return_statement(self, node: Node) -> None:
+        for value in parts(node):
+            result = self.visit_as(value, self.scope.frame.expected)
+            self.scope.frame.returns = bounded(_either([self.scope.frame.returns, result]))
+
+    def on_is_pattern_expression(self, node: Node) -> Expr:
+        self._match(node.child_by_field_name("pattern") or node, self.visit_field(node, "expression"))
+        return BOOL
+
+    def _match(self, pattern: Node, value: Expr) -> None:
+        kind = pattern.type
+        if kind in (
+            "declaration_pattern",
+            "recursive_pattern",
+            "var_pattern",
+            "type_pattern",
+            "list_pattern",
+        ):
+            written = pattern.child_by_field_name("type")
+            value = self.type_of(written) or value
+            for inner in parts(pattern)[written is not None :]:
+                if inner.type in ("identifier", "parenthesized_variable_designation"):
+                    self._bind(inner, value)
+                else:
+                    self._match(inner, value and hook("item", value) if kind == "list_pattern" else value)
+        elif kind.endswith("_pattern_clause"):
+            for position, inner in enumerate(filter(None, map(parts, parts(pattern)))):
+                found = value and hook("element", value, position)
+                if len(inner) > 1:
+                    found = value
+                    for name in self.text(inner[0]).split("."):
+                        found = self.refer(member(found, name), inner[0])
+                self._match(inner[-1], found)
+        elif kind.endswith("_pattern"):
+            for inner in parts(pattern):
+                self._match(inner, value)
+        elif kind != "is_pattern_expression":
+            self.visit(pattern)
+
+    def on_switch_statement(self, node: Node) -> None:
+        value, outer = self.visit_field(node, "value"), self.enter_block()
+        for section in parts(node.child_by_field_name("body")):
+            for inner in parts(section):
+                self._match(inner, value)
+        self.scope = outer
+
+    def on_switch_expression(self, node: Node) -> Expr:
+        value, results = self.visit(node.child(0)), []
+        for arm in parts(node):
+            if arm.type == "switch_expression_arm" and (inner := parts(arm)):
+                outer = self.enter_block()
+                for each in inner[:-1]:
+                    self._match(each, value)
+                results.append(self.visit(_last(arm)))
+                self.scope = outer
+        return _either(results)
+
+    def on_query_expression(self, node: Node) -> Expr:
+        outer, item = self.enter_block(), None
+        for clause in parts(node):
+            name, inner = clause.child_by_field_name("name"), parts(clause)
+            if clause.type == "identifier":  # `into`
+                self.declare(self.text(clause), item)
+            elif name and name in inner[:-1]:
+                value, *rest = inner[inner.index(name) + 1 :]
+                held = self.visit(value)
+                if clause.type != "let_clause":
+                    held = self.field_type(clause) or (held and hook("item", held))
+                self.declare(self.text(name), held)
+                for each in rest:
+                    if each.type == "join_into_clause":
+                        self.declare(self.field_text(each, "name"), box("list", held))
+                    else:
+                        self.visit(each)
+            else:
+                values = [self.visit(each) for each in inner]
+                if clause.type == "group_clause":
+                    item = box("group", *reversed(values))
+                elif clause.type == "select_clause" and values:
+                    item = values[0]
+        self.scope = outer
+        return box("list", item)
+
+    def on_labeled_statement(self, node: Node) -> None:
+        for statement in parts(node)[1:]:
+            self.visit(statement)
+
+
+def initial_value(node: Node) -> Node | None:
+    """What follows `=`."""
+    children = [child for child in node.children if not child.is_extra]
+    return next((children[at + 1] for at, each in enumerate(children[:-1]) if each.type == "="), None)
+
+
+def _last(node: Node) -> Node:
+    """`this` is no named node, so `parts` would pass it over."""
+    return next((child for child in reversed(node.children) if not child.is_extra), node)
+
+
+def _with_arity(name: str, arguments: tuple[Expr, ...]) -> str:
+    return f"{name}`{len(arguments)}" if arguments else name
+
+
+def _unwrapped(value: Expr, kind: str) -> Expr:
+    return value and (facts.UNWRAP, value, kind)
+
+
+def _either(options: Iterable[Expr]) -> Expr:
+    """Branches have one type between them, and the first that is known stands for it."""
+    known = list(dict.fromkeys(each for each in options if each and each != NULL))
+    return (facts.FIRST, *known[:3]) if len(known) > 1 else known[0] if known else None
+
+
+def _lambda_parameters(node: Node) -> list[Node]:
+    given = node.child_by_field_name("parameters")
+    return [given] if given and given.type == "implicit_parameter" else parts(given)
+
+
+def _fitting(call: Call, arguments: list[Expr]) -> Call:
+    """A long chain of calls gives up its arguments, and keeps its receivers."""
+    whole = call._replace(arguments=tuple(arguments))
+    if bounded(expr := hook("callee", tuple(whole))) is expr:
+        return whole
+    return call._replace(arguments=(None,) * len(arguments))
