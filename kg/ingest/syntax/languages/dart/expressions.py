@@ -1,0 +1,438 @@
+"""Reads Dart's types, statements and expressions.
+
+The grammar has no node for a type or a call. It leaves a type's name, its arguments and each selector of
+`a.b(c)` side by side, so most methods here take a run of siblings.
+"""
+
+from collections.abc import Sequence
+
+from tree_sitter import Node
+
+from kg.ingest.syntax import facts
+from kg.ingest.syntax.extract.reader import MAX_NAME, Parameter, Reader, Symbol, parts
+from kg.ingest.syntax.extract.scopes import Frame, Scope
+from kg.ingest.syntax.facts import Expr, box, member, union
+from kg.ingest.syntax.languages.dart.rules import STATIC, named_parameter
+
+_MEMBERS = ("unconditional_assignable_selector", "conditional_assignable_selector", "cascade_selector")
+_SELECTORS = frozenset((*_MEMBERS, "selector", "argument_part", "index_selector"))
+_TYPES = ("type_identifier", "function_type", "record_type")
+_TESTS = {"test": "test", "testWidgets": "test", "blocTest": "test", "group": "suite"}
+_EXITS = ("return", "throw", "continue", "break")
+
+
+class Expressions(Reader):
+    # Types
+
+    def type_in(self, nodes: Sequence[Node]) -> Expr:
+        """The first type among these siblings."""
+        return next(iter(self.types_in(nodes)), None)
+
+    def types_in(self, nodes: Sequence[Node]) -> list[Expr]:
+        found: list[Expr] = []
+        named: Expr = None
+        for at, node in enumerate(nodes):
+            following = nodes[at + 1 : at + 3]
+            if node.type == "type_identifier":
+                named = member(named, self.text(node)) if named else self.lookup_type(self.text(node))
+                if [each.type for each in following] != [".", "type_identifier"]:
+                    given = (
+                        following[0].children if following and following[0].type == "type_arguments" else ()
+                    )
+                    found.append(self.refer_to_type(named, node, self.types_in(given)))
+                    named = None
+            elif node.type == "function_type":
+                lists = [each for each in parts(node) if each.type == "parameter_type_list"][-1:]
+                types = [self._inner_type(each) for given in lists for each in parts(given)]
+                found.append((facts.LAMBDA, tuple(types), self.type_in(node.children)))
+            elif node.type == "record_type":
+                found.append(box("tuple", *map(self._inner_type, parts(node))))
+            elif node.type == "void_type":
+                found.append(None)
+        return found
+
+    def lookup_type(self, name: str) -> Expr:
+        value = self.lookup(name)
+        return value if value and value[0] == facts.VAR else (facts.GLOBAL, name)
+
+    def _inner_type(self, node: Node) -> Expr:
+        inner = parts(node)
+        return self.type_in((inner[0] if inner and inner[0].type == "typed_identifier" else node).children)
+
+    def on_type_identifier(self, node: Node) -> Expr:
+        return self.type_in([node])
+
+    # Names and selectors
+
+    def name(self, name: str) -> Expr:
+        """The library's names come before those that the class inherits."""
+        value, this = self.lookup(name), self.scope.frame.receiver
+        if this and value == (facts.GLOBAL, name) and not _is_type_name(name):
+            return (facts.FIRST, value, member(this, name))
+        return value
+
+    def on_identifier(self, node: Node) -> Expr:
+        return self.chain([node])[0]
+
+    on_identifier_dollar_escaped = on_identifier
+
+    def on_this(self, node: Node) -> Expr:
+        return self.scope.frame.receiver
+
+    def on_super(self, node: Node) -> Expr:
+        return (facts.SUPER, self.scope.frame.type) if self.scope.frame.type else None
+
+    def descend(self, node: Node) -> Expr:
+        self.chain(parts(node))
+        return None
+
+    def value_of(self, node: Node) -> Expr:
+        return self.last(parts(node))
+
+    def last(self, nodes: Sequence[Node]) -> Expr:
+        return (self.chain(nodes) or [None])[-1]
+
+    def chain(self, nodes: Sequence[Node]) -> list[Expr]:
+        """The value of each expression among these siblings."""
+        values: list[Expr] = []
+        at = 0
+        while at < len(nodes):
+            node, end = nodes[at], at + 1
+            while end < len(nodes) and nodes[end].type in _SELECTORS:
+                end += 1
+            if node.type == "cascade_section":
+                self._cascade(values[-1] if values else None, parts(node))
+            elif node.type.startswith("identifier"):
+                values.append(self._select(self.name(self.text(node)), node, nodes[at + 1 : end]))
+            elif node.is_named and not node.is_extra:
+                values.append(self._select(self.visit(node), None, nodes[at + 1 : end]))
+            at = end
+        return values
+
+    def _cascade(self, target: Expr, nodes: list[Node]) -> None:
+        end = next((at for at, each in enumerate(nodes) if each.type not in _SELECTORS), len(nodes))
+        self._select(target, None, nodes[:end])
+        self.chain(nodes[end:])
+
+    def _select(self, value: Expr, at: Node | None, selectors: Sequence[Node]) -> Expr:
+        """`at` is the name that gave `value`: a reference, unless it is called."""
+        name = self.text(at)
+        for node in selectors:
+            inner = (parts(node) or [node])[0] if node.type == "selector" else node
+            if inner.type == "argument_part":
+                value, at, name = self.invoke(value, name, at or node, parts(inner)), None, ""
+            elif inner.type in (*_MEMBERS, "index_selector"):
+                if at:
+                    self.refer(value, at)
+                at = (parts(inner) or [inner])[0]
+                if at.type == "identifier" and inner.type != "index_selector":
+                    own = self.text(at)
+                    value, name = (
+                        static(value, own) if _is_type_name(name) else (facts.MEMBER, value, own),
+                        own,
+                    )
+                else:
+                    self.descend(inner)
+                    value, at, name = value and (facts.INDEX, value, None), None, ""
+        return self.refer(value, at) if at else value
+
+    def invoke(self, callee: Expr, name: str, at: Node, given: list[Node]) -> Expr:
+        types = [
+            each for node in given if node.type == "type_arguments" for each in self.types_in(node.children)
+        ]
+        arguments = [each for node in given if node.type == "arguments" for each in parts(node)]
+        applied = callee
+        if types and callee:
+            is_class = _is_type_name(name)
+            applied = (
+                (facts.META, facts.instance(callee, types))
+                if is_class
+                else (facts.HOOK, callee, name, tuple(types))
+            )
+        owner, values = self.owner, list[Expr]()
+        self.owner = self._test(callee, name, at, arguments) or owner
+        for argument in arguments:
+            inner, expected = parts(argument), None
+            is_named = argument.type == "named_argument"
+            if applied and inner and inner[-1].type == "function_expression":
+                label = named_parameter(self.text(inner[0]).rstrip(": "))
+                expected = (
+                    member(applied, label)
+                    if is_named
+                    else (facts.PARAMETER, applied, len(values), tuple(values))
+                )
+            value = (
+                self.on_function_expression(inner[-1], expected) if expected else self.last(inner[is_named:])
+            )
+            values += [] if is_named else [facts.bounded(value)]
+        self.owner = owner
+        self.call(callee, name, at, values)
+        return applied and (facts.CALL, applied, tuple(values))
+
+    def _test(self, callee: Expr, name: str, at: Node, arguments: list[Node]) -> Symbol | None:
+        if name not in _TESTS or callee != (facts.GLOBAL, name) or len(arguments) < 2:
+            return None
+        title, body = parts(arguments[0]), arguments[-1] if name == "blocTest" else arguments[1]
+        if (
+            not title
+            or title[0].type != "string_literal"
+            or not any(each.type == "function_expression" for each in parts(body))
+        ):
+            return None
+        text = " ".join(self.text(title[0]).removeprefix("r").strip("'\"").split()) or name
+        symbol = self.define(_TESTS[name], text, title[0], arguments[0].parent or at, body)
+        symbol.name, symbol.signature = text[:MAX_NAME], (at.start_byte, title[0].end_byte)
+        return symbol
+
+    def on_new_expression(self, node: Node) -> Expr:
+        names = [each for each in parts(node) if each.type in ("type_identifier", "identifier")] or [node]
+        given = [each for each in parts(node) if each.type.endswith("arguments")]
+        callee, name = self.lookup_type(self.text(names[0])), self.text(names[0])
+        for each in names[1:]:
+            owner, own = callee, self.text(each)
+            callee, name = static(owner, own) if _is_type_name(name) else member(owner, own), own
+            if not _is_type_name(name):  # a named constructor
+                types = [self.types_in(each.children) for each in given if each.type == "type_arguments"]
+                self.invoke(callee, name, each, given[-1:])
+                return self.refer_to_type(owner, node, types[0] if types else ())
+        return self.invoke(callee, name, names[-1], given)
+
+    on_const_object_expression = on_constructor_invocation = on_new_expression
+
+    # Functions
+
+    def parameters(self, node: Node | None, expected: Expr = None) -> tuple[list[Parameter], dict[str, Expr]]:
+        """Declares them, and returns the positional and the named ones."""
+        positional: list[Parameter] = []
+        named: dict[str, Expr] = {}
+        for group in parts(node):
+            optional = group.type == "optional_formal_parameters"
+            inner = parts(group) if optional else [group]
+            self.chain([each for each in inner if each.type != "formal_parameter"])
+            for each in inner:
+                if each.type == "formal_parameter":
+                    name, declared = self._parameter(each)
+                    self.declare(
+                        name, declared or (expected and (facts.PARAMETER, expected, len(positional), ()))
+                    )
+                    if optional and group.child(0).type == "{":
+                        named[name] = declared
+                    else:
+                        positional.append(Parameter(declared, optional))
+        return positional, named
+
+    def _parameter(self, node: Node) -> tuple[str, Expr]:
+        field = next(
+            (each for each in parts(node) if each.type in ("constructor_param", "super_formal_parameter")),
+            None,
+        )
+        inner = {each.type: each for each in parts(field or node)}
+        name, declared = self.text(inner.get("identifier")), self.type_in((field or node).children)
+        if own := inner.get("formal_parameter_list"):
+            declared = self.function_type(own, declared)
+        return name, declared or (member(self.scope.frame.receiver, name) if field else None)
+
+    def function_type(self, parameters: Node, result: Expr) -> Expr:
+        outer = self.enter_block()
+        types = tuple([each.type for each in self.parameters(parameters)[0]])
+        self.scope = outer
+        return (facts.LAMBDA, types, result)
+
+    def body(self, node: Node | None) -> Expr:
+        """What it returns."""
+        value = self.value_of(node) if node else None
+        value = value or self.scope.frame.returns
+        return box("future", value) if value and node and node.child(0).type == "async" else value
+
+    def on_function_expression(self, node: Node, expected: Expr = None) -> Expr:
+        outer, key = self.scope, self.anonymous_key()
+        self.scope = Scope(outer, Frame(key, outer.frame.type, outer.frame.receiver))
+        positional, _ = self.parameters(node.child_by_field_name("parameters"), expected)
+        self.add_signature(key, positional, self.body(node.child_by_field_name("body")))
+        self.scope = outer
+        return (facts.CLOSURE, key)
+
+    def on_return_statement(self, node: Node) -> None:
+        self.add_return(self.value_of(node))
+
+    # Other expressions
+
+    on_parenthesized_expression = on_unary_expression = on_assignable_expression = value_of
+    on_postfix_expression = on_assignment_expression = on_assignment_expression_without_cascade = value_of
+
+    def on_await_expression(self, node: Node) -> Expr:
+        value = self.value_of(node)
+        return value and (facts.UNWRAP, value, "future")
+
+    def on_type_cast_expression(self, node: Node) -> Expr:
+        self.chain(parts(node)[:-1])
+        return self.type_in(parts(node)[-1].children)
+
+    def on_if_null_expression(self, node: Node) -> Expr:
+        return next(filter(None, self.chain(parts(node))), None)
+
+    def on_string_literal(self, node: Node) -> Expr:
+        return self.descend(node) or box("String")
+
+    def on_decimal_integer_literal(self, node: Node) -> Expr:
+        return box("int")
+
+    def on_record_literal(self, node: Node) -> Expr:
+        return box("tuple", *self.chain(parts(node)))
+
+    on_record_field = value_of
+
+    def on_list_literal(self, node: Node) -> Expr:
+        inner = parts(node)
+        types = [
+            each
+            for given in inner
+            if given.type == "type_arguments"
+            for each in self.types_in(given.children)
+        ]
+        items = self.chain([each for each in inner if each.type not in ("type_arguments", "const_builtin")])
+        if node.type == "list_literal":
+            return box("list", *(types or [union(*items[:4])]))
+        return box("list" if len(types) == 1 else "dict", *types)
+
+    on_set_or_map_literal = on_list_literal
+
+    # Variables, promotion and patterns
+
+    def on_initialized_variable_definition(self, node: Node) -> None:
+        children = node.children
+        first = next((at for at, each in enumerate(children) if each.type == "identifier"), 0)
+        declared, inner = self.type_in(children[:first]), [each for each in children[first:] if each.is_named]
+        others = [each for each in inner if each.type == "initialized_identifier"]
+        for nodes in filter(None, (inner[: len(inner) - len(others)], *map(parts, others))):
+            value = self.last(nodes[1:])
+            self.declare(self.text(nodes[0]), declared or value)
+
+    def on_pattern_variable_declaration(self, node: Node) -> None:
+        inner = parts(node)
+        at = next((at for at, each in enumerate(inner) if each.type.endswith("pattern")), 0)
+        self._match(inner[at], self.last(inner[at + 1 :]), binds=True)
+
+    def _match(self, node: Node, value: Expr, *, binds: bool = False) -> None:
+        inner = parts(node)
+        if inner and (node.type == "variable_pattern" or (binds and node.type == "constant_pattern")):
+            self.declare(self.text(inner[-1]), self.type_in(node.children) or value)
+        elif node.type == "constant_pattern":
+            self.descend(node)
+        else:
+            value, label = self.type_in(node.children) or value, ""
+            for position, each in enumerate(inner):
+                if each.type == "identifier":
+                    label = self.text(each)
+                elif each.type.endswith("pattern"):
+                    part = value
+                    if node.type == "object_pattern":
+                        part = member(value, label or self.text((parts(each) or [each])[-1]))
+                    elif node.type in ("record_pattern", "list_pattern", "map_pattern"):
+                        part = None if label else value and (facts.INDEX, value, position)
+                    self._match(each, part, binds=binds)
+                    label = ""
+
+    def _guarded(self, nodes: list[Node], value: Expr) -> Expr:
+        """Patterns, and the code that runs where they match."""
+        for each in nodes:
+            if each.type.endswith("pattern"):
+                self._match(each, value)
+        return self.last([each for each in nodes if not each.type.endswith("pattern")])
+
+    def on_switch_statement(self, node: Node) -> Expr:
+        value, results = self.visit_field(node, "condition"), []
+        for case in (
+            parts(node)[1:] if node.type == "switch_expression" else parts(node.child_by_field_name("body"))
+        ):
+            outer = self.enter_block()
+            results.append(self._guarded(parts(case), value))
+            self.scope = outer
+        return union(*results) if node.type == "switch_expression" else None
+
+    on_switch_expression = on_switch_statement
+
+    def _promote(self, test: Node, *, negated: bool) -> None:
+        """Gives variables the types that they have where a test is true, or where it is false."""
+        inner = parts(test)
+        if test.type in (
+            "parenthesized_expression",
+            "logical_or_expression" if negated else "logical_and_expression",
+        ):
+            for each in inner:
+                self._promote(each, negated=negated)
+        elif test.type == "type_test_expression" and len(inner) == 2 and inner[0].type == "identifier":
+            if ("!" in self.text(inner[1].child(0))) == negated and (
+                found := self.type_in(inner[1].children)
+            ):
+                self.declare(self.text(inner[0]), found)
+
+    def on_logical_and_expression(self, node: Node) -> None:
+        outer, inner = self.enter_block(), parts(node)
+        for each in inner:
+            self._promote(each, negated=node.type == "logical_or_expression")
+        self.chain(inner)
+        self.scope = outer
+
+    on_logical_or_expression = on_logical_and_expression
+
+    def on_if_statement(self, node: Node) -> Expr:
+        children = node.children
+        start = next((at for at in range(len(children)) if node.field_name_for_child(at) == "consequence"), 0)
+        end = next((at for at, each in enumerate(children) if each.type in ("else", ":")), len(children))
+        test = [each for each in children[:start] if each.is_named]
+        case = next((at for at, each in enumerate(test) if each.type.endswith("pattern")), len(test))
+        value, outer = self.last(test[:case]), self.enter_block()
+        self._guarded(test[case:], value)
+        for each in test:
+            self._promote(each, negated=False)
+        taken, self.scope = self.last(children[start:end]), outer
+        if not self._leaves(children[start]):
+            self.enter_block()
+        for each in test:
+            self._promote(each, negated=True)
+        otherwise, self.scope = self.last(children[end:]), outer
+        return union(taken, otherwise)
+
+    on_conditional_expression = on_if_element = on_if_statement
+
+    def _leaves(self, statement: Node) -> bool:
+        last = (parts(statement) or [statement])[-1] if statement.type == "block" else statement
+        first = last.child(0) if last.type.endswith("statement") else None
+        return first is not None and first.type.startswith(_EXITS)
+
+    def on_for_loop_parts(self, node: Node) -> None:
+        children = node.children
+        at = next((at for at, each in enumerate(children) if each.type == "in"), 0)
+        source = self.last(children[at:])
+        if at:
+            item = self.type_in(children[:at]) or (source and (facts.ITEM, source))
+            if children[at - 1].type == "identifier":
+                self.declare(self.text(children[at - 1]), item)
+            else:
+                self._match(children[at - 1], item, binds=True)
+
+    def on_try_statement(self, node: Node) -> None:
+        outer, caught = self.scope, None
+        for each in parts(node):
+            if each.type in _TYPES:
+                caught = self.type_in([each])
+            elif each.type == "catch_clause":
+                self.enter_block()
+                for position, name in enumerate(name for given in parts(each) for name in parts(given)):
+                    self.declare(self.text(name), None if position else caught)
+            else:
+                self.visit(each)
+                self.scope, caught = outer, None
+        self.scope = outer
+
+    on_block = on_for_statement = on_for_element = Reader.visit_in_block
+
+
+def static(owner: Expr, name: str) -> Expr:
+    """A member of what looks like a class."""
+    return owner and (facts.FIRST, member(owner, STATIC + name), member(owner, name))
+
+
+def _is_type_name(name: str) -> bool:
+    return name.lstrip("_$")[:1].isupper()
