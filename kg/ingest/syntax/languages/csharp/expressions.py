@@ -1,117 +1,41 @@
-"""Reads C#'s types, statements and expressions."""
+"""Reads C#'s expressions."""
 
 import re
-from bisect import bisect
 from collections.abc import Iterable
 
-from tree_sitter import Node, Parser
+from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Handler, Parameter, Reader, parts
+from kg.ingest.syntax.extract.reader import Parameter, parts
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, bounded, box, member
 from kg.ingest.syntax.languages.csharp import library
 from kg.ingest.syntax.languages.csharp.entries import (
     BY_REFERENCE,
-    FILE,
     INVOKE,
-    ROOT,
     Call,
     hook,
-    optional_key,
 )
 from kg.ingest.syntax.languages.csharp.library import BOOL, INT, NULL, STRING
+from kg.ingest.syntax.languages.csharp.types import NAMES, Types, with_arity
 
 _FUNCTIONS = ("lambda_expression", "anonymous_method_expression")
-_NAMES = ("identifier", "generic_name")
 _TESTS = frozenset(("==", "!=", "<", ">", "<=", ">=", "&&", "||"))
 _SUFFIXES = {"u": "uint", "l": "long", "ul": "ulong", "lu": "ulong", "f": "float", "m": "decimal"}
 _ROUTER = re.compile(r"Map(Get|Post|Put|Patch|Delete)")
 
 
-class Expressions(Reader):
-    def __init__(self, handlers: dict[int, Handler], parser: Parser) -> None:
-        super().__init__(handlers, parser)
-        self.context = FILE
-        self.this: Expr = None
-        self.used_names: set[str] = set()  # those of methods start with a dot
-        self.optional_edges: list[int] = []
-        self._accessed: Expr = None  # what stands before the nearest `?.`
+class Expressions(Types):
+    _accessed: Expr = None  # what stands before the nearest `?.`
 
-    # Names and types
-
-    def is_optional(self, node: Node) -> bool:
-        return bisect(self.optional_edges, node.start_byte) % 2 == 1
-
-    def _use(self, name: str, node: Node) -> None:
-        self.used_names.add(name)
-        if self.optional_edges and self.is_optional(node):
-            self.interface[optional_key(name)] = True
-
-    def local(self, name: str) -> tuple[bool, Expr]:
-        scope = self.scope.holding(name)
-        return (True, scope.names[name]) if scope else (False, None)
-
-    def simple_name(self, node: Node) -> tuple[str, tuple[Expr, ...]]:
-        """A name, and its type arguments."""
-        if node.type != "generic_name":
-            return self.text(node), ()
-        name, *rest = parts(node)
-        given = [self.type_of(each) for each in parts(rest[0])] if rest else []
-        return self.text(name), tuple(given or [None] * (self.text(node).count(",") + 1))
-
-    def type_name(self, node: Node, suffix: str = "") -> tuple[Expr, tuple[Expr, ...]]:
-        """A type or namespace, and its type arguments."""
-        last = node if node.type in _NAMES else node.child_by_field_name("name")
-        if last is None:
-            return None, ()
-        name, arguments = self.simple_name(last)
-        name = _with_arity(name + suffix, arguments)
-        if node.type == "alias_qualified_name":
-            return hook("type", ROOT, name), arguments
-        if node.type not in _NAMES:
-            return member(self.type_name(parts(node)[0])[0], name), arguments
-        _, value = self.local(name)
-        if value and value[:2] == (facts.VAR, name):
-            return value, ()
-        self._use(name, node)
-        return hook("type", self.context, name), arguments
-
-    def type_of(self, node: Node | None) -> Expr:
-        if node is None:
-            return None
-        kind = node.type
-        if kind == "predefined_type":
-            return None if (name := self.text(node)) == "void" else box(name)
-        if kind in (*_NAMES, "qualified_name", "alias_qualified_name", "member_access_expression"):
-            named, arguments = self.type_name(node)
-            if named is None or named[0] == facts.VAR:
-                return named
-            if known := library.delegate(named[-1].partition("`")[0], arguments):
-                return known
-            self.add_reference(facts.instance(named), node)
-            return facts.instance(named, arguments)
-        if kind == "tuple_type":
-            elements = parts(node)
-            labels = ",".join(self.field_text(each, "name") for each in elements)
-            return box("(" + labels, *[self.type_of(each.child_by_field_name("type")) for each in elements])
-        inner = self.type_of(node.child_by_field_name("type"))
-        if kind == "array_type":
-            self.visit_field(node, "rank")
-            return box("array", inner)
-        return inner and hook("nullable", inner) if kind == "nullable_type" else inner
-
-    def field_type(self, node: Node) -> Expr:
-        return self.type_of(node.child_by_field_name("type"))
-
-    on_qualified_name = on_array_type = on_nullable_type = on_tuple_type = on_predefined_type = type_of
+    # Names
 
     def on_identifier(self, node: Node) -> Expr:
         name, arguments = self.simple_name(node)
         is_local, value = self.local(name)
         if is_local:
             return self.refer(value, node) if value and value[0] == facts.FUNCTION else value
-        self._use(name := _with_arity(name, arguments), node)
+        self.use(name := with_arity(name, arguments), node)
         return self._applied(self.refer(hook("name", self.context, name), node), arguments)
 
     on_generic_name = on_identifier
@@ -139,7 +63,7 @@ class Expressions(Reader):
     def on_member_access_expression(self, node: Node) -> Expr:
         owner, last = self._receiver(node), node.child_by_field_name("name") or node
         name, arguments = self.simple_name(last)
-        return self._applied(self.refer(member(owner, _with_arity(name, arguments)), last), arguments)
+        return self._applied(self.refer(member(owner, with_arity(name, arguments)), last), arguments)
 
     on_member_binding_expression = on_member_access_expression
 
@@ -154,8 +78,8 @@ class Expressions(Reader):
         if function.type in ("member_access_expression", "member_binding_expression"):
             receiver, function = self._receiver(function), function.child_by_field_name("name") or function
             call = Call("member", receiver, self.context, *self.simple_name(function))
-            self._use("." + call.name, function)
-        elif function.type in _NAMES:
+            self.use("." + call.name, function)
+        elif function.type in NAMES:
             call = Call("name", None, self.context, *self.simple_name(function))
             is_local, value = self.local(call.name)
             if is_local:
@@ -186,7 +110,7 @@ class Expressions(Reader):
     def _with_arguments(self, call: Call, given: Node | None) -> Call:
         labels, values, waiting = [], [], []
         for position, argument in enumerate(parts(given)):
-            node, name = _last(argument), argument.child_by_field_name("name")
+            node, name = last_child(argument), argument.child_by_field_name("name")
             by_reference = any(child.type in ("ref", "out") for child in argument.children[:3])
             labels.append(BY_REFERENCE * by_reference + self.text(name))
             if node.type in _FUNCTIONS:
@@ -214,7 +138,7 @@ class Expressions(Reader):
         if node and kind == "implicit_object_creation_expression":
             return self._create(node, _unwrapped(expected, "nullable"), "new")
         if node and kind == "declaration_expression":
-            self._bind(node, expected)
+            self.bind(node, expected)
             return None
         if node and kind in ("initializer_expression", "collection_expression"):
             return self._initialise(node, expected)
@@ -285,7 +209,7 @@ class Expressions(Reader):
             self.declare(
                 self.text(each.child_by_field_name("name") or each), self.field_type(each) or inferred
             )
-        body = _last(node)
+        body = last_child(node)
         result = self.visit_as(body, self.scope.frame.expected) or self.scope.frame.returns
         if result and any(each.type == "modifier" and self.text(each) == "async" for each in parts(node)):
             result = box("task", result)
@@ -294,6 +218,23 @@ class Expressions(Reader):
         return (facts.CLOSURE, key)
 
     on_lambda_expression = on_anonymous_method_expression = _lambda
+
+    def bind(self, node: Node, value: Expr) -> None:
+        """Declares the names in a variable, a designation or a deconstruction."""
+        if node.type == "identifier":
+            self.declare(self.text(node), value)
+        elif node.type == "declaration_expression":
+            self.bind(parts(node)[-1], self.field_type(node) or value)
+        elif node.type in ("tuple_expression", "tuple_pattern", "parenthesized_variable_designation"):
+            for position, each in enumerate(parts(node)):
+                inner = (parts(each) or [each])[-1] if each.type == "argument" else each
+                if each.type == "argument" and inner.type not in (
+                    "declaration_expression",
+                    "tuple_expression",
+                ):
+                    self.visit(inner)  # assigned, not declared
+                else:
+                    self.bind(inner, value and hook("element", value, position))
 
     # Other expressions
 
@@ -338,7 +279,7 @@ class Expressions(Reader):
         self.on_as_expression(node)
         return BOOL
 
-    on_default_expression = field_type
+    on_default_expression = Types.field_type
 
     def on_array_creation_expression(self, node: Node) -> Expr:
         made = self.field_type(node)
@@ -351,7 +292,7 @@ class Expressions(Reader):
         return box("array", items.pop() if len(items) == 1 else None)
 
     def on_tuple_expression(self, node: Node) -> Expr:
-        elements = [(each.child_by_field_name("name"), _last(each)) for each in parts(node)]
+        elements = [(each.child_by_field_name("name"), last_child(each)) for each in parts(node)]
         labels = [
             self.text(name or (value if value.type == "identifier" else None)) for name, value in elements
         ]
@@ -368,7 +309,7 @@ class Expressions(Reader):
 
     def on_conditional_expression(self, node: Node) -> Expr:
         self.visit_field(node, "condition")
-        return _either([self.visit_field(node, "consequence"), self.visit_field(node, "alternative")])
+        return either([self.visit_field(node, "consequence"), self.visit_field(node, "alternative")])
 
     def on_binary_expression(self, node: Node) -> Expr:
         chain: list[Node] = []
@@ -382,7 +323,7 @@ class Expressions(Reader):
             if operator in _TESTS:
                 value = BOOL
             elif operator == "??":
-                value = _either([_unwrapped(value, "nullable"), right])
+                value = either([_unwrapped(value, "nullable"), right])
             elif STRING in (value, right):
                 value = STRING
             elif not value == right == INT:
@@ -392,160 +333,22 @@ class Expressions(Reader):
     def on_assignment_expression(self, node: Node) -> Expr:
         left, right = node.child_by_field_name("left"), node.child_by_field_name("right")
         if left and left.type in ("declaration_expression", "tuple_expression"):
-            self._bind(left, self.visit(right))
+            self.bind(left, self.visit(right))
             return None
         self.visit_as(right, target := self.visit(left))
         return target
 
-    # Variables and patterns
 
-    def on_variable_declaration(self, node: Node) -> None:
-        declared = self.field_type(node)
-        for declarator in parts(node)[1:]:
-            if inner := parts(declarator):
-                value = self.visit_as(initial_value(declarator), declared)
-                self._bind(inner[0], declared or value)
-
-    def _bind(self, node: Node, value: Expr) -> None:
-        """Declares the names in a variable, a designation or a deconstruction."""
-        if node.type == "identifier":
-            self.declare(self.text(node), value)
-        elif node.type == "declaration_expression":
-            self._bind(parts(node)[-1], self.field_type(node) or value)
-        elif node.type in ("tuple_expression", "tuple_pattern", "parenthesized_variable_designation"):
-            for position, each in enumerate(parts(node)):
-                inner = (parts(each) or [each])[-1] if each.type == "argument" else each
-                if each.type == "argument" and inner.type not in (
-                    "declaration_expression",
-                    "tuple_expression",
-                ):
-                    self.visit(inner)  # assigned, not declared
-                else:
-                    self._bind(inner, value and hook("element", value, position))
-
-    def on_declaration_expression(self, node: Node) -> None:
-        self._bind(node, None)
-
-    def on_catch_declaration(self, node: Node) -> None:
-        self.declare(self.field_text(node, "name"), self.field_type(node))
-
-    def on_foreach_statement(self, node: Node) -> None:
-        source, outer = self.visit_field(node, "right"), self.enter_block()
-        if target := node.child_by_field_name("left"):
-            self._bind(target, self.field_type(node) or (source and hook("item", source)))
-        self.visit_field(node, "body")
-        self.scope = outer
-
-    on_for_statement = on_using_statement = on_catch_clause = on_fixed_statement = Reader.visit_in_block
-
-    def on_return_statement(self, node: Node) -> None:
-        for value in parts(node):
-            result = self.visit_as(value, self.scope.frame.expected)
-            self.scope.frame.returns = bounded(_either([self.scope.frame.returns, result]))
-
-    def on_is_pattern_expression(self, node: Node) -> Expr:
-        self._match(node.child_by_field_name("pattern") or node, self.visit_field(node, "expression"))
-        return BOOL
-
-    def _match(self, pattern: Node, value: Expr) -> None:
-        kind = pattern.type
-        if kind in (
-            "declaration_pattern",
-            "recursive_pattern",
-            "var_pattern",
-            "type_pattern",
-            "list_pattern",
-        ):
-            written = pattern.child_by_field_name("type")
-            value = self.type_of(written) or value
-            for inner in parts(pattern)[written is not None :]:
-                if inner.type in ("identifier", "parenthesized_variable_designation"):
-                    self._bind(inner, value)
-                else:
-                    self._match(inner, value and hook("item", value) if kind == "list_pattern" else value)
-        elif kind.endswith("_pattern_clause"):
-            for position, inner in enumerate(filter(None, map(parts, parts(pattern)))):
-                found = value and hook("element", value, position)
-                if len(inner) > 1:
-                    found = value
-                    for name in self.text(inner[0]).split("."):
-                        found = self.refer(member(found, name), inner[0])
-                self._match(inner[-1], found)
-        elif kind.endswith("_pattern"):
-            for inner in parts(pattern):
-                self._match(inner, value)
-        elif kind != "is_pattern_expression":
-            self.visit(pattern)
-
-    def on_switch_statement(self, node: Node) -> None:
-        value, outer = self.visit_field(node, "value"), self.enter_block()
-        for section in parts(node.child_by_field_name("body")):
-            for inner in parts(section):
-                self._match(inner, value)
-        self.scope = outer
-
-    def on_switch_expression(self, node: Node) -> Expr:
-        value, results = self.visit(node.child(0)), []
-        for arm in parts(node):
-            if arm.type == "switch_expression_arm" and (inner := parts(arm)):
-                outer = self.enter_block()
-                for each in inner[:-1]:
-                    self._match(each, value)
-                results.append(self.visit(_last(arm)))
-                self.scope = outer
-        return _either(results)
-
-    def on_query_expression(self, node: Node) -> Expr:
-        outer, item = self.enter_block(), None
-        for clause in parts(node):
-            name, inner = clause.child_by_field_name("name"), parts(clause)
-            if clause.type == "identifier":  # `into`
-                self.declare(self.text(clause), item)
-            elif name and name in inner[:-1]:
-                value, *rest = inner[inner.index(name) + 1 :]
-                held = self.visit(value)
-                if clause.type != "let_clause":
-                    held = self.field_type(clause) or (held and hook("item", held))
-                self.declare(self.text(name), held)
-                for each in rest:
-                    if each.type == "join_into_clause":
-                        self.declare(self.field_text(each, "name"), box("list", held))
-                    else:
-                        self.visit(each)
-            else:
-                values = [self.visit(each) for each in inner]
-                if clause.type == "group_clause":
-                    item = box("group", *reversed(values))
-                elif clause.type == "select_clause" and values:
-                    item = values[0]
-        self.scope = outer
-        return box("list", item)
-
-    def on_labeled_statement(self, node: Node) -> None:
-        for statement in parts(node)[1:]:
-            self.visit(statement)
-
-
-def initial_value(node: Node) -> Node | None:
-    """What follows `=`."""
-    children = [child for child in node.children if not child.is_extra]
-    return next((children[at + 1] for at, each in enumerate(children[:-1]) if each.type == "="), None)
-
-
-def _last(node: Node) -> Node:
+def last_child(node: Node) -> Node:
     """`this` is no named node, so `parts` would pass it over."""
     return next((child for child in reversed(node.children) if not child.is_extra), node)
-
-
-def _with_arity(name: str, arguments: tuple[Expr, ...]) -> str:
-    return f"{name}`{len(arguments)}" if arguments else name
 
 
 def _unwrapped(value: Expr, kind: str) -> Expr:
     return value and (facts.UNWRAP, value, kind)
 
 
-def _either(options: Iterable[Expr]) -> Expr:
+def either(options: Iterable[Expr]) -> Expr:
     """Branches have one type between them, and the first that is known stands for it."""
     known = list(dict.fromkeys(each for each in options if each and each != NULL))
     return (facts.FIRST, *known[:3]) if len(known) > 1 else known[0] if known else None

@@ -70,7 +70,7 @@ CONSTANTS = frozenset(
 _SIZES = {"Count": INT, "Length": INT}
 PROPERTIES: dict[str, dict[str, Expr]] = {
     **dict.fromkeys((*SEQUENCES, "string"), _SIZES),
-    **{kind: dict.fromkeys(CONSTANTS, box(kind)) for kind in WIDER},
+    **{kind: {name: box(kind) for name in sorted(CONSTANTS)} for kind in WIDER},
     "dict": {"Keys": box("list", FIRST_ARGUMENT), "Values": box("list", SECOND_ARGUMENT), **_SIZES},
     "pair": {"Key": FIRST_ARGUMENT, "Value": SECOND_ARGUMENT},
     "group": {"Key": FIRST_ARGUMENT},

@@ -47,15 +47,14 @@ class Names:
 
     def around(self, path: str, context: str) -> tuple[Values, str]:
         """The types around a context, innermost first, and the context of their namespace."""
-        types, namespace = self._program.remember(self._around, path, context)
-        return types, namespace
+        return (self._program.remember(self._around, path, context) or (((), FILE),))[0]
 
-    def _around(self, path: str, context: str) -> tuple[Values, str]:
+    def _around(self, path: str, context: str) -> tuple[tuple[Values, str]]:
         types = []
         while (body := self.body(path, context)).kind != "namespace" and body.outer is not None:
             types.append((INSTANCE, *self.parts(path, context)[0], ()))
             context = body.outer
-        return tuple(types), context
+        return ((tuple(types), context),)
 
     def _outside_types(self, path: str, context: str, name: str, types_only: bool) -> Values:
         for namespace, usings in self.levels(path, context):

@@ -14,10 +14,10 @@ from kg.ingest.syntax.languages.csharp.entries import (
     PROJECT_REFERENCES,
     Call,
     Method,
-    overrider_key,
     extensions_key,
     hook,
     joined,
+    overrider_key,
 )
 from kg.ingest.syntax.languages.csharp.names import Names
 from kg.ingest.syntax.resolve.members import BUILT_IN_METHOD
@@ -128,9 +128,9 @@ class CSharpRules(Rules):
         return self._names.body(value[1], value[2]).kind == "interface"
 
     def _overridden(self, path: str, definition: Definition) -> Iterable[tuple[str, str]]:
-        owner, entry, named = self.program.read(path, overrider_key(definition.key)) or (None, None, None)
-        if owner is None:
+        if not (known := self.program.read(path, overrider_key(definition.key))):
             return
+        owner, entry, named = known
         method = Method(*entry)
         own = self._binder.overload(path, method, {}) if definition.kind != "property" else None
         parts = self._names.parts(path, owner)

@@ -11,14 +11,20 @@ from kg.ingest.syntax.extract.reader import Parameter, Symbol, line_of, parts
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, Interface, box, member
 from kg.ingest.syntax.languages.dart import rules
-from kg.ingest.syntax.languages.dart.expressions import Expressions, static
+from kg.ingest.syntax.languages.dart.expressions import static
 from kg.ingest.syntax.languages.dart.rules import STATIC, UNNAMED
+from kg.ingest.syntax.languages.dart.statements import Statements
 
 _KINDS = {"mixin_declaration": "trait", "enum_declaration": "enum"}
 _VARIABLES = ("static_final_declaration_list", "initialized_identifier_list", "identifier_list")
+# Abstract fields, and the labels of loops.
+_UNPARSED = re.compile(
+    rb"^[ \t]+(abstract(?= (?!class|base|final class|interface|mixin))|\w+:(?=\s+(for|while|do)\b))",
+    re.MULTILINE,
+)
 
 
-class DartReader(Expressions):
+class DartReader(Statements):
     LAYOUT = """
         [(comment) (documentation_comment)] @comment
         (string_literal) @string
@@ -32,6 +38,12 @@ class DartReader(Expressions):
         "symbol_literal",
     )
     EXPORTS_ALL = False
+
+    @classmethod
+    def prepare(cls, source: bytes) -> bytes:
+        return _UNPARSED.sub(
+            lambda found: found[0] if found[1] == b"default:" else b" " * len(found[0]), source
+        )
 
     def read_file(self, root: Node) -> None:
         self._declarations(root.children, "")
@@ -51,7 +63,7 @@ class DartReader(Expressions):
             elif each.type == "identifier":
                 prefix = self.text(each)
             elif each.type.endswith("uri"):
-                uri = self.text(each.child(0)).removeprefix("r").strip("'\"")
+                uri = "".join(self.text(each.child(0)).removeprefix("r").strip("'\"").split())
         self.add_import(uri, node)
         if node.type == "part_directive":
             self._append(rules.PARTS, uri)
@@ -189,7 +201,9 @@ class DartReader(Expressions):
         children = {child.type: child for child in parts(node)}
         names = [each for each in parts(node) if each.type == "identifier"]
         at = names[-1] if names else next((each for each in node.children if each.type == "operator"), node)
-        name, is_constructor = self.text(at), "constructor" in node.type
+        # The grammar takes any method without a result type for a constructor.
+        is_constructor = "constructor" in node.type and bool(names) and self.text(names[0]) == self.owner.name
+        name = self.text(at)
         kind = "method" if owner else "function"
         if is_constructor or node.type in ("getter_signature", "setter_signature"):
             kind = "constructor" if is_constructor else "property"

@@ -136,7 +136,9 @@ class DartRules(Rules):
         for file in self.program.providers("dart:" + extensions_key(name)):
             for key in self.program.read(file, extensions_key(name)):
                 home = self._library(path)
-                if home == self._library(file) or (key[0] != "<" and self._imports(home, "", file, key)):
+                if home == self._library(file) or (
+                    not key.startswith("<") and self._imports(home, "", file, key)
+                ):
                     found += self._applied(file, key, owner, name)
         closest = min((distance for distance, _ in found), default=0)
         return merge(value for distance, values in found if distance == closest for value in values)

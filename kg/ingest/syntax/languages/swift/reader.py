@@ -15,7 +15,11 @@ from kg.ingest.syntax.languages.swift.expressions import Expressions
 _KINDS = {"actor": "class", "protocol": "interface"}
 _UNNAMED = {"init": "constructor", "deinit": "method", "subscript": "property"}
 _PRIVATE = re.compile(r"(?<![\w@])(file)?private\b(?!\()")
-_DIRECTIVE = re.compile(rb"^[ \t]*#(if|elseif|else|endif)\b.*", re.MULTILINE)
+_UNPARSED = re.compile(
+    rb"""^[ \t]*\#(if|elseif|else|endif)\b.* | nonisolated\(unsafe\) | @_\w+(?=[ ]) | (?<=\[)~
+    | (?<=[:>][ ])sending(?=[ ][@\w(]) | (?<=switch[ ])consume(?=[ ]\w)""",
+    re.MULTILINE | re.VERBOSE,
+)
 _NOT_CLOSURES = re.compile(r"(\[.*\]|String|Int|Double|Bool)\??")
 
 
@@ -37,8 +41,8 @@ class SwiftReader(Expressions):
 
     @classmethod
     def prepare(cls, source: bytes) -> bytes:
-        """The grammar knows `#if` only among statements. Every branch is read."""
-        return _DIRECTIVE.sub(lambda line: b" " * len(line[0]), source)
+        """The grammar lacks some newer modifiers, and knows `#if` only in places. Every branch is read."""
+        return _UNPARSED.sub(lambda found: b" " * len(found[0]), source)
 
     def finish(self) -> None:
         names = tuple(sorted(self.used_names))
@@ -46,7 +50,7 @@ class SwiftReader(Expressions):
             self.add_import(module, node, names)
 
     def on_import_declaration(self, node: Node) -> None:
-        module = self.text((parts(node) or [node])[-1]).partition(".")[0]
+        module = "".join(self.text((parts(node) or [node])[-1]).partition(".")[0].split())
         self._imports.append((module, node))
         self.append(entries.IMPORTS, module)
         if entries.TESTABLE in self._modifiers(node):

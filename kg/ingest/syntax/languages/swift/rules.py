@@ -124,12 +124,8 @@ class SwiftRules(Rules):
         if not is_call:
             return find(base) or find(functions_name(base))
         labels = written.split(",") if written else []
-        placed = [(each, self._places(each, labels)) for each in find(functions_name(base))]
-        fitting = [(each, places) for each, places in placed if places is not None]
-        # One that needs no default arguments is preferred.
-        whole = [each for each, _ in fitting if len(self._slots(each)) == len(labels)]
-        if fitting:
-            return tuple(whole or [each for each, _ in fitting])
+        if fitting := [each for each in find(functions_name(base)) if self._places(each, labels) is not None]:
+            return tuple(fitting)
         is_labelled = not set(labels) <= {UNLABELLED, TRAILING}
         return tuple([each for each in find(base) if each[0] == facts.NATIVE or not is_labelled])
 
@@ -203,7 +199,7 @@ class SwiftRules(Rules):
         for each in self.evaluator.members.lineage(receiver):
             if each[0] not in (INSTANCE, BOX, FOREIGN) or len(each) == 1:
                 continue
-            given = {facts.SELF: (receiver,)}
+            given: dict[str, Values] = {facts.SELF: (receiver,)}
             if each[0] == BOX:
                 given |= dict(zip("01", (*each[2], (), ()), strict=False))
                 if known := library.MEMBERS.get(each[1], {}).get("".join(name.partition("(")[:2])):
@@ -213,7 +209,9 @@ class SwiftRules(Rules):
         return ()
 
     def _added(self, path: str, owner: Value, member: str) -> Values:
-        names = _last_name(owner[2]) if owner[0] == INSTANCE else library.EXTENDED.get(owner[1], owner[1])
+        names = (
+            _last_name(owner[2]) if owner[0] == INSTANCE else library.EXTENDED.get(owner[1], str(owner[1]))
+        )
         for name in names.split():
             found = [
                 (path, context, PRIVATE) for _, context, _ in self._extensions(name, PRIVATE + member, [path])
@@ -301,7 +299,13 @@ class SwiftRules(Rules):
                 ):
                     found.append(value)
             for each in made:
-                inits = self.evaluator.member(path, each, entries.selector("init", list(labels)))
+                # Without labels, nothing tells an initialiser that we add from the library's own.
+                is_ours = each[0] == INSTANCE or not set(labels) <= {UNLABELLED}
+                inits = (
+                    self.evaluator.member(path, each, entries.selector("init", list(labels)))
+                    if is_ours
+                    else ()
+                )
                 found += [(META, each), *[init for init in inits if init[0] == FUNCTION]]
         return merge(found)
 
