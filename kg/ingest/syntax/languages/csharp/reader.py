@@ -15,6 +15,7 @@ from kg.ingest.syntax.languages.csharp.members import Members
 from kg.ingest.syntax.languages.csharp.preprocessor import optional_edges, without_conditions
 
 _SUITES = ("TestFixture", "TestClass")
+_PUBLIC = re.compile(r"(?!private )(\w+ )*?(public|protected) ")
 _SUMMARY = re.compile(r"<summary>(.*?)(?:</summary>|$)", re.DOTALL)
 _TAG = re.compile(r"""<\w+ \w+=["'](?:\w:)?([^"']*)["'] */>|<[^<>]*>""")
 
@@ -49,6 +50,14 @@ class CSharpReader(Members):
     @classmethod
     def prepare(cls, source: bytes) -> bytes:
         return without_conditions(source)
+
+    def is_public(self, symbol: Symbol, signature: str) -> bool:
+        if symbol.kind == "namespace" or self.symbols[symbol.parent].kind == "interface":
+            return super().is_public(symbol, signature)
+        is_positional = (
+            symbol.name in self._bodies.get(self.symbols[symbol.parent].key, self._bodies[FILE]).positions
+        )
+        return is_positional or _PUBLIC.match(signature) is not None
 
     def read_file(self, root: Node) -> None:
         self.optional_edges = optional_edges(root.text or b"", root.start_byte)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import MAX_NAME, Parameter, Reader, Symbol, parts
+from kg.ingest.syntax.extract.reader import Parameter, Reader, Symbol, parts
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, box, member, union
 from kg.ingest.syntax.languages.dart.rules import STATIC, named_parameter
@@ -177,9 +177,9 @@ class Expressions(Reader):
             or not any(each.type == "function_expression" for each in parts(body))
         ):
             return None
-        text = " ".join(self.text(title[0]).removeprefix("r").strip("'\"").split()) or name
-        symbol = self.define(_TESTS[name], text, title[0], arguments[0].parent or at, body)
-        symbol.name, symbol.signature = text[:MAX_NAME], (at.start_byte, title[0].end_byte)
+        text = self.text(title[0]).removeprefix("r").strip("'\"")
+        symbol = self.define_titled(_TESTS[name], text, title[0], arguments[0].parent or at, body)
+        symbol.signature = at.start_byte, title[0].end_byte
         return symbol
 
     def on_new_expression(self, node: Node) -> Expr:

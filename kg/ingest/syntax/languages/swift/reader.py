@@ -14,7 +14,7 @@ from kg.ingest.syntax.languages.swift.expressions import Expressions
 
 _KINDS = {"actor": "class", "protocol": "interface"}
 _UNNAMED = {"init": "constructor", "deinit": "method", "subscript": "property"}
-_PRIVATE = re.compile(r"(?<![\w@])(file)?private\b(?!\()")
+_ACCESS = re.compile(r"(?<![\w@])((file)?private|internal|package|public|open)\b(?!\()")
 _UNPARSED = re.compile(
     rb"""^[ \t]*\#(if|elseif|else|endif)\b.* | nonisolated\(unsafe\) | @_\w+(?=[ ]) | (?<=\[)~
     | (?<=[:>][ ])sending(?=[ ][@\w(]) | (?<=switch[ ])consume(?=[ ]\w)""",
@@ -36,13 +36,16 @@ class SwiftReader(Expressions):
         super().__init__(handlers, parser)
         self._imports: list[tuple[str, Node]] = []
         self._extended = ""  # the type's name, directly inside an extension
-        self._hidden = False  # inside a private extension
+        self._access = ""  # what an extension gives its members
         self._members: Scope = self.top  # where a declaration is no local one
 
     @classmethod
     def prepare(cls, source: bytes) -> bytes:
         """The grammar lacks some newer modifiers, and knows `#if` only in places. Every branch is read."""
         return _UNPARSED.sub(lambda found: b" " * len(found[0]), source)
+
+    def is_public(self, symbol: Symbol, signature: str) -> bool:
+        return symbol.is_public
 
     def finish(self) -> None:
         names = tuple(sorted(self.used_names))
@@ -63,13 +66,22 @@ class SwiftReader(Expressions):
     def _define(self, kind: str, name: str, at: Node, node: Node, body: Node | None) -> Symbol:
         """An extension is no symbol: its members are named after the type."""
         is_added = self._extended and self.scope is self._members
-        return self.define(kind, f"{self._extended}.{name}" if is_added else name, at, node, body)
+        symbol = self.define(kind, f"{self._extended}.{name}" if is_added else name, at, node, body)
+        inherited = self._access if is_added else "public" * (self.symbols[symbol.parent].kind == "interface")
+        symbol.is_public = (self._access_of(node) or inherited) in ("public", "open")
+        return symbol
+
+    def _access_of(self, node: Node) -> str:
+        found = _ACCESS.search(self._modifiers(node))
+        return found[0] if found else ""
 
     def _publish(self, name: str, value: Expr, node: Node) -> None:
         if self.scope is not self._members:
             self.declare(name.removesuffix("()"), value)
             return
-        if (self._extended or not self.context) and (self._hidden or _PRIVATE.search(self._modifiers(node))):
+        if (self._extended or not self.context) and (self._access_of(node) or self._access).endswith(
+            "private"
+        ):
             name = PRIVATE + name
         self.add_member(self.context, name, value)
         self._note_extension(name)
@@ -103,19 +115,19 @@ class SwiftReader(Expressions):
     def on_class_declaration(self, node: Node) -> None:
         name, body = node.child_by_field_name("name") or node, node.child_by_field_name("body")
         kind = self.field_text(node, "declaration_kind")
-        state = self.scope, self.owner, self.context, self.this, self._extended, self._hidden, self._members
+        state = self.scope, self.owner, self.context, self.this, self._extended, self._access, self._members
         if kind == "extension":
             key, itself = self.anonymous_key(), self.type_of(name)
             extended = {"array_type": "Array", "dictionary_type": "Dictionary"}.get(name.type)
             self._extended = extended or self.text(name).partition("<")[0]
-            self._hidden = bool(_PRIVATE.search(self._modifiers(node)))
+            self._access = self._access_of(node)
         else:
             is_suite = "@Suite" in self._modifiers(node)
             symbol = self._define(
                 "suite" if is_suite else _KINDS.get(kind, kind or "class"), self.text(name), name, node, body
             )
             self._publish(symbol.name, (facts.CLASS, key := symbol.key), node)
-            self.owner, self._extended, self._hidden = symbol, "", False
+            self.owner, self._extended, self._access = symbol, "", ""
             itself = facts.instance((facts.CLASS, key))
         self.enter_block()
         self._members, self.this = self.scope, facts.variable(facts.SELF, itself)
@@ -134,7 +146,7 @@ class SwiftReader(Expressions):
             self._note_extension("")
         for each in parts(body):
             self.visit(each)
-        self.scope, self.owner, self.context, self.this, self._extended, self._hidden, self._members = state
+        self.scope, self.owner, self.context, self.this, self._extended, self._access, self._members = state
 
     on_protocol_declaration = on_class_declaration
 
