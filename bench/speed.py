@@ -40,7 +40,7 @@ TARGETS = {
 }
 
 
-def choose(kg):
+def choose(kg, edits=EDITS):
     """A seeded sample of called symbols outside tests whose name alone is enough for either tool."""
     rows = [
         json.loads(line)
@@ -56,7 +56,7 @@ def choose(kg):
     editable = [s for s in top_level if Path(s["path"]).suffix in PROBES]
     goals = [s["doc"] for s in usable if len(s.get("doc", "")) > 30]
     goals += ["fix " + " ".join(re.findall(r"[A-Za-z][a-z]+", s["qualified_name"])) for s in usable]
-    return [s["name"] for s in usable[:QUESTIONS]], goals[:GOALS], editable[:EDITS]
+    return [s["name"] for s in usable[:QUESTIONS]], goals[:GOALS], editable[:edits]
 
 
 def write_probe(tool, original, symbol, name, number):

@@ -126,10 +126,12 @@ class McpClient:
         self._send({"method": "notifications/initialized"})
 
     def ask(self, kind, text):
-        name, arguments = self.tool.question(kind, text)
+        return self.call(*self.tool.question(kind, text))
+
+    def call(self, name, arguments):
         result = self._request("tools/call", {"name": name, "arguments": arguments})
         if result.get("isError"):
-            sys.exit(f"{self.tool.name} could not answer {kind} {text!r}: {result}")
+            sys.exit(f"{self.tool.name} could not answer {name} {arguments}: {result}")
         return result["content"][0]["text"]
 
     def close(self):

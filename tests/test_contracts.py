@@ -1,6 +1,7 @@
 """What is published matches the code."""
 
 import re
+import zlib
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from kg.api.contracts import contracts
 from kg.ingest.syntax.languages import dialects
 from kg.model.testfiles import is_test_path
+from kg.store.sqlite import schema
 
 ROOT = Path(__file__).parent.parent
 
@@ -36,3 +38,9 @@ def test_the_one_rule_for_test_files():
         "calc.go latest/a.go contest.py attests/a.py lib/test/client.py api/spec/a.ts testing.go protest_b.py"
     )
     assert [path for path in f"{tests} {others}".split() if is_test_path(path)] == tests.split()
+
+
+def test_the_graph_files_tables_are_those_of_its_format():
+    """Users' files have these tables. Other tables need the next format's name, and a migration to it."""
+    tables = re.sub(r"--.*|\s", "", schema.TABLES)
+    assert (schema.FILE_NAME, zlib.crc32(tables.encode())) == ("graph-1.db", 0)

@@ -307,6 +307,10 @@ class Reader:
         self.owner.anonymous += 1
         return f"{self.owner.key}<{self.owner.anonymous}>"
 
+    def append(self, key: str, item: object) -> None:
+        """One more item of an interface entry that is a tuple."""
+        self.interface[key] = (*self.interface.get(key, ()), item)
+
     def add_value(self, key: str, value: Expr) -> None:
         """One more thing that an interface entry may hold."""
         held = self.interface.get(key)
@@ -323,8 +327,7 @@ class Reader:
         types = tuple([bounded(parameter.type) for parameter in parameters])
         required = sum([not (parameter.optional or parameter.repeats) for parameter in parameters])
         signature = types, required, any(parameter.repeats for parameter in parameters), bounded(result)
-        entry = facts.signatures_key(key)
-        self.interface[entry] = (*self.interface.get(entry, ()), signature)
+        self.append(facts.signatures_key(key), signature)
 
     def add_return(self, value: Expr) -> None:
         frame = self.scope.frame
@@ -384,7 +387,7 @@ class Reader:
         return (facts.MODULE, specifier)
 
     def add_star(self, module: Expr) -> None:
-        self.interface[facts.STARS] = (*self.interface.get(facts.STARS, ()), module)
+        self.append(facts.STARS, module)
 
 
 def parts(node: Node | None) -> list[Node]:

@@ -3,7 +3,7 @@
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Reader, parts
+from kg.ingest.syntax.extract.reader import Reader, Symbol, parts
 from kg.ingest.syntax.facts import Expr
 from kg.ingest.syntax.languages.c import entries
 from kg.ingest.syntax.languages.c.expressions import Arguments
@@ -40,6 +40,9 @@ class CppReader(FunctionReader):
     @classmethod
     def prepare(cls, source: bytes) -> bytes:
         return preprocess(source, may_be_cpp=not cls.IS_C)
+
+    def is_public(self, symbol: Symbol, signature: str) -> bool:
+        return bool(symbol.parent) or not signature.startswith("static ")
 
     def on_preproc_include(self, node: Node) -> None:
         written = self.field_text(node, "path")

@@ -42,9 +42,6 @@ class Members(Statements):
         self._route_prefix = ""
         self._extended: _Parameter | None = None  # inside an `extension` block
 
-    def _append(self, key: str, entry: object) -> None:
-        self.interface[key] = (*self.interface.get(key, ()), entry)
-
     # What declarations share
 
     def _head(self, node: Node) -> _Head:
@@ -189,11 +186,11 @@ class Members(Statements):
         entry = entries.overloads_key(self.context, name)
         if "partial" in head.modifiers and body is None:  # calls go to the part that has the body, if any has
             entry = entries.overloads_key(self.context, entries.PROMISED + name)
-        self._append(entry, tuple(method))
+        self.append(entry, tuple(method))
         if node.type == "method_declaration":
             self.add_member(self.context, name, (facts.FUNCTION, symbol.key))
         if extends:
-            self._append(entries.extensions_key(name), (self.context, tuple(method)))
+            self.append(entries.extensions_key(name), (self.context, tuple(method)))
 
     on_constructor_declaration = on_destructor_declaration = on_indexer_declaration = on_method_declaration
     on_operator_declaration = on_conversion_operator_declaration = on_method_declaration

@@ -89,7 +89,7 @@ class CSharpReader(Members):
         self.context = context
         using: Using = alias or (entries.OPENS_TYPE if "static" in words else entries.OPENS_NAMESPACE), named
         if "global" in words:
-            self._append(entries.GLOBAL_USINGS, using)
+            self.append(entries.GLOBAL_USINGS, using)
         else:
             self._bodies[context] = body._replace(usings=(*body.usings, using))
         name = "".join(self.text(target).split()).removeprefix("global::").partition("<")[0]
@@ -106,7 +106,7 @@ class CSharpReader(Members):
                 "namespace", full_name, self.context
             )
             self.context = context
-        self._append(entries.NAMESPACES, full_name)
+        self.append(entries.NAMESPACES, full_name)
         self._members(body or node, after=name.end_byte)
         self.context = outer
         # It owns no symbols, and comes last so that a type of the same name has the plain key.
@@ -163,7 +163,7 @@ class CSharpReader(Members):
         variables = self._type_parameters(node, head)
         full_name = self._publish(symbol, node, len(variables), itself)
         if partial:
-            self._append(entries.parts_key(full_name), key)
+            self.append(entries.parts_key(full_name), key)
         self._attributes(head)
         bases = [each for each in parts(head.children.get("base_list")) if kind != "enum"]
         written = [each for each in bases if each.type != "argument_list"]
@@ -187,7 +187,7 @@ class CSharpReader(Members):
         parameters = self._parameters(given)
         labels = tuple([each.label for each in parameters])
         self.add_signature(key, [each.declared for each in parameters], None)
-        self._append(entries.overloads_key(key, entries.CONSTRUCTOR), tuple(Method(key, labels, (), False)))
+        self.append(entries.overloads_key(key, entries.CONSTRUCTOR), tuple(Method(key, labels, (), False)))
         for node in (*bases, *parts(bases[0] if bases else None)):
             if node.type == "argument_list":
                 self.invoke(Call("new", hook("base", key), key, ""), node, node)

@@ -48,9 +48,6 @@ class DartReader(Statements):
     def read_file(self, root: Node) -> None:
         self._declarations(root.children, "")
 
-    def _append(self, key: str, entry: object) -> None:
-        self.interface[key] = (*self.interface.get(key, ()), entry)
-
     def on_import_specification(self, node: Node) -> None:
         shown, hidden, prefix, uri = None, list[str](), "", ""
         for each in parts(node):
@@ -66,10 +63,10 @@ class DartReader(Statements):
                 uri = "".join(self.text(each.child(0)).removeprefix("r").strip("'\"").split())
         self.add_import(uri, node)
         if node.type == "part_directive":
-            self._append(rules.PARTS, uri)
+            self.append(rules.PARTS, uri)
         else:
             key = rules.EXPORTS if node.type == "library_export" else rules.IMPORTS
-            self._append(key, (uri, prefix, shown, tuple(hidden)))
+            self.append(key, (uri, prefix, shown, tuple(hidden)))
 
     on_library_export = on_part_directive = on_import_specification
 
@@ -111,7 +108,7 @@ class DartReader(Statements):
         if is_static:
             self.add_member(owner, STATIC + name, value)
         elif not in_class and owner not in self.interface.get(rules.extensions_key(name), ())[-1:]:
-            self._append(rules.extensions_key(name), owner)
+            self.append(rules.extensions_key(name), owner)
 
     # Types
 

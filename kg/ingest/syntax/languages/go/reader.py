@@ -49,7 +49,7 @@ class GoReader(Reader):
         elif alias and alias != "_":
             self.interface[f"{IMPORTED} {alias}"] = module
         elif not alias:  # only the package itself knows its name
-            self.interface[IMPORTED] = (*self.interface.get(IMPORTED, ()), specifier)
+            self.append(IMPORTED, specifier)
 
     # Types
 
@@ -161,10 +161,7 @@ class GoReader(Reader):
         if named:
             self.owner = self.define("method", self.text(name), name, node, None)
             key = self.owner.key
-            self.interface[interfaces_key(self.owner.name)] = (
-                *self.interface.get(interfaces_key(self.owner.name), ()),
-                owner,
-            )
+            self.append(interfaces_key(self.owner.name), owner)
         else:
             key = self.anonymous_key()
         self._note_method(owner, self.text(name), node)
@@ -191,7 +188,7 @@ class GoReader(Reader):
                 types = [self.text(given)]
             lists.append(_QUALIFIER.sub("", ",".join(types)).replace("interface{}", "any"))
         self.interface[method_key(owner, name)] = ":".join(lists)
-        self.interface[methods_key(owner)] = (*self.interface.get(methods_key(owner), ()), name)
+        self.append(methods_key(owner), name)
 
     # Functions
 

@@ -25,9 +25,6 @@ class Expressions(Reader):
         self.this: Expr = None
         self.used_names: set[str] = set()
 
-    def append(self, key: str, entry: object) -> None:
-        self.interface[key] = (*self.interface.get(key, ()), entry)
-
     def name(self, name: str, labels: list[str] | None = None, wanted: str = "name") -> Expr:
         if scope := self.scope.holding(name):
             return scope.names[name]
