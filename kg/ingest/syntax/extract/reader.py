@@ -308,8 +308,11 @@ class Reader:
         return f"{self.owner.key}<{self.owner.anonymous}>"
 
     def append(self, key: str, item: object) -> None:
-        """One more item of an interface entry that is a tuple."""
-        self.interface[key] = (*self.interface.get(key, ()), item)
+        """One more item of an interface entry that is a sequence."""
+        held = self.interface.get(key, ())
+        if not isinstance(held, list):
+            held = self.interface[key] = list(held)
+        held.append(item)
 
     def add_value(self, key: str, value: Expr) -> None:
         """One more thing that an interface entry may hold."""

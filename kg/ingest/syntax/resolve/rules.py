@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import Definition, Expr, Interface
 from kg.ingest.syntax.resolve.values import EXTERNAL, PACKAGE, SOMETHING_FOREIGN, Value, Values
+from kg.model.testfiles import is_test_path
 
 if TYPE_CHECKING:
     from kg.ingest.syntax.resolve.evaluator import Evaluator
@@ -49,6 +50,13 @@ class Rules:
     def provides(cls, path: str, interface: Interface) -> Iterable[str]:
         """The keys under which `program.providers` finds this file."""
         return ()
+
+    def providers_for(self, path: str, key: str) -> list[str]:
+        """The providers that `path` can see: what a test defines is not there for other code."""
+        paths = self.program.providers(key)
+        return (
+            paths if not paths or is_test_path(path) else [each for each in paths if not is_test_path(each)]
+        )
 
     def module(self, folder: str, specifier: str) -> Values:
         """What an import names, from a file in `folder` (which is "" or ends in `/`)."""

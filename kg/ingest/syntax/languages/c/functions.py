@@ -67,9 +67,6 @@ class FunctionReader(ExpressionReader):
     def template_around(self, node: Node) -> Template | None:
         return self.template if self.template and self.template.inner == node else None
 
-    def append(self, key: str, value: object) -> None:
-        self.interface.setdefault(key, []).append(value)
-
     def bind(self, name: str, value: Expr) -> None:
         """Gives a name to the class or namespace being read."""
         if self.class_key is None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from math import inf
 from typing import TYPE_CHECKING, NamedTuple
 
+from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import (
     BOX,
     FUNCTION,
@@ -28,7 +29,6 @@ from kg.ingest.syntax.languages.csharp.entries import (
     Call,
     Method,
     extensions_key,
-    hook,
     optional_key,
     overloads_key,
 )
@@ -263,7 +263,7 @@ class Binder:
             template = template or library.BOX_METHODS.get(each[1], {}).get(name)
         if not template and (boxes or call.type_arguments):
             longer = library.LONGER_SEQUENCE_METHODS.get(name) if len(call.arguments) > 1 else None
-            template, this = longer or library.SEQUENCE_METHODS.get(name), hook("sequence", this)
+            template, this = longer or library.SEQUENCE_METHODS.get(name), facts.hook("sequence", this)
         if template is None:
             return None
         method = self._program.remember(self._evaluator.values, path, template)

@@ -6,7 +6,7 @@ A generic type's name ends in its number of type parameters, as in "List`1".
 
 from typing import NamedTuple
 
-from kg.ingest.syntax.facts import HOOK, Expr
+from kg.ingest.syntax.facts import Expr
 
 FILE, ROOT = "{}", "{::}"  # contexts: the file with its usings, and the global namespace without them
 CONSTRUCTOR, CONVERSION = "<new>", "<implicit>"  # names of overloads
@@ -82,10 +82,6 @@ def overrider_key(key: str) -> str:
 def optional_key(name: str) -> str:
     """The file uses this name in optional code; see `preprocessor`."""
     return "?" + name
-
-
-def hook(operation: str, *arguments: object) -> Expr:
-    return (HOOK, operation, *arguments)
 
 
 def joined(namespace: str, name: str) -> str:

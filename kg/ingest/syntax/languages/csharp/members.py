@@ -10,7 +10,7 @@ from kg.ingest.syntax import facts
 from kg.ingest.syntax.extract.reader import Handler, Parameter, Symbol, parts
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.languages.csharp import entries
-from kg.ingest.syntax.languages.csharp.entries import FILE, ROOT, Body, Call, Method, hook
+from kg.ingest.syntax.languages.csharp.entries import FILE, ROOT, Body, Call, Method
 from kg.ingest.syntax.languages.csharp.statements import Statements, initial_value
 
 _TEST = re.compile(r"\w*(Fact|Theory)|Test|TestCase(Source)?|(Data)?TestMethod|UnityTest")
@@ -72,7 +72,9 @@ class Members(Statements):
 
     def on_attribute(self, node: Node) -> None:
         if name := node.child_by_field_name("name"):
-            self.refer(hook("attribute", self.type_name(name)[0], self.type_name(name, "Attribute")[0]), name)
+            self.refer(
+                facts.hook("attribute", self.type_name(name)[0], self.type_name(name, "Attribute")[0]), name
+            )
         for argument in (each for given in parts(node)[1:] for each in parts(given)):
             value = (parts(argument) or [argument])[-1]
             self.visit(value.child_by_field_name("right") if value.type == "assignment_expression" else value)
@@ -230,7 +232,7 @@ class Members(Statements):
         frame.expected = result and (facts.UNWRAP, result, "task") if "async" in head.modifiers else result
         if initialiser := head.children.get("constructor_initializer"):
             made = self.this if any(each.type == "this" for each in initialiser.children) else None
-            call = Call("new", made or hook("base", self.context), self.context, "")
+            call = Call("new", made or facts.hook("base", self.context), self.context, "")
             self.invoke(call, initialiser, next(iter(parts(initialiser)), None))
         self.visit_as(node.child_by_field_name("body"), frame.expected)
         self._accessors(node)

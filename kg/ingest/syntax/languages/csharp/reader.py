@@ -9,7 +9,7 @@ from kg.ingest.syntax import facts
 from kg.ingest.syntax.extract.reader import Handler, Symbol, line_of, parts
 from kg.ingest.syntax.facts import Expr, Interface
 from kg.ingest.syntax.languages.csharp import entries
-from kg.ingest.syntax.languages.csharp.entries import FILE, ROOT, Body, Call, Method, Using, hook, joined
+from kg.ingest.syntax.languages.csharp.entries import FILE, ROOT, Body, Call, Method, Using, joined
 from kg.ingest.syntax.languages.csharp.library import function
 from kg.ingest.syntax.languages.csharp.members import Members
 from kg.ingest.syntax.languages.csharp.preprocessor import optional_edges, without_conditions
@@ -159,7 +159,7 @@ class CSharpReader(Members):
         if self._bodies[self.context].kind == "namespace":  # top-level statements keep their variables
             self.scope.parent = None
         self.owner, key, partial = symbol, symbol.key, "partial" in head.modifiers
-        itself = hook("whole", key) if partial else (facts.CLASS, key)
+        itself = facts.hook("whole", key) if partial else (facts.CLASS, key)
         variables = self._type_parameters(node, head)
         full_name = self._publish(symbol, node, len(variables), itself)
         if partial:
@@ -190,7 +190,7 @@ class CSharpReader(Members):
         self.append(entries.overloads_key(key, entries.CONSTRUCTOR), tuple(Method(key, labels, (), False)))
         for node in (*bases, *parts(bases[0] if bases else None)):
             if node.type == "argument_list":
-                self.invoke(Call("new", hook("base", key), key, ""), node, node)
+                self.invoke(Call("new", facts.hook("base", key), key, ""), node, node)
         self.scope = outer
         for each in parameters:
             if is_record:
@@ -245,7 +245,11 @@ def read_manifest(dialect: str, text: str) -> Interface:
             opens = (
                 entries.OPENS_TYPE if item.get("Static", "").lower() == "true" else entries.OPENS_NAMESPACE
             )
-            named = facts.member(hook("namespace", namespace), name) if namespace else hook("namespace", name)
+            named = (
+                facts.member(facts.hook("namespace", namespace), name)
+                if namespace
+                else facts.hook("namespace", name)
+            )
             usings.append((item.get("Alias", opens), named))
     interface: Interface = {entries.PROJECT_REFERENCES: tuple(references)}
     return interface | ({entries.GLOBAL_USINGS: tuple(usings)} if usings else {})

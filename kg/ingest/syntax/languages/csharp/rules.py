@@ -15,7 +15,6 @@ from kg.ingest.syntax.languages.csharp.entries import (
     Call,
     Method,
     extensions_key,
-    hook,
     joined,
     overrider_key,
 )
@@ -206,7 +205,7 @@ class CSharpRules(Rules):
                 elif arguments and (kind in library.SEQUENCES or kind == "group"):
                     found += arguments[-1]
             if not found and value[0] == INSTANCE and self._binder.overloads(value, "GetEnumerator"):
-                enumerator = hook("result", tuple(Call("member", sequence, "", "GetEnumerator")))
+                enumerator = facts.hook("result", tuple(Call("member", sequence, "", "GetEnumerator")))
                 found += self.evaluator.values(path, facts.member(enumerator, "Current"))
         return merge(found) or self._foreign(path, sequence)
 
@@ -216,7 +215,7 @@ class CSharpRules(Rules):
         return SOMETHING_FOREIGN if values and values[0][0] not in (INSTANCE, facts.VAR, BOX) else ()
 
     def _hook_sequence(self, path: str, sequence: Expr) -> Values:
-        return ((BOX, "list", (self.evaluator.values(path, hook("item", sequence)),)),)
+        return ((BOX, "list", (self.evaluator.values(path, facts.hook("item", sequence)),)),)
 
     def _hook_index(self, path: str, call: tuple[Any, ...]) -> Values:
         subject = Call(*call).subject
@@ -225,7 +224,7 @@ class CSharpRules(Rules):
             return self._hook_result(path, call)
         if any(box[1] == "dict" for box in self.evaluator.boxes(values)):
             return self.evaluator.values(path, (facts.INDEX, subject, None))
-        return self.evaluator.values(path, hook("item", subject))
+        return self.evaluator.values(path, facts.hook("item", subject))
 
     def _hook_element(self, path: str, whole: Expr, position: int) -> Values:
         """One of the things that a value deconstructs to."""
@@ -272,7 +271,7 @@ class CSharpRules(Rules):
                 place = target.places[place] if target.places else place
                 given = _in_order(target, Call(*call).arguments)
                 found += self.evaluator.values(
-                    path, (facts.PARAMETER, hook("target", target.callee), place, given)
+                    path, (facts.PARAMETER, facts.hook("target", target.callee), place, given)
                 )
         return merge(found)
 

@@ -11,7 +11,6 @@ from kg.ingest.syntax.languages.csharp import library
 from kg.ingest.syntax.languages.csharp.entries import (
     FILE,
     ROOT,
-    hook,
     optional_key,
 )
 
@@ -54,14 +53,14 @@ class Types(Reader):
         name, arguments = self.simple_name(last)
         name = with_arity(name + suffix, arguments)
         if node.type == "alias_qualified_name":
-            return hook("type", ROOT, name), arguments
+            return facts.hook("type", ROOT, name), arguments
         if node.type not in NAMES:
             return member(self.type_name(parts(node)[0])[0], name), arguments
         _, value = self.local(name)
         if value and value[:2] == (facts.VAR, name):
             return value, ()
         self.use(name, node)
-        return hook("type", self.context, name), arguments
+        return facts.hook("type", self.context, name), arguments
 
     def type_of(self, node: Node | None) -> Expr:
         if node is None:
@@ -85,7 +84,7 @@ class Types(Reader):
         if kind == "array_type":
             self.visit_field(node, "rank")
             return box("array", inner)
-        return inner and hook("nullable", inner) if kind == "nullable_type" else inner
+        return inner and facts.hook("nullable", inner) if kind == "nullable_type" else inner
 
     def field_type(self, node: Node) -> Expr:
         return self.type_of(node.child_by_field_name("type"))

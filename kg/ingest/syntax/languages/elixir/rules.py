@@ -11,7 +11,6 @@ from typing import Any
 from kg.ingest.syntax.facts import FUNCTION, META, MODULE, Definition, Expr, Interface, member_key
 from kg.ingest.syntax.resolve.rules import Rules, folder_of, nearest
 from kg.ingest.syntax.resolve.values import EXTERNAL, SOMETHING_FOREIGN, Values
-from kg.model.testfiles import is_test_path
 
 # Directives, with the details that each has beside its module.
 IMPORT = "import"  # the names in `only:` or None, and those in `except:`
@@ -68,9 +67,7 @@ class ElixirRules(Rules):
 
     def global_name(self, path: str, name: str) -> Values:
         key = module_key(name)
-        paths = self.program.providers("elixir:" + key)
-        if not is_test_path(path):
-            paths = [each for each in paths if not is_test_path(each)]
+        paths = self.providers_for(path, "elixir:" + key)
         if not paths:
             return ((EXTERNAL, name),)
         chosen = path if path in paths else nearest(paths, folder_of(path))

@@ -104,9 +104,7 @@ class LuaRules(Rules):
         return modules
 
     def _others(self, path: str, key: str) -> list[str]:
-        """What a test defines is not there for other code."""
-        paths = self.program.providers("lua:" + key)
-        return [each for each in paths if is_test_path(path) or not is_test_path(each)]
+        return self.providers_for(path, "lua:" + key)
 
     def global_name(self, path: str, name: str) -> Values:
         key = global_key(name)

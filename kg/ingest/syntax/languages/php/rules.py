@@ -12,7 +12,6 @@ from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import MODULE, Interface, box, native
 from kg.ingest.syntax.resolve.rules import ANY, Rules, folder_of, folders_up, nearest
 from kg.ingest.syntax.resolve.values import EXTERNAL, Values, merge
-from kg.model.testfiles import is_test_path
 
 CLASSES, FUNCTIONS, CONSTANTS, NAMESPACES, FILES = "class", "function", "const", "namespace", "file"
 
@@ -66,11 +65,9 @@ class PhpRules(Rules):
         table, *candidates = name.split(" ")
         for candidate in candidates:
             key = global_key(table, candidate)
-            paths = self.program.providers("php:" + key)
+            paths = self.providers_for(path, "php:" + key)
             if path in paths:
                 return self.evaluator.entries((path,), key)
-            if not is_test_path(path):  # a test's stand-in for a library or a built-in
-                paths = [each for each in paths if not is_test_path(each)]
             if paths:
                 chosen = nearest(self._included(path, paths) or paths, folder_of(path))
                 return self.evaluator.entries((chosen,) if chosen else (), key)

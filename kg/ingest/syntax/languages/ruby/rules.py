@@ -19,7 +19,6 @@ from kg.ingest.syntax.languages.ruby.core import CORE_CLASSES, CORE_METHODS, KER
 from kg.ingest.syntax.resolve.members import BUILT_IN_METHOD
 from kg.ingest.syntax.resolve.rules import Rules, folder_of, nearest
 from kg.ingest.syntax.resolve.values import EXTERNAL, SOMETHING_FOREIGN, Value, Values, merge, substitute
-from kg.model.testfiles import is_test_path
 
 OBJECT = "Object"  # owns the methods that are defined outside every class
 # How a class is tied to another. GIVES names what a module extends its includers with.
@@ -102,11 +101,7 @@ class RubyRules(Rules):
         return tuple(found)
 
     def _visible(self, path: str, key: str) -> list[str]:
-        """What a test adds to a class is not there for other code."""
-        paths = self.program.providers("ruby:" + key)
-        return (
-            paths if not paths or is_test_path(path) else [each for each in paths if not is_test_path(each)]
-        )
+        return self.providers_for(path, "ruby:" + key)
 
     def _one(self, path: str, paths: list[str]) -> list[str]:
         """Of several files that define the same thing, the one that counts for `path`, if one does."""

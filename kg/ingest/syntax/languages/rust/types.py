@@ -1,7 +1,5 @@
 """Reads Rust's paths, types and generics. A reference is read as what it points at."""
 
-from typing import Any
-
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
@@ -19,9 +17,6 @@ class TypeReader(Reader):
     """Only locals and type parameters are in `self.scope`. Items have no order, so the rules look them up."""
 
     module = ""  # the innermost scope that holds items
-
-    def append(self, key: str, entry: Any) -> None:
-        self.interface.setdefault(key, []).append(entry)
 
     def name_of(self, node: Node | None) -> str:
         return self.text(node).removeprefix("r#")
