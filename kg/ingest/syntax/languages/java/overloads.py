@@ -1,0 +1,132 @@
+"""Chooses among the functions that a call may mean, and fills in their type variables."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from kg.ingest.syntax.facts import BOX
+from kg.ingest.syntax.languages.java.library import Function
+from kg.ingest.syntax.languages.java.relations import Types, kind_of
+from kg.ingest.syntax.languages.java.terms import ARRAY, SPREAD, TRAILING
+from kg.ingest.syntax.resolve.values import FOREIGN, Values, substitute
+
+_VARARGS = 1000
+
+
+class Level(NamedTuple):
+    """Functions that compete as equals. A call takes the first level in which one fits."""
+
+    functions: Sequence[Function]
+    receiver: Values = ()  # for those that are extensions
+    # Whether it holds all that the call can mean, so that one with the right number of parameters will do.
+    complete: bool = False
+
+
+class Match(NamedTuple):
+    function: Function
+    receiver: Values
+    parameters: tuple[Values, ...]  # one for each argument
+
+
+def choose(types: Types, level: Level, arguments: Sequence[Values], labels: Sequence[str]) -> list[Match]:
+    """Several where the types that are known do not decide."""
+    scored: list[tuple[int, float, Match]] = []
+    counted = []
+    for function in level.functions:
+        positions = _positions(function, len(arguments), labels)
+        if positions is None:
+            continue
+        parameters, penalty = _parameters(function, positions, arguments, labels)
+        match = Match(function, level.receiver, parameters)
+        costs = list(map(types.cost, arguments, parameters))
+        if function.receiver is not None:
+            costs.append(types.cost(level.receiver, function.receiver))
+        counted.append(match)
+        if None not in costs:
+            scored.append((sum(filter(None, costs)), penalty, match))
+    if not scored:
+        return counted if level.complete else []
+    if len(scored) == 1:
+        return [scored[0][2]]
+    cost, penalty, first = min(scored, key=lambda each: each[0] + each[1])
+    # Defaults and varargs only break a tie between functions that are known to fit.
+    doubtful = [at for at, argument in enumerate(arguments) if not argument or argument[0][0] == FOREIGN]
+    best = [
+        match
+        for its_cost, its_penalty, match in scored
+        if its_cost == cost
+        and (its_penalty == penalty or any(match.parameters[at] != first.parameters[at] for at in doubtful))
+    ]
+    if len(best) > 1 and all(arguments):
+        return [one for one in best if all(_as_specific(types, one, other) for other in best)][:1] or best
+    return best
+
+
+def inferred(
+    types: Types, match: Match, arguments: Iterable[Values], explicit: Sequence[Values]
+) -> dict[str, Values]:
+    """What the function's type variables stand for in this call."""
+    variables = match.function.traits.variables
+    given: dict[str, Values] = dict.fromkeys(variables, ())
+    if len(explicit) < len(variables):
+        types.infer(match.function.receiver or (), match.receiver, given)
+        for parameter, argument in zip(match.parameters, arguments, strict=True):
+            types.infer(parameter, argument, given)
+    return given | dict(zip(variables, explicit, strict=False))
+
+
+def filled(values: Values, given: dict[str, Values]) -> Values:
+    return substitute(values, given) if given else values
+
+
+def _positions(function: Function, count: int, labels: Sequence[str]) -> Sequence[int] | None:
+    """The parameter that each argument goes to. None if one is left over, or a required one left out."""
+    traits, size = function.traits, len(function.parameters)
+    if not labels and traits.vararg < 0:
+        return range(count) if (traits.required or (-1,))[-1] < count <= size else None
+    positions = []
+    for at in range(count):
+        label = labels[at] if labels else ""
+        if label == TRAILING:
+            at = size - 1
+        elif label and label != SPREAD and traits.names:
+            at = traits.names.index(label) if label in traits.names else -1
+        elif 0 <= traits.vararg < at:
+            at = traits.vararg
+        if not 0 <= at < size or (at in positions and at != traits.vararg and traits.names):
+            return None
+        positions.append(at)
+    return positions if all(at in positions for at in traits.required) else None
+
+
+def _parameters(
+    function: Function, positions: Sequence[int], arguments: Sequence[Values], labels: Sequence[str]
+) -> tuple[tuple[Values, ...], float]:
+    """The type that is wanted of each argument, and what counts against calling the function so."""
+    parameters, vararg = [function.parameters[at] for at in positions], function.traits.vararg
+    if vararg < 0:
+        return tuple(parameters), (len(function.parameters) - len(parameters)) / 100
+    penalty = _VARARGS
+    for index, at in enumerate(positions):
+        if at == vararg and parameters[index]:
+            whole = len(positions) == len(function.parameters) and _holds(arguments[index], parameters[index])
+            if whole or (labels and labels[index] not in ("", TRAILING)):
+                parameters[index], penalty = ((BOX, ARRAY, (parameters[index],)),), 0
+    return tuple(parameters), penalty
+
+
+def _holds(argument: Values, element: Values) -> bool:
+    """Whether the argument is an array of the elements, and not one of them."""
+    if not argument or kind_of(argument[0]) != ARRAY or not argument[0][2]:
+        return False
+    inner = "".join(map(kind_of, argument[0][2][0][:1]))
+    wanted = kind_of(element[0])
+    return inner == wanted or not (wanted == ARRAY or inner.islower())
+
+
+def _as_specific(types: Types, one: Match, other: Match) -> bool:
+    ours, theirs = (one.function.receiver, *one.parameters), (other.function.receiver, *other.parameters)
+    if one is not other and ours == theirs:  # twins, from modules that are equally near
+        return False
+    return all(
+        a == b or (a and b and types.is_subtype(a[0], b[0])) for a, b in zip(ours, theirs, strict=True)
+    )
