@@ -1,5 +1,6 @@
 """What annotations declare: tests and Spring's routes."""
 
+import re
 from collections.abc import Collection, Iterator
 
 # By an annotation's simple name and then by element: each value's text. A string keeps its opening
@@ -10,6 +11,7 @@ Names = Collection[str]
 TESTS = frozenset(("Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Theory"))
 _MAPPINGS = {f"{verb}Mapping": verb.upper() for verb in ("Get", "Post", "Put", "Patch", "Delete")}
 _ANY_MAPPING = "RequestMapping"
+_WITH_DEFAULT = re.compile(r"\$\{[\w.-]+:([^{}]*)\}")  # a placeholder for a setting
 
 
 def has_values_of_interest(name: str) -> bool:
@@ -44,4 +46,4 @@ def routes(of_class: Annotations, of_method: Annotations) -> Iterator[tuple[str,
 
 def _paths(elements: dict[str, list[str]]) -> list[str]:
     given = elements.get("value") or elements.get("path") or ['"']
-    return [text[1:] for text in given if text.startswith('"')]
+    return [_WITH_DEFAULT.sub(r"\1", text[1:]) for text in given if text.startswith('"')]

@@ -1,6 +1,7 @@
 """What reading Java and reading Kotlin have in common: classes, scopes, calls and lambdas."""
 
 import marshal
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, NamedTuple
 
@@ -41,6 +42,7 @@ class JvmReader(Reader):
     OVERLOADS = True
     # The node types of lambdas and method references, which take their type from their place.
     FUNCTION_LITERALS: ClassVar[tuple[str, ...]]
+    HAS_TEMPLATES: ClassVar[bool] = False  # whether `$` starts an expression in a string
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -220,7 +222,8 @@ class JvmReader(Reader):
             return None
         if node.type == "string_literal":
             text = self.text(node)[1:-1]
-            return None if "$" in text else text  # a template, or a placeholder that Spring fills in
+            is_template = self.HAS_TEMPLATES and re.search(r"(?<!\\)\$[{\w]", text)
+            return None if is_template else re.sub(r"\\(.)", r"\1", text)
         if node.type == "binary_expression":
             sides = [self._string(side, depth - 1) for side in parts(node)]
             return None if None in sides else "".join(filter(None, sides))

@@ -66,7 +66,7 @@ class JavaReader(JavaExpressions):
 
     def on_class_declaration(self, node: Node) -> None:
         name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
-        if name is None:
+        if name is None or name.is_missing:
             return
         modifiers = self._modifiers(node)
         kind = "suite" if annotations.is_suite(modifiers.nodes) else _KINDS.get(node.type, "class")
@@ -191,6 +191,8 @@ class JavaReader(JavaExpressions):
         self.add_member(self.scope.frame.key, name, held)
 
     def on_enum_constant(self, node: Node) -> None:
+        if not self.owner_key():  # a syntax error has taken its enum away
+            return
         name, body = node.child_by_field_name("name") or node, node.child_by_field_name("body")
         enum, given = self.owner, node.child_by_field_name("arguments")
         symbol = self._define("constant", name, node, given or body)

@@ -178,6 +178,8 @@ class Types:
         if parameter[0] == VAR:
             return 0 if argument[:2] == parameter[:2] else self._cost(argument, (*parameter[2], OBJECT)[0])
         given, wanted = kind_of(argument), kind_of(parameter)
+        if argument[0] == VAR and argument[2] and kind_of(argument[2][0]) in (*WRAPPERS, *PRIMITIVES):
+            return self._cost(argument[2][0], parameter)
         if given in WRAPPERS or given == "number":
             if wanted in WRAPPERS:
                 return _widening(given, wanted)

@@ -28,6 +28,7 @@ _WORD = re.compile(r"[A-Za-z_]\w*")
 
 class KotlinExpressions(KotlinStatements):
     FUNCTION_LITERALS = ("lambda_literal", "callable_reference", "navigation_expression")
+    HAS_TEMPLATES = True
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)

@@ -60,7 +60,7 @@ class KotlinReader(KotlinMembers):
 
     def on_class_declaration(self, node: Node) -> None:
         name = node.child_by_field_name("name") or child_of(node, "object")
-        if name is None:
+        if name is None or not self.name(name):
             return
         modifiers, body, owner = self.modifiers(node), child_of(node, *_BODIES), self.owner_key()
         kind = (
@@ -161,6 +161,8 @@ class KotlinReader(KotlinMembers):
             self.generate(key, method_name("copy"), copy, types, Traits(traits.names))
 
     def on_secondary_constructor(self, node: Node) -> None:
+        if not self.owner_key():  # a syntax error has taken its class away
+            return
         body, around = child_of(node, "block"), self.owner
         symbol = self.add_symbol(
             "constructor", "constructor", child_of(node, "constructor") or node, node, body
@@ -183,6 +185,8 @@ class KotlinReader(KotlinMembers):
         self.later(self.initializer_scope(), self.owner, node, lambda: self.descend(node))
 
     def on_enum_entry(self, node: Node) -> None:
+        if not self.owner_key():
+            return
         name, enum = child_of(node, "identifier") or node, self.owner
         symbol = self.add_symbol(
             "constant", self.name(name), name, node, child_of(node, "value_arguments", *_BODIES)

@@ -13,11 +13,17 @@ _ONE_LINE_BODY = re.compile(rb"(?:class|object|interface)(?<![:\w]class)(?<!\wob
 _CLOSING = re.compile(rb"%s|//.*|(?<=[^\s{;]) \}" % _STRING)
 _SOFT_KEYWORDS = b"""
     abstract actual annotation const data enum expect external final get infix inline inner internal
-    open operator override private protected public sealed set suspend value
+    open operator override private protected public sealed set suspend value where
 """.split()
 _SOFT_KEYWORD = re.compile(
     rb"\n[ \t]*+(?:(?:%s)(?= [-+*/]?= |[.\[?!])|get(?=\([^)])|set(?=\([^():\n]*,))"
     % b"|".join(_SOFT_KEYWORDS)
+)
+_ACCESSOR_ANNOTATION = re.compile(rb"@\w++(?=\s++set\(\w+\) *[{=])")
+_BRACKETED_CALLEE = re.compile(rb"\.\((\w++)\)\(")  # `receiver.(function)(x)`
+# In `class A : B by b { }`, the body is read as a lambda that is passed to `b`.
+_DELEGATE = re.compile(
+    rb"((?: :|\):|,)\s++[\w.]++(?:<(?:[^<>\n]|<[^<>\n]*+>)*+>)?+)( by [\w.]++(?:\([^()\n]*+\))?+)(?= \{)"
 )
 
 ANNOTATION_MARK = "_"  # takes the place of the `@` of a top-level annotation
@@ -28,6 +34,14 @@ RESPELLED = {word[:-1] + word[-1:].upper(): word.decode() for word in _SOFT_KEYW
 def repair(source: bytes) -> bytes:
     source = _ANNOTATIONS.sub(_as_statements, b"\n" + source)[1:]
     source = _ONE_LINE_BODY.sub(lambda line: _CLOSING.sub(_terminated, line[0]), source)
+    source = _ACCESSOR_ANNOTATION.sub(lambda annotation: b" " * len(annotation[0]), source)
+    source = _BRACKETED_CALLEE.sub(rb". \1 (", source)
+    if b" by " in source:
+        source = _DELEGATE.sub(lambda base: base[1] + b" " * len(base[2]), source)
+    if not source.endswith(
+        b"\n"
+    ):  # the grammar's scanner never returns from an annotation that ends the file
+        source += b"\n"
     return _SOFT_KEYWORD.sub(lambda word: word[0][:-1] + word[0][-1:].upper(), source)
 
 

@@ -41,7 +41,8 @@ Iterable|[]<T>
   filterIsInstance(): List<R>
   toList toMutableList asList filterNotNull distinct sorted sortedWith reversed asReversed: List<T>
   take takeLast drop dropLast shuffled slice minus: List<T>
-  plus(?): List<T>
+  plus(Iterable<T>): List<T>
+  plus(T): List<T>
   toSet toMutableSet toHashSet toSortedSet union intersect subtract: Set<T>
   toTypedArray copyOf: []<T>
   asSequence: Sequence<T>
@@ -68,7 +69,9 @@ Sequence<T>
   filter filterNot takeWhile dropWhile sortedBy distinctBy onEach(Fn<T,?>): Sequence<T>
   map mapNotNull(Fn<T,R>): Sequence<R>
 Set<T>
-  plus minus(?): Set<T>
+  plus(Iterable<T>): Set<T>
+  plus(T): Set<T>
+  minus: Set<T>
   orEmpty ifEmpty: Set<T>
 Collection<T>
   orEmpty ifEmpty: List<T>
