@@ -19,7 +19,7 @@ _BODIES = ("class_body", "enum_class_body")
 class KotlinReader(KotlinMembers):
     LAYOUT = """
         [(line_comment) (block_comment)] @comment
-        [(string_literal) (multiline_string_literal) (character_literal)] @text
+        [(string_content) (escape_sequence) (character_literal)] @text
     """
 
     @classmethod

@@ -77,7 +77,7 @@ Collection<T>
   orEmpty ifEmpty: List<T>
 Iterable<Iterable<T>>
   flatten: List<T>
-Iterable<Pair<K,V>>
+Iterable|[]<Pair<K,V>>
   toMap: Map<K,V>
 Iterator<T>
   iterator(): Iterator<T>
