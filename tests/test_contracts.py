@@ -34,9 +34,7 @@ def test_links_in_the_manual_lead_somewhere():
 
 def test_the_one_rule_for_test_files():
     tests = "calc_test.go tests/a.py a/test_b.py conftest.py a.spec.tsx a/__tests__/b.js m/src/test/java/A.java A.Tests/B.cs"
-    others = (
-        "calc.go latest/a.go contest.py attests/a.py lib/test/client.py api/spec/a.ts testing.go protest_b.py"
-    )
+    others = "calc.go latest/a.go contest.py attests/a.py lib/test/client.py api/spec/a.ts testing.go protest_b.py src/main/java/a/test/A.java"
     assert [path for path in f"{tests} {others}".split() if is_test_path(path)] == tests.split()
 
 

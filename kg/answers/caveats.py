@@ -9,7 +9,7 @@ from kg.model.text import counted
 from kg.store.reader import GraphReader
 
 # Languages that call each other, and file types that hold such code and are not read.
-_FAMILIES = {"typescript": "javascript", "tsx": "javascript", "cpp": "c", "kotlin": "java"}
+_FAMILIES = {"typescript": "javascript", "tsx": "javascript", "cpp": "c", "c-header": "c", "kotlin": "java"}
 _EMBEDDING = {
     "vue": "javascript",
     "svelte": "javascript",

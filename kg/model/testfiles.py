@@ -12,11 +12,13 @@ _TEST_PATH = re.compile(
     r"|[^/]_(test|unittest)\.\w+$|[^/]_spec\.(rb|lua)$|\.bats$"
     r"|\.(test|spec|test-d)\.[cm]?[jt]sx?$"
 )
+_MAIN_SOURCES = re.compile(r"src/main/(java|kotlin)/.*/")
 _TEST_NAME = re.compile(r"test|(Test|Benchmark|Fuzz|Example)(?![a-z])")
 
 
 def is_test_path(path: str) -> bool:
-    return _TEST_PATH.search(path) is not None
+    # Below Maven's `src/main/`, folders are packages, whatever they are called.
+    return _TEST_PATH.search(_MAIN_SOURCES.sub("/", path) if "src/main/" in path else path) is not None
 
 
 def is_test_case(kind: str | None, name: str) -> bool:

@@ -143,11 +143,15 @@ class Reader:
 
     def read_file(self, root: Node) -> None:
         for statement in root.named_children:
-            try:
-                self.visit(statement)
-            except RecursionError:
-                self.too_deep.append(line_of(statement))
-                self.scope, self.owner, self.fork = self.top, self.file, None
+            self.read_statement(statement)
+
+    def read_statement(self, statement: Node) -> None:
+        """One at the top level, which costs no other if it is nested too deeply."""
+        try:
+            self.visit(statement)
+        except RecursionError:
+            self.too_deep.append(line_of(statement))
+            self.scope, self.owner, self.fork = self.top, self.file, None
 
     def finish(self) -> None:
         """Runs when everything has been read."""

@@ -13,7 +13,7 @@ from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, box
 from kg.ingest.syntax.languages.java import annotations, terms
 from kg.ingest.syntax.languages.java.annotations import Annotations
-from kg.ingest.syntax.languages.java.terms import Invocation, Traits, hook, this_of
+from kg.ingest.syntax.languages.java.terms import Invocation, Traits, this_of
 
 RECEIVERS = "<receivers>"  # in a scope: the implicit receivers, innermost first
 _MAX_INLINE_BYTES = 400
@@ -99,14 +99,14 @@ class JvmReader(Reader):
                     return found
                 # A nested class that an inner one inherits hides that of the outer one.
                 return (
-                    hook(terms.TYPE_NAME, name, (*heirs, scope.frame.key))
+                    facts.hook(terms.TYPE_NAME, name, (*heirs, scope.frame.key))
                     if isinstance(scope, ClassScope)
                     else found
                 )
             if isinstance(scope, ClassScope) and scope.inherits:
                 heirs.append(scope.symbol.key)
             scope = scope.parent
-        return hook(terms.TYPE_NAME, name, tuple(heirs)) if heirs else (facts.GLOBAL, name)
+        return facts.hook(terms.TYPE_NAME, name, tuple(heirs)) if heirs else (facts.GLOBAL, name)
 
     def use_type(self, name: Expr, node: Node, arguments: Iterable[Expr] = ()) -> Expr:
         if name is None or name[0] == facts.VAR:
@@ -239,18 +239,20 @@ class JvmReader(Reader):
             return expr
         key = self.anonymous_key()
         self.interface[facts.value_key(key)] = expr
-        return hook(terms.STORED, key)
+        return facts.hook(terms.STORED, key)
 
     def common(self, options: Iterable[Expr]) -> Expr:
         """The value of an expression with several branches."""
         known = [each for each in dict.fromkeys(options) if each and each != terms.NULL]
         if len(known) > 1:
-            return self.stored(hook(terms.COMMON, *known[:_MAX_BRANCHES], *known[_MAX_BRANCHES:][-1:]))
+            return self.stored(facts.hook(terms.COMMON, *known[:_MAX_BRANCHES], *known[_MAX_BRANCHES:][-1:]))
         return known[0] if known else None
 
     def result_of(self, target: Expr, name: str) -> Expr:
         """Of a call that the source does not spell out."""
-        return target and self.stored(hook(terms.RESULT, tuple(Invocation(terms.ON_OBJECT, target, name))))
+        return target and self.stored(
+            facts.hook(terms.RESULT, tuple(Invocation(terms.ON_OBJECT, target, name)))
+        )
 
     def element_of(self, iterable: Expr) -> Expr:
         return self.result_of(self.result_of(iterable, "iterator"), "next")
@@ -272,20 +274,20 @@ class JvmReader(Reader):
                 arguments.append(self.visit(node))
         before, after = call[:3], call[4:]
         whole = (*before, tuple(arguments), *after)
-        self.call(self.stored(hook(terms.CALLEE, whole)), call.name, name)
+        self.call(self.stored(facts.hook(terms.CALLEE, whole)), call.name, name)
         for position in literals:
-            expected = self.stored(hook(terms.EXPECTED, whole, position))
+            expected = self.stored(facts.hook(terms.EXPECTED, whole, position))
             self.label = call.name
             arguments[position] = self.value_of(given[position], expected)
             whole = (*before, tuple(arguments), *after)
-        return self.stored(hook(terms.RESULT, whole))
+        return self.stored(facts.hook(terms.RESULT, whole))
 
     def read_reference(self, call: Invocation, name: Node, expected: Expr) -> Expr:
-        self.add_reference(self.stored(hook(terms.REFERENCE, tuple(call), expected)), name)
-        return self.stored(hook(terms.REFERENCE_RESULT, tuple(call), expected))
+        self.add_reference(self.stored(facts.hook(terms.REFERENCE, tuple(call), expected)), name)
+        return self.stored(facts.hook(terms.REFERENCE_RESULT, tuple(call), expected))
 
     def lambda_parameter(self, expected: Expr, position: int, otherwise: Expr = None) -> Expr:
-        return expected and self.stored(hook(terms.LAMBDA_PARAMETER, expected, position, otherwise))
+        return expected and self.stored(facts.hook(terms.LAMBDA_PARAMETER, expected, position, otherwise))
 
 
 def child_of(node: Node | None, *types: str) -> Node | None:

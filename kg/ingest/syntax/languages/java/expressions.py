@@ -8,7 +8,7 @@ from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, box
 from kg.ingest.syntax.languages.java import terms
 from kg.ingest.syntax.languages.java.base import ClassScope, JvmReader, child_of
-from kg.ingest.syntax.languages.java.terms import ARRAY, BOOLEAN, INT, STRING, Invocation, hook, this_of
+from kg.ingest.syntax.languages.java.terms import ARRAY, BOOLEAN, INT, STRING, Invocation, this_of
 
 _PRIMITIVES = ("integral_type", "floating_point_type", "boolean_type")
 _TESTS = frozenset(("==", "!=", "<", ">", "<=", ">=", "&&", "||"))
@@ -50,7 +50,11 @@ class JavaExpressions(JvmReader):
         if not inner:
             return self.type_name(self.text(node))
         owner = self._named_type(inner[0])
-        return owner if node.type == "generic_type" else hook(terms.NESTED_TYPE, owner, self.text(inner[-1]))
+        return (
+            owner
+            if node.type == "generic_type"
+            else facts.hook(terms.NESTED_TYPE, owner, self.text(inner[-1]))
+        )
 
     def with_dimensions(self, element: Expr, node: Node) -> Expr:
         for dimensions in node.children_by_field_name("dimensions"):
@@ -135,7 +139,7 @@ class JavaExpressions(JvmReader):
     def _label(self, node: Node, subject: Expr) -> None:
         for label in parts(node):
             if label.type == "identifier" and subject:  # an enum's constants need no qualifier
-                constant = hook(terms.FIELD, subject, self.text(label), ())
+                constant = facts.hook(terms.FIELD, subject, self.text(label), ())
                 self.refer((facts.FIRST, constant, self._variable(self.text(label))), label)
             else:
                 self.visit(label)
@@ -180,7 +184,9 @@ class JavaExpressions(JvmReader):
                 return scope.names[name]
             may_inherit = may_inherit or (isinstance(scope, ClassScope) and scope.inherits)
             scope = scope.parent
-        return self.type_name(name) if self.find("<" + name) else hook(terms.NAME, name, self.receivers())
+        return (
+            self.type_name(name) if self.find("<" + name) else facts.hook(terms.NAME, name, self.receivers())
+        )
 
     def on_identifier(self, node: Node) -> Expr:
         name = self.texts[node.text]
@@ -204,7 +210,9 @@ class JavaExpressions(JvmReader):
         if field.type == "this":
             return self.find("this@" + self.text(owner).rpartition(".")[2])
         target = self._receiver(node)
-        return target and self.refer(self.stored(hook(terms.FIELD, target, self.text(field), ())), field)
+        return target and self.refer(
+            self.stored(facts.hook(terms.FIELD, target, self.text(field), ())), field
+        )
 
     def _receiver(self, node: Node) -> Expr:
         owner = node.child_by_field_name("object")
@@ -229,7 +237,7 @@ class JavaExpressions(JvmReader):
         named, first = node.child_by_field_name("type") or node, node.child(0)
         name = self.text(named).partition("<")[0].rpartition(".")[2]
         if first and first.is_named and (outer := self.visit(first)):
-            made = self.use_type(hook(terms.NESTED_TYPE, (facts.META, outer), name), named)
+            made = self.use_type(facts.hook(terms.NESTED_TYPE, (facts.META, outer), name), named)
         else:
             made = self.type_of(named)
         given = parts(node.child_by_field_name("arguments"))
@@ -257,7 +265,7 @@ class JavaExpressions(JvmReader):
         if node.type == "method_reference":
             return self._method_reference(node, expected)
         outer, given = self.scope, node.child_by_field_name("parameters")
-        frame = Frame("", expected=expected and hook(terms.LAMBDA_RESULT, expected))
+        frame = Frame("", expected=expected and facts.hook(terms.LAMBDA_RESULT, expected))
         self.scope = Scope(outer, frame)
         for position, each in enumerate([given] if given and given.type == "identifier" else parts(given)):
             declared = self.type_of(each.child_by_field_name("type"))
@@ -313,7 +321,7 @@ class JavaExpressions(JvmReader):
             elif STRING in (value, right):
                 value = STRING
             elif operator not in ("<<", ">>", ">>>") and not (value == right and value in (INT, BOOLEAN)):
-                value = hook(terms.ARITHMETIC, value, right)
+                value = facts.hook(terms.ARITHMETIC, value, right)
                 value = self.stored((facts.FIRST, value, terms.NUMBER) if operator in "-*/%" else value)
         return value
 

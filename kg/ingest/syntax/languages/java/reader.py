@@ -29,6 +29,11 @@ class JavaReader(JavaExpressions):
     """
     IGNORED = (*JavaExpressions.IGNORED, "break_statement", "continue_statement", "module_declaration")
 
+    def is_public(self, symbol: Symbol, signature: str) -> bool:
+        words = signature.partition("(")[0].split() if signature[:1] != "@" else signature.split()
+        in_interface = self.symbols[symbol.parent].kind == "interface" and "private" not in words
+        return in_interface or "public" in words or "protected" in words
+
     def on_package_declaration(self, node: Node) -> None:
         self.interface[facts.NAMESPACE] = self._dotted(node)
 

@@ -5,7 +5,7 @@ are HOOK expressions. Fields, properties and nested types are members under thei
 have a name space of their own.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import Expr, box
@@ -101,10 +101,6 @@ def abstract_key(key: str) -> str:
 def singleton_key(key: str) -> str:
     """The key of the object that a class's name stands for: the class itself, or its companion."""
     return "!" + key
-
-
-def hook(*arguments: Any) -> Expr:
-    return (facts.HOOK, *arguments)
 
 
 def this_of(key: str) -> Expr:

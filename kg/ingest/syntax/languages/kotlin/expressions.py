@@ -10,7 +10,7 @@ from kg.ingest.syntax.extract.reader import parts
 from kg.ingest.syntax.facts import Expr, box
 from kg.ingest.syntax.languages.java import terms
 from kg.ingest.syntax.languages.java.base import ClassScope, child_of
-from kg.ingest.syntax.languages.java.terms import BOOLEAN, INT, STRING, Invocation, hook
+from kg.ingest.syntax.languages.java.terms import BOOLEAN, INT, STRING, Invocation
 from kg.ingest.syntax.languages.kotlin.repairs import RESPELLED
 from kg.ingest.syntax.languages.kotlin.statements import KotlinStatements
 
@@ -73,7 +73,7 @@ class KotlinExpressions(KotlinStatements):
         owner, name = self.visit(node.child(0)), self.name(last)
         if name == "class":
             return box("KClass", facts.instance(owner))
-        value = self.refer(self.stored(hook(terms.FIELD, owner, name, self.receivers())), last)
+        value = self.refer(self.stored(facts.hook(terms.FIELD, owner, name, self.receivers())), last)
         return (self.has_cast_paths and self.find(self.text(node))) or value
 
     # Calls
@@ -142,8 +142,8 @@ class KotlinExpressions(KotlinStatements):
             return None
         call = tuple(self._invocation(terms.ON_OBJECT, target, name)._replace(arguments=arguments))
         if target[0] != facts.BOX:
-            self.add_reference(self.stored(hook(terms.OPERATOR, call)), node)
-        return self.stored(hook(terms.RESULT, call))
+            self.add_reference(self.stored(facts.hook(terms.OPERATOR, call)), node)
+        return self.stored(facts.hook(terms.RESULT, call))
 
     # Lambdas
 
@@ -159,7 +159,9 @@ class KotlinExpressions(KotlinStatements):
             return self._callable_reference(node, expected)
         outer, given = self.enter_block(), child_of(node, "lambda_parameters")
         if expected:
-            self.add_receiver(self.stored(hook(terms.LAMBDA_RECEIVER, expected), always=True), self.label)
+            self.add_receiver(
+                self.stored(facts.hook(terms.LAMBDA_RECEIVER, expected), always=True), self.label
+            )
         for position, each in enumerate(parts(given)):
             self.bind(each, self.lambda_parameter(expected, position))
         if given is None:
@@ -177,7 +179,9 @@ class KotlinExpressions(KotlinStatements):
             target = (facts.META, target)
         name = self.name(last)
         call = self._invocation(terms.ON_OBJECT if first.is_named else terms.BARE, target, name)
-        held = hook(terms.FIELD, target, name, call.receivers) if first.is_named else self.variable(name)
+        held = (
+            facts.hook(terms.FIELD, target, name, call.receivers) if first.is_named else self.variable(name)
+        )
         return self.stored((facts.FIRST, self.read_reference(call, last, expected), self.refer(held, last)))
 
     def on_lambda_literal(self, node: Node) -> Expr:
@@ -207,7 +211,7 @@ class KotlinExpressions(KotlinStatements):
         if first == STRING or first == second == INT:
             return first
         result = self.operate(first, _OPERATORS[operator], node, second)
-        return first and self.stored((facts.FIRST, hook(terms.ARITHMETIC, first, second), result))
+        return first and self.stored((facts.FIRST, facts.hook(terms.ARITHMETIC, first, second), result))
 
     def _is_generic_call(self, left: Node, right: Node) -> bool:
         """`f<T>(x)` and `f<T> { }` may be parsed as two comparisons, which Kotlin would not allow."""

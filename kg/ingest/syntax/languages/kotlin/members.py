@@ -11,7 +11,7 @@ from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, box
 from kg.ingest.syntax.languages.java import terms
 from kg.ingest.syntax.languages.java.base import NO_MODIFIERS, Modifiers, child_of
-from kg.ingest.syntax.languages.java.terms import Traits, hook, method_name
+from kg.ingest.syntax.languages.java.terms import Traits, method_name
 from kg.ingest.syntax.languages.kotlin.expressions import KotlinExpressions
 from kg.ingest.syntax.languages.kotlin.repairs import ANNOTATION_MARK
 from kg.ingest.syntax.languages.kotlin.statements import TYPES
@@ -242,7 +242,9 @@ class KotlinMembers(KotlinExpressions):
                 self.declare(self.name(child_of(accessor, "identifier")), held)
                 result = self._body(child_of(accessor, "function_body"), held)
                 held, self.scope = held or (result if accessor.type == "getter" else None), outer
-        return held if held is None or held[0] in (facts.INSTANCE, facts.BOX) else hook(terms.COMMON, held)
+        return (
+            held if held is None or held[0] in (facts.INSTANCE, facts.BOX) else facts.hook(terms.COMMON, held)
+        )
 
 
 def _initializer(node: Node) -> Node | None:

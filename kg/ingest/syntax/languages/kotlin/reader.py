@@ -3,12 +3,12 @@
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Symbol, line_of, parts
+from kg.ingest.syntax.extract.reader import Symbol, parts
 from kg.ingest.syntax.extract.scopes import Scope
 from kg.ingest.syntax.facts import Expr, box
 from kg.ingest.syntax.languages.java import annotations, terms
 from kg.ingest.syntax.languages.java.base import NO_MODIFIERS, RECEIVERS, ClassScope, Modifiers, child_of
-from kg.ingest.syntax.languages.java.terms import Invocation, Traits, hook, method_name, this_of
+from kg.ingest.syntax.languages.java.terms import Invocation, Traits, method_name, this_of
 from kg.ingest.syntax.languages.kotlin.members import KotlinMembers
 from kg.ingest.syntax.languages.kotlin.repairs import ANNOTATION_MARK, repair
 from kg.ingest.syntax.languages.kotlin.statements import TYPES
@@ -34,11 +34,7 @@ class KotlinReader(KotlinMembers):
                 waiting.append(statement)
                 continue
             self.detached[statement.id], waiting = waiting, []
-            try:
-                self.visit(statement)
-            except RecursionError:
-                self.too_deep.append(line_of(statement))
-                self.scope, self.owner = self.top, self.file
+            self.read_statement(statement)
 
     def _is_detached(self, node: Node) -> bool:
         if node.type not in ("identifier", "call_expression", "navigation_expression"):
@@ -176,7 +172,7 @@ class KotlinReader(KotlinMembers):
                 if child_of(call, "this"):
                     self._delegate(this_of(around.key), "this", call, call)
                 else:
-                    self._delegate(hook(terms.SUPERCLASS, around.key), "super", call, call)
+                    self._delegate(facts.hook(terms.SUPERCLASS, around.key), "super", call, call)
             self.visit(body)
 
         self.later(self.inner_scope(symbol.key), symbol, node, read)

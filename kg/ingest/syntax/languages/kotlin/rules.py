@@ -124,7 +124,7 @@ class KotlinRules(JavaRules):
                 yield from self._extension_levels(path, name, extensions, self._as_receiver(receiver))
             if receiver[0] == FOREIGN and name in COMMON_NAMES:
                 return
-        held = self.evaluator.named(path, terms.hook(terms.NAME, name, ()))
+        held = self.evaluator.named(path, facts.hook(terms.NAME, name, ()))
         tiers = self.program.remember(self._imported_functions, path, name, method_name(name))
         # A class competes with the functions of its name, which often are its factories.
         ours = bool(held) and held[0][0] not in (EXTERNAL, PACKAGE)

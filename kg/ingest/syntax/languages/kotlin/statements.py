@@ -10,7 +10,6 @@ from kg.ingest.syntax.facts import Expr, box
 from kg.ingest.syntax.languages.java import terms
 from kg.ingest.syntax.languages.java.base import RECEIVERS, JvmReader, child_of
 from kg.ingest.syntax.languages.java.jdk import WRAPPERS
-from kg.ingest.syntax.languages.java.terms import hook
 from kg.ingest.syntax.languages.kotlin.stdlib import PRIMITIVES
 
 TYPES = ("user_type", "nullable_type", "function_type", "parenthesized_type", "non_nullable_type")
@@ -68,7 +67,7 @@ class KotlinStatements(JvmReader):
                 word = self.name(part)
                 if word in _BUILT_IN and node.child_count == 1 and not self._is_redefined(word):
                     return _BUILT_IN[word]
-                name = hook(terms.NESTED_TYPE, name, word) if name else self.type_name(word)
+                name = facts.hook(terms.NESTED_TYPE, name, word) if name else self.type_name(word)
         return self.use_type(name, node, arguments)
 
     def _is_redefined(self, name: str) -> bool:
@@ -92,13 +91,13 @@ class KotlinStatements(JvmReader):
     def variable(self, name: str) -> Expr:
         if scope := self.scope.holding(name):
             return scope.names[name]
-        return self.stored(hook(terms.NAME, name, self.receivers()))
+        return self.stored(facts.hook(terms.NAME, name, self.receivers()))
 
     def this(self) -> Expr:
         receivers = self.receivers()
         if receivers and receivers[0] and receivers[0][0] != facts.HOOK:
             return receivers[0]
-        return self.stored(hook(terms.THIS, receivers))
+        return self.stored(facts.hook(terms.THIS, receivers))
 
     # Smart casts
 
