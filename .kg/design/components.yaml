@@ -53,5 +53,5 @@
 
 - id: tools
   name: Benchmarks and examples
-  depends_on: [workspace]
+  depends_on: [model, workspace]
   implementation: [{kind: glob, path: bench}, {kind: glob, path: examples}]

@@ -77,15 +77,17 @@ def _steps(reader: GraphReader, frontier: dict[str, Node]) -> Iterator[tuple[str
         dispatched.add(edge.source)
     by_name = defaultdict(list)
     for node in frontier.values():
-        if node.label == "Symbol" and node.kind != "constructor" and not is_test_case(node.kind, node.name):
+        if _is_reached_by_name(node):
             by_name[node.name].append(node.id)
     sites = reader.sites_named(by_name)
     callers = reader.nodes({site.source for site in sites})
-    yield from ((id, callers[site.source]) for site in sites for id in by_name[site.name])
+    for site in sites:
+        caller = callers[site.source]
+        yield from ((id, caller) for id in by_name[site.name] if caller.is_test or not frontier[id].is_test)
     hidden = [
         node.id
         for node in frontier.values()
-        if _has_unseen_callers(node, node.id in used or node.id in dispatched)
+        if _has_unseen_callers(node, node.id in used, node.id in dispatched)
     ]
     yield from (
         (edge.target, holder)
@@ -104,20 +106,35 @@ def _steps(reader: GraphReader, frontier: dict[str, Node]) -> Iterator[tuple[str
         yield from _below(reader, shared)
 
 
-def _has_unseen_callers(node: Node, has_seen_ones: bool) -> bool:
+def _is_reached_by_name(node: Node) -> bool:
+    """A function's inner function has no name outside it."""
+    is_inner = node.kind == "function" and node.qualified_name != node.name and not node.is_public
+    return (
+        node.label == "Symbol"
+        and node.kind != "constructor"
+        and not (is_inner or is_test_case(node.kind, node.name))
+    )
+
+
+def _has_unseen_callers(node: Node, is_used: bool, is_dispatched: bool) -> bool:
     """Whether whatever uses its holder may run it: through a framework, a registry or the language."""
     if node.label != "Symbol":
         return False
+    has_seen_ones = is_used or is_dispatched
     is_nested = node.qualified_name != node.name
     if node.is_test and is_test_case(node.kind, node.name):
         return False
     if node.is_test:  # a set-up method, an automatic fixture, a view inside a test
-        return not has_seen_ones or (is_nested and node.kind not in _METHODS)
+        return not has_seen_ones or (is_nested and (node.kind not in _METHODS or is_dispatched))
     if node.kind in _METHODS:
         return is_implicit(node) or not has_seen_ones
     return (is_nested and node.kind != "constructor") or (
         not has_seen_ones
-        and (node.start_line != node.line or node.name == "init" or node.kind in ("variable", "constant"))
+        and (
+            node.start_line != node.line
+            or node.name in ("init", "__getattr__")
+            or node.kind in ("variable", "constant")
+        )
     )
 
 
