@@ -21,6 +21,9 @@ QUESTIONS, GOALS, EDITS = 60, 20, 5
 # A new function with a body that calls `callee`.
 PROBES = {
     ".py": "\n\ndef {name}():\n    {callee}({number})\n",
+    ".rs": "\nfn {name}() {{\n    {callee}({number});\n}}\n",
+    ".c": "\nvoid {name}(void) {{\n  {callee}({number});\n}}\n",
+    ".java": "\nclass {name}Holder {{\n  int {name}({owner} it) {{ it.{callee}(); return {number}; }}\n}}\n",
     ".go": "\nfunc {name}() {{\n\t{callee}({number})\n}}\n",
     **dict.fromkeys((".ts", ".tsx", ".js"), "\nfunction {name}() {{\n  {callee}({number});\n}}\n"),
 }
@@ -53,6 +56,13 @@ def choose(kg, edits=EDITS):
     usable = [s for s in usable if s["kind"] in ("function", "method") and s["name"].isidentifier()]
     random.Random(0).shuffle(usable)
     top_level = [s for s in usable if s["qualified_name"] == s["name"] and s["kind"] == "function"]
+    top_level += [
+        s
+        for s in usable
+        if s["path"].endswith(".java")
+        and s["qualified_name"].count(".") == 1
+        and s["signature"].endswith("()")
+    ]
     editable = [s for s in top_level if Path(s["path"]).suffix in PROBES]
     goals = [s["doc"] for s in usable if len(s.get("doc", "")) > 30]
     goals += ["fix " + " ".join(re.findall(r"[A-Za-z][a-z]+", s["qualified_name"])) for s in usable]
@@ -60,7 +70,9 @@ def choose(kg, edits=EDITS):
 
 
 def write_probe(tool, original, symbol, name, number):
-    probe = PROBES[Path(symbol["path"]).suffix].format(name=name, callee=symbol["name"], number=number)
+    probe = PROBES[Path(symbol["path"]).suffix].format(
+        name=name, callee=symbol["name"], owner=symbol["qualified_name"].partition(".")[0], number=number
+    )
     (tool.tree / symbol["path"]).write_bytes(original + probe.encode())
 
 

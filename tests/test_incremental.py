@@ -1,12 +1,16 @@
 """An incremental build equals a clean one, and does no more than an edit needs."""
 
 import tempfile
+import time
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support import Project, everything, split_files
 
+from kg.ingest import builder
+from kg.ingest.links import Linker
 from kg.repo.worktree import WorkTree
 from kg.store.sqlite import pruning
 
@@ -199,3 +203,35 @@ def test_a_file_rewritten_during_a_build_is_stored_under_the_content_that_was_pa
         assert folder.write(SHOP).kg.search("newer").results.total == 1
     assert folder.write(SHOP).kg.search("newer").results.total == 0
     folder.assert_equals_clean_build()
+
+
+def test_workers_that_share_the_resolving_give_the_same_graph(folder, monkeypatch):
+    fixtures = sorted((Path(__file__).parent / "languages").glob("*/*.txt"))
+    folder.write(
+        {
+            f"{each.parent.name}-{each.stem}/{path}": text
+            for each in fixtures
+            for path, text in split_files(each.read_text()).items()
+        }
+    )
+    linked_here, link = [], Linker.link
+
+    def slowly(self, path):
+        time.sleep(0 if len(linked_here) > 100 else 0.02)  # or this process is done before a worker starts
+        linked_here.append(path)
+        return link(self, path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Linker, "link", slowly)
+        patch.setattr(builder, "SHARED_FROM_SYMBOLS", 0)
+        folder.kg._indexer.workers().size = 3
+        assert folder.kg.index().work.resolved > len(linked_here)
+    monkeypatch.setattr(builder, "SHARED_FROM_SYMBOLS", 10**9)
+    folder.assert_equals_clean_build()
+
+
+def test_a_fault_in_resolving_costs_one_file_until_something_changes(folder, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("kg.ingest.syntax.languages.python.rules.PythonRules.module", lambda *_: [][0])
+        assert folder.write(SHOP).problems() == {"child.py": "resolution-failed"}
+    folder.write({"other.py": "def another(): ...\n"}).assert_equals_clean_build()

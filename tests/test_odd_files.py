@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from support import split_files
 
-from kg.ingest.syntax.extract import pool
 from kg.ingest.syntax.extract.extraction import extract
 from kg.ingest.syntax.languages import dialect_of
+from kg.ingest.workers import pool
 
 GOOD = {"good.py": "def f(): ...\nf()\n"}
 
@@ -67,7 +67,7 @@ def test_long_chains_and_doubling_values_stay_bounded(folder):
 def test_a_parser_that_hangs_or_crashes_costs_one_file(folder, monkeypatch, fault, code):
     # No grammar is known to do either, so the worker is made to, in C and holding the interpreter's lock.
     patch = (
-        "import ctypes, os; from kg.ingest.syntax.extract import worker; real = worker.extract;"
+        "import ctypes, os; from kg.ingest.workers import worker; real = worker.extract;"
         f" worker.extract = lambda dialect, data: {fault} if b'BAD' in data else real(dialect, data); main()"
     )
     monkeypatch.setattr(pool, "_START", pool._START.removesuffix("main()") + patch)

@@ -28,6 +28,7 @@ _CONTROLS = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)], "�")
 
 def main() -> NoReturn:
     gc.freeze()
+    gc.disable()  # a command ends before its garbage matters; a server turns this on again
     try:
         code = run(sys.argv[1:])
         sys.stdout.flush()
@@ -200,7 +201,6 @@ def _describe_mcp(command: Parser) -> None:
     _add_allow_write(command)
 
     def serve(arguments: Arguments) -> None:
-        gc.disable()  # a third of the SDK's import time is spent collecting nothing
         from kg.api.mcp import serve_stdio
 
         gc.freeze()
@@ -216,6 +216,8 @@ def _describe_serve(command: Parser) -> None:
 
     def serve(arguments: Arguments) -> None:
         from kg.api.http import serve_http
+
+        gc.enable()
 
         def announce(url: str, token: str | None) -> None:
             if arguments.json:

@@ -1,22 +1,26 @@
 """Builds a snapshot into a revision, starting from any stored one and redoing only what can differ."""
 
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+
 import msgspec
 from xxhash import xxh3_128_digest
 
 from kg.ingest.changes import changed_reads, readers_of
 from kg.ingest.design.layout import design_paths
 from kg.ingest.files import FileParts
+from kg.ingest.links import Linker
 from kg.ingest.manifest import DESIGN, PACKAGES, Manifest
-from kg.ingest.syntax.extract.pool import Pool
-from kg.ingest.syntax.facts import Uses
-from kg.ingest.syntax.resolve.evaluator import Evaluator
-from kg.ingest.syntax.resolve.linker import link_file
-from kg.ingest.syntax.resolve.program import Program
 from kg.ingest.view import DesignView, View, pack_reads
+from kg.ingest.workers.pool import Pool
 from kg.model.graph import Node
 from kg.model.revision import Progress, Work
 from kg.repo.snapshot import Snapshot
 from kg.store.sqlite.writer import Contents, Part, Role, Writer
+
+SHARED_FROM_SYMBOLS = 1500  # fewer are resolved before a worker is ready to help
+_decode = msgspec.msgpack.Decoder(Contents).decode
 
 
 class Builder:
@@ -37,10 +41,9 @@ class Builder:
         if base.links:
             dirty |= readers_of(self._writer, base, changed_reads(changed, before, after))
         sources = sorted(path for path in dirty if path in built.files and after.is_source(path))
-        evaluator = Evaluator(Program(after))
-        for done, path in enumerate(sources):
+        for done, (path, contents) in enumerate(self._link_sources(sources, built, after)):
             self._progress("Resolving", done, len(sources))
-            built.set_links(self._link_source(evaluator, after, path))
+            built.set_links(self._store(Role.LINKS, path, contents))
         if DESIGN in dirty or DESIGN not in built.links or design_paths(changed):
             built.set_links(self._link_design(after))
         built.set_links(self._packages(built))
@@ -48,13 +51,21 @@ class Builder:
         self.work = Work(len(changed), file_parts.parsed, len(sources))
         return built
 
-    def _link_source(self, evaluator: Evaluator, view: View, path: str) -> Part:
-        evaluator.program.start_file()
-        links = link_file(evaluator, path, view.definitions(path), Uses(*view.section(path, "uses")))
-        contents = Contents(
-            edges=links.edges, sites=links.sites, calls=links.calls, reads=pack_reads(evaluator.program.reads)
-        )
-        return self._store(Role.LINKS, path, contents, "\n".join(links.packages))
+    def _link_sources(self, paths: list[str], built: Manifest, view: View) -> Iterator[tuple[str, Contents]]:
+        linker, waiting, unfinished = Linker(view), deque(paths), set(paths)
+        if self._pool.size > 1 and sum(built.files[path].symbols for path in paths) >= SHARED_FROM_SYMBOLS:
+            with self._pool.linking(waiting, (self._writer.publish(), built.membership())) as finished:
+                while unfinished:
+                    if finished:
+                        path, packed = finished.popleft()
+                        contents = _decode(packed)
+                    else:  # at the end, sooner than wait for a worker that may have died
+                        path = next(_taken(waiting), None) or min(unfinished)
+                        contents = linker.link(path)
+                    if path in unfinished:
+                        unfinished.remove(path)
+                        yield path, contents
+        yield from ((path, linker.link(path)) for path in paths if path in unfinished)
 
     def _link_design(self, view: View) -> Part:
         from kg.ingest.design.link import link_design
@@ -81,9 +92,19 @@ class Builder:
         ]
         return self._store(Role.SHARED, PACKAGES, Contents(nodes))
 
-    def _store(self, role: Role, path: str, contents: Contents, packages: str | None = None) -> Part:
+    def _store(self, role: Role, path: str, contents: Contents) -> Part:
         """Resolving again often gives what is stored already."""
         digest = xxh3_128_digest(msgspec.msgpack.encode((role, path, contents)))
-        return self._writer.find_part(digest) or self._writer.add_part(
-            role, path, digest, contents, packages=packages
+        if known := self._writer.find_part(digest):
+            return known
+        packages = sorted(
+            edge.target
+            for edge in contents.edges
+            if edge.label == "IMPORTS" and edge.target.startswith("package:")
         )
+        return self._writer.add_part(role, path, digest, contents, packages="\n".join(packages))
+
+
+def _taken(waiting: deque[str]) -> Iterator[str]:
+    with suppress(IndexError):  # a worker may take the last one at any moment
+        yield waiting.popleft()

@@ -7,14 +7,15 @@ from kg.ingest.manifest import Manifest
 from kg.ingest.syntax.languages import dialect_of
 from kg.ingest.syntax.resolve.program import entry_read, existence_read, namesakes_read, providers_read
 from kg.ingest.syntax.resolve.rules import rules_of
-from kg.ingest.view import PATHS_READ, View, implied_by, outline_read
+from kg.ingest.view import ANY_CHANGE_READ, PATHS_READ, View, implied_by, outline_read
 from kg.store.sqlite.writer import Writer
 
 _FEW = 20  # up to so many changes, a search for each beats a pass over all that a file read
 
 
 def changed_reads(paths: Iterable[str], before: View, after: View) -> set[int]:
-    return {read for path in paths for read in _changes_in(path, before, after)}
+    reads = {read for path in paths for read in _changes_in(path, before, after)}
+    return reads and reads | {ANY_CHANGE_READ}
 
 
 def _changes_in(path: str, before: View, after: View) -> Iterator[int]:

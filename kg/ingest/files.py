@@ -6,11 +6,11 @@ from xxhash import xxh3_128_digest
 
 from kg.ingest.design.layout import design_paths
 from kg.ingest.syntax.extract.packed import Packed, pack, unpack
-from kg.ingest.syntax.extract.pool import Job, Pool
 from kg.ingest.syntax.facts import Outline
 from kg.ingest.syntax.languages import Dialect, dialect_of
 from kg.ingest.syntax.resolve.linker import PROVIDER
 from kg.ingest.syntax.resolve.rules import rules_of
+from kg.ingest.workers.pool import Job, Pool
 from kg.model.graph import REPOSITORY_ID, Diagnostic, Edge, Node, definition_id, file_id
 from kg.model.revision import BASELINE_PATH, DESIGN_FOLDERS, Progress
 from kg.model.testfiles import TEST_KINDS, is_test_path

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from kg.ingest.syntax.extract.packed import unpack
-from kg.ingest.syntax.extract.pool import Job, Pool
 from kg.ingest.syntax.facts import Definition
 from kg.ingest.syntax.languages import dialect_of
+from kg.ingest.workers.pool import Job, Pool
 from kg.model.revision import Commit
 from kg.repo.git import Git
 from kg.repo.log import Log

@@ -17,10 +17,9 @@ from kg.store.sqlite.database import Database, Stored
 
 if TYPE_CHECKING:  # a request that finds nothing changed never imports these
     from kg.ingest.manifest import Manifest
-    from kg.ingest.syntax.extract.pool import Pool
+    from kg.ingest.workers.pool import Pool
 
 REVISION_ID = re.compile(r"r[0-9a-f]{16}")
-_RECURSION_LIMIT = 50_000  # the resolver's own limits bound its depth
 
 
 class Indexer:
@@ -141,7 +140,7 @@ class Indexer:
 
     def workers(self) -> "Pool":
         if self._pool is None:
-            from kg.ingest.syntax.extract.pool import Pool
+            from kg.ingest.workers.pool import Pool
 
             self._pool = Pool()
         return self._pool
@@ -165,6 +164,7 @@ class Indexer:
             else:
                 manifest = Manifest(writer.parts(base.membership) if base else ())
             manifest = builder.build(manifest, snapshot)
+        pool.close(keep=1)  # for the next edit
         if not keep_digests and manifest.contents != snapshot.files:
             digests = Digests.of(manifest.contents)
         stored = database.add_revision(self._version, digests, manifest.membership(), manifest.totals())
@@ -175,12 +175,16 @@ class Indexer:
 @contextmanager
 def _suited_to_building() -> Iterator[None]:
     """A build makes millions of tuples and frees few, so collecting them only costs time."""
-    collecting, limit = gc.isenabled(), sys.getrecursionlimit()
+    from kg.ingest.links import RECURSION_LIMIT
+
+    collecting, limit, interval = gc.isenabled(), sys.getrecursionlimit(), sys.getswitchinterval()
+    sys.setswitchinterval(0.0005)  # or a worker waits long for the thread that feeds it
     gc.disable()
-    sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
+    sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
     try:
         yield
     finally:
         sys.setrecursionlimit(limit)
+        sys.setswitchinterval(interval)
         if collecting:
             gc.enable()

@@ -14,6 +14,7 @@ from kg.ingest.syntax.resolve.rules import folder_of, folders_up
 from kg.store.sqlite.writer import Writer
 
 PATHS_READ = existence_read("")  # the list of all paths
+ANY_CHANGE_READ = existence_read("/")
 _MAX_GUESSES = 3
 _LOADED_INTERFACES = 4000
 _CALLABLE_KINDS = ("method", "function", "class", "property", "constructor", "macro")

@@ -4,7 +4,7 @@ import os
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
 
 import apsw
@@ -14,6 +14,7 @@ from kg.model.revision import Digests, HistoryEntry, Origin, Totals
 from kg.store.sqlite import schema
 
 WRITER_WAIT_SECONDS = 1800
+_CHECKPOINT_PAGES = 1000  # SQLite's default
 
 
 class Stored(NamedTuple):
@@ -34,7 +35,8 @@ class Database:
             self.connection = apsw.Connection(self.path)
             self.connection.set_busy_timeout(WRITER_WAIT_SECONDS * 1000)
             self.connection.execute(
-                "PRAGMA synchronous=NORMAL; PRAGMA cache_size=-32000; PRAGMA journal_size_limit=8000000"
+                "PRAGMA synchronous=NORMAL; PRAGMA cache_size=-32000; PRAGMA threads=2;"
+                " PRAGMA journal_size_limit=8000000"
             ).fetchall()
             if not self.connection.pragma("user_version"):
                 self._create()
@@ -76,8 +78,19 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Waits for other writers. All of it is stored, or none."""
-        yield from self._transaction("BEGIN IMMEDIATE")
+        """Waits for other writers. All of it is stored or none, apart from what `publish` has."""
+        # The turn is a lock of its own, so that it outlasts `publish`. It ends with the process, too.
+        with self._explained(), closing(apsw.Connection(self.path + "-turn")) as turn:
+            turn.set_busy_timeout(WRITER_WAIT_SECONDS * 1000)
+            turn.execute("BEGIN IMMEDIATE")
+            yield from self._transaction("BEGIN IMMEDIATE")
+
+    def publish(self) -> str:
+        """Commits, and goes on writing. Parts that no revision has yet are in no answer."""
+        self.connection.wal_autocheckpoint(0)  # the last commit will do it
+        self.connection.execute("COMMIT; BEGIN IMMEDIATE")
+        self.connection.wal_autocheckpoint(_CHECKPOINT_PAGES)
+        return os.path.dirname(self.path)
 
     def _transaction(self, begin: str) -> Iterator[None]:
         with self._explained():

@@ -40,7 +40,7 @@ class Contents(msgspec.Struct):
     edges: Sequence[Edge] = ()
     sites: Sequence[Site] = ()
     diagnostics: Sequence[Diagnostic] = ()
-    provides: Iterable[str] = ()  # names under which other files can find this one
+    provides: Sequence[str] = ()  # names under which other files can find this one
     reads: bytes | None = None  # what was looked up to make it
     calls: CallCounts | None = None
 
@@ -165,6 +165,10 @@ class Writer:
     def facts(self, key: str, section: str) -> bytes | None:
         found: bytes | None = self._database.value(f"SELECT {section} FROM facts WHERE key = ?", key)
         return found
+
+    def publish(self) -> str:
+        """Lets other processes read the parts so far, in the state folder that it returns."""
+        return self._database.publish()
 
     def index_for_lookups(self) -> None:
         self._database.connection.execute(schema.LOOKUP_INDEXES)

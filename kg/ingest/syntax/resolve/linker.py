@@ -34,7 +34,6 @@ _STRONGER = ("CALLS", "INHERITS", "IMPLEMENTS")
 class Links(NamedTuple):
     edges: list[Edge]
     sites: list[Site]
-    packages: list[str]
     calls: CallCounts
 
 
@@ -52,7 +51,6 @@ class _Linker:
         ]
         self._edges: dict[tuple[str, int, str], list[int]] = {}
         self._sites: dict[tuple[int, str, bool, bool], list[int]] = {}
-        self._packages: set[str] = set()
         self._counts = dict.fromkeys(CallCounts.__struct_fields__, 0)
         self._receivers: dict[Expr, Values] = {}
 
@@ -91,7 +89,7 @@ class _Linker:
             Site(ids[owner], name, _ordered(lines), *details)
             for (owner, name, *details), lines in self._sites.items()
         ]
-        return Links(edges, sites, sorted(self._packages), CallCounts(**self._counts))
+        return Links(edges, sites, CallCounts(**self._counts))
 
     def _add(self, label: str, target: str, places: list[int]) -> None:
         edges = self._edges
@@ -104,7 +102,6 @@ class _Linker:
                 package = package_id(
                     self._rules.ECOSYSTEM, " ".join(self._rules.package_name(specifier).split())[:200]
                 )
-                self._packages.add(package)
                 yield package
             else:
                 for path in self._rules.imported_files(module, names):

@@ -1,4 +1,4 @@
-"""Runs extraction in worker processes, so that a file that hangs or crashes a parser costs only itself.
+"""Runs worker processes, so that a file that hangs or crashes a parser costs only itself.
 
 `multiprocessing` does not fit: it cannot say which job killed a worker, forking is unsafe in a
 server with threads, and spawning runs the caller's main script again.
@@ -10,19 +10,22 @@ import subprocess
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from queue import SimpleQueue
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kg.ingest.syntax.extract.packed import Packed, skipped
 from kg.model.errors import KgError
 
 FILE_SECONDS = 20.0
 MAX_WORKERS = 8
+_MAX_LINKERS = 3  # each holds what it has worked out, so more cost memory and repeat work
+_LINKED_AT_ONCE = 8
 _BATCH_BYTES = 100_000
 # The worker gets this process's import path and nothing of the current folder, which is not ours.
-_START = "import sys; sys.path[:] = sys.argv[1:]; from kg.ingest.syntax.extract.worker import main; main()"
+_START = "import sys; sys.path[:] = sys.argv[1:]; from kg.ingest.workers.worker import main; main()"
 
 
 class Job(NamedTuple):
@@ -37,10 +40,11 @@ Results = list[tuple[Job, Packed]]
 class _Worker:
     def __init__(self) -> None:
         self._process = self._start()
+        self._is_dismissed = False
 
     @staticmethod
     def _start() -> "subprocess.Popen[bytes]":
-        package = os.path.abspath(__file__).rsplit(os.sep, 5)[0]
+        package = os.path.abspath(__file__).rsplit(os.sep, 4)[0]
         trusted = (path for path in map(os.path.abspath, sys.path) if path == package or path != os.getcwd())
         pipe = subprocess.PIPE
         command = [sys.executable, "-I", "-S", "-c", _START, *trusted]
@@ -67,22 +71,33 @@ class _Worker:
         ]
 
     def _ask(self, batch: list[Job]) -> Results | None:
+        reply = self.request("extract", FILE_SECONDS, [(job.dialect, job.data) for job in batch])
+        return reply and list(zip(batch, map(Packed._make, reply), strict=True))
+
+    def request(self, task: str, setting: object, batch: list[Any]) -> list[Any] | None:
+        """None if the process died, in which case another has taken its place."""
         process = self._process
         assert process.stdin and process.stdout
-        request = marshal.dumps((FILE_SECONDS, [(job.dialect, job.data) for job in batch]))
+        request = marshal.dumps((task, setting, batch))  # type: ignore[arg-type]
         with suppress(OSError, EOFError):
             process.stdin.write(len(request).to_bytes(8) + request)
             process.stdin.flush()
-            reply = marshal.loads(process.stdout.read(int.from_bytes(process.stdout.read(8))))
-            return list(zip(batch, map(Packed._make, reply), strict=True))
+            reply: list[Any] = marshal.loads(process.stdout.read(int.from_bytes(process.stdout.read(8))))
+            return reply
         if "Traceback" in (errors := self.stop()):
-            raise KgError(f"The extraction process cannot run: {errors.strip().splitlines()[-1]}")
-        self._process = self._start()
+            raise KgError(f"A worker process cannot run: {errors.strip().splitlines()[-1]}")
+        if not self._is_dismissed:
+            self._process = self._start()
         return None
+
+    def dismiss(self) -> None:
+        """Ends it for good, also while another thread waits for it."""
+        self._is_dismissed = True
+        self._process.kill()
 
 
 class Pool:
-    """Starts workers as the work needs them. One stays, so that the next edit does not wait for it."""
+    """Starts workers as the work needs them."""
 
     def __init__(self) -> None:
         self._idle: list[_Worker] = []
@@ -134,7 +149,37 @@ class Pool:
             for _ in busy:
                 waiting.put(None)
             self._idle += busy
-            self.close(keep=0 if pending else 1)
+            if pending:
+                self.close()
+
+    @contextmanager
+    def linking(self, paths: deque[str], setting: object) -> Iterator[deque[tuple[str, bytes]]]:
+        """Workers take paths from the right and the caller from the left, so each keeps to its folders.
+
+        Gives the queue of what they finish. The caller links whatever they have not when it gets there.
+        """
+        finished: deque[tuple[str, bytes]] = deque()
+        workers = [
+            self._idle.pop() if self._idle else _Worker() for _ in range(min(self.size - 1, _MAX_LINKERS))
+        ]
+
+        def serve(worker: _Worker) -> None:
+            with suppress(IndexError, KgError, ValueError):
+                while batch := [paths.pop() for _ in range(min(_LINKED_AT_ONCE, len(paths) // 8))]:
+                    if not (reply := worker.request("link", setting, batch)):
+                        break
+                    finished.extend(zip(batch, reply, strict=True))
+
+        threads = [threading.Thread(target=serve, args=(worker,), daemon=True) for worker in workers]
+        for thread in threads:
+            thread.start()
+        try:
+            yield finished
+        finally:
+            for worker, thread in zip(workers, threads, strict=True):
+                worker.dismiss()
+                thread.join()
+                worker.stop()
 
 
 def _batches(jobs: Iterable[Job]) -> Iterator[list[Job]]:

@@ -1,0 +1,1 @@
+"""The processes that extract files and, in a large build, help to resolve them."""

@@ -1,0 +1,62 @@
+"""A worker process. It answers batches on its pipes, and ends when its parent closes them."""
+
+import faulthandler
+import gc
+import marshal
+import os
+import signal
+import sys
+
+from kg.ingest.syntax.extract.extraction import extract
+from kg.ingest.syntax.extract.packed import Packed, skipped
+
+# Always the same here, so where a deeply nested file is cut does not depend on who asked.
+_RECURSION_LIMIT = 2500
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    gc.disable()  # one sweep a batch is far cheaper than one every 700 tuples
+    gc.freeze()
+    requests, replies = sys.stdin.buffer, sys.stdout.buffer
+    linker = None
+    while size := int.from_bytes(requests.read(8)):
+        task, setting, batch = marshal.loads(requests.read(size))
+        if task == "extract":
+            reply = marshal.dumps(_extract_all(batch, setting))
+        else:  # a worker links for one build only, and is then stopped
+            from kg.ingest.links import RECURSION_LIMIT, WorkerLinker
+
+            sys.setrecursionlimit(RECURSION_LIMIT)
+            linker = linker or WorkerLinker(*setting)
+            reply = marshal.dumps(linker.link_packed(batch))
+        replies.write(len(reply).to_bytes(8) + reply)
+        replies.flush()
+        if linker is None:
+            gc.collect()
+    os._exit(0)
+
+
+def _extract_all(batch: list[tuple[str, bytes]], seconds: float) -> list[tuple[bytes | None, ...]]:
+    sys.setrecursionlimit(_RECURSION_LIMIT)
+    results = []
+    with open(os.devnull, "w") as nowhere:
+        for dialect, data in batch:
+            # A parser stuck in C cannot be interrupted, but this watchdog can end the process.
+            faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)
+            results.append(tuple(_extract(dialect, data)))
+        faulthandler.cancel_dump_traceback_later()
+    return results
+
+
+def _extract(dialect: str, data: bytes) -> Packed:
+    try:
+        return extract(dialect, data)
+    except ImportError:  # the installation is at fault, not the file
+        raise
+    except Exception as error:
+        return skipped("extraction-failed", f"Not parsed: {type(error).__name__}: {error}"[:300])
+
+
+if __name__ == "__main__":
+    main()
