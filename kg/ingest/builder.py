@@ -28,7 +28,12 @@ class Builder:
 
     def __init__(self, writer: Writer, pool: Pool, version: str, progress: Progress) -> None:
         self._writer, self._pool, self._version, self._progress = writer, pool, version, progress
+        self._linker: Linker | None = None
         self.work = Work()
+
+    def close(self) -> None:
+        if self._linker:
+            self._linker.close()
 
     def build(self, base: Manifest, snapshot: Snapshot) -> Manifest:
         stale = [path for path, _ in snapshot.files.items() - base.contents.items()]
@@ -52,7 +57,8 @@ class Builder:
         return built
 
     def _link_sources(self, paths: list[str], built: Manifest, view: View) -> Iterator[tuple[str, Contents]]:
-        linker, waiting, unfinished = Linker(view), deque(paths), set(paths)
+        linker = self._linker = Linker(view)
+        waiting, unfinished = deque(paths), set(paths)
         if self._pool.size > 1 and sum(built.files[path].symbols for path in paths) >= SHARED_FROM_SYMBOLS:
             with self._pool.linking(waiting, (self._writer.publish(), built.membership())) as finished:
                 while unfinished:

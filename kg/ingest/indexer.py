@@ -3,7 +3,7 @@
 import gc
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -158,7 +158,7 @@ class Indexer:
 
         writer = Writer(database)
         builder = Builder(writer, pool, self._version, self._progress)
-        with _suited_to_building():
+        with _suited_to_building(builder.close):
             if base and self._manifest and self._manifest[0] == (base.id, base.membership):
                 manifest = self._manifest[1]
             else:
@@ -173,7 +173,7 @@ class Indexer:
 
 
 @contextmanager
-def _suited_to_building() -> Iterator[None]:
+def _suited_to_building(free: Callable[[], None]) -> Iterator[None]:
     """A build makes millions of tuples and frees few, so collecting them only costs time."""
     from kg.ingest.links import RECURSION_LIMIT
 
@@ -186,5 +186,6 @@ def _suited_to_building() -> Iterator[None]:
     finally:
         sys.setrecursionlimit(limit)
         sys.setswitchinterval(interval)
-        if collecting:
+        if collecting:  # a command that has it off exits sooner than it frees
+            free()
             gc.enable()

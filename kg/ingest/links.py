@@ -20,6 +20,11 @@ class Linker:
         self._view = view
         self._evaluator = Evaluator(Program(view))
 
+    def close(self) -> None:
+        """Frees what it holds now, which is far quicker than leaving its cycles to the collector."""
+        self._evaluator.program.forget()
+        self._view.interface.cache_clear()
+
     def link(self, path: str) -> Contents:
         program, view = self._evaluator.program, self._view
         program.start_file()

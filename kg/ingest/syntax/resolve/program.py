@@ -60,6 +60,10 @@ class Program:
         if len(self._shared) > _MAX_REMEMBERED:
             self._shared.clear()
 
+    def forget(self) -> None:
+        self._shared.clear()
+        self._local.clear()
+
     def read(self, path: str, key: str) -> Any:
         self.reads.add(entry_read(path, key))
         return self._files.interface(path).get(key)
