@@ -113,7 +113,8 @@ def test_an_ignore_file_with_bytes_that_are_not_utf8(project):
 def test_other_repositories_are_never_entered(tree):
     for place in ("out/clone", "vendored"):
         tree.write({f"{place}/x.py": "def x(): ...\n"}).git("init", "-q", place)
-    assert names(tree) == {"a", "b"}
+    assert names(tree) == names(tree.write({"vendored/y.py": "def y(): ...\n", "y.log": ""})) == {"a", "b"}
+    assert "y.log" not in paths(tree)
     assert tree.problems() == {"vendored": "nested-repository"}
 
 

@@ -27,7 +27,7 @@ def per_revision(derive: Callable[[GraphReader], T]) -> Callable[[GraphReader], 
 
 @per_revision
 def files_of(reader: GraphReader) -> dict[str, Node]:
-    return {file.ref: file for file in reader.nodes_labelled(["File"])}
+    return reader.files()
 
 
 @per_revision

@@ -11,12 +11,13 @@ from kg.ingest.changes import changed_reads, readers_of
 from kg.ingest.design.layout import design_paths
 from kg.ingest.files import FileParts
 from kg.ingest.links import Linker
-from kg.ingest.manifest import DESIGN, PACKAGES, Manifest
+from kg.ingest.manifest import Manifest
 from kg.ingest.view import DesignView, View, pack_reads
 from kg.ingest.workers.pool import Pool
 from kg.model.graph import Node
 from kg.model.revision import Progress, Work
 from kg.repo.snapshot import Snapshot
+from kg.store.sqlite.schema import DESIGN, PACKAGES
 from kg.store.sqlite.writer import Contents, Part, Role, Writer
 
 SHARED_FROM_SYMBOLS = 1500  # fewer are resolved before a worker is ready to help

@@ -6,9 +6,6 @@ from itertools import chain
 from kg.model.revision import Totals
 from kg.store.sqlite.writer import Part, Role
 
-# Parts that belong to no file. No path starts with a slash.
-DESIGN, PACKAGES = "/design", "/packages"
-
 
 class Manifest:
     def __init__(self, parts: Iterable[Part] = ()) -> None:

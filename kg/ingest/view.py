@@ -1,6 +1,7 @@
 """A revision's files as resolution sees them, loaded as they are asked for."""
 
 from array import array
+from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
@@ -58,12 +59,22 @@ class View:
     def exists(self, path: str) -> bool:
         if path in self._files:
             return True
-        return (not path or path.endswith("/") or "/*." in path) and path in self._implied
+        folder, star, suffix = path.rpartition("*")
+        if not (star and folder.endswith("/")):
+            folder, suffix = path, ""
+        if folder[-1:] not in ("/", ""):
+            return False
+        ordered = self._ordered
+        for at in range(bisect_left(ordered, folder), len(ordered)):
+            if not ordered[at].startswith(folder):
+                break
+            if not suffix or _suffix(ordered[at]) == suffix:
+                return True
+        return False
 
     @cached_property
-    def _implied(self) -> set[str]:
-        kinds = {path[: path.rfind("/") + 1] + "*" + _suffix(path) for path in self._files}
-        return {entry for kind in kinds for entry in implied_by(kind)}
+    def _ordered(self) -> list[str]:
+        return sorted(self._files)
 
     def _providers(self, key: str) -> list[str]:
         return self._writer.providers(self._membership, key)

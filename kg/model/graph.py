@@ -62,9 +62,9 @@ class Node(Struct, gc=False):
         return self.id.partition(":")[2] or self.id
 
     def get(self, name: str) -> Any:
-        if name in self.__struct_fields__:
-            return getattr(self, name)
-        return self.extra.get(name) if self.extra else None
+        if self.extra and name in self.extra:
+            return self.extra[name]
+        return getattr(self, name, None)
 
     def properties(self) -> dict[str, Any]:
         return {name: value for name in NODE_PROPERTIES[self.label] if (value := self.get(name)) is not None}

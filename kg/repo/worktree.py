@@ -93,9 +93,15 @@ class WorkTree:
         if changes.lost_track or _stamps(self._rule_files) != self._rule_stamps:
             self._drop_watcher()
             return self._scan()
-        arrived = any(os.path.lexists(self._root + path) for path in changes.made - self._listed)
-        if arrived or changes.folders or _stamps(self._head_files()) != self._head_stamps:
+        if changes.folders or _stamps(self._head_files()) != self._head_stamps:
             return self._scan()
+        if arrived := [path for path in changes.made - self._listed if os.path.lexists(self._root + path)]:
+            # Beside a listed file it can only be ignored or not. Elsewhere it may be another repository's.
+            folders = {path.rpartition("/")[0] for path in self._listed}
+            if any(path.rpartition("/")[0] not in folders for path in arrived):
+                return self._scan()
+            wanted = set(arrived) - self._location.git.ignored(arrived)
+            self._listed.update(select(list(wanted), self._read(SETTINGS_PATH)))
         files = self._last.files
         if paths := (changes.touched & self._listed) | self._hard_linked:
             found = snapshot.set_aside_bad_names(self._examine(paths))

@@ -1,6 +1,6 @@
 """What an answer may ask of a store. Calls are batched, so a traversal costs one round trip a level."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from typing import Literal, NamedTuple, Protocol, Self
 
 from kg.model.graph import CallCounts, Dependencies, Diagnostic, Edge, Node, Site
@@ -37,6 +37,12 @@ class GraphReader(Protocol):
         """By `name`, ignoring ASCII case."""
 
     def nodes_labelled(self, labels: Collection[str]) -> list[Node]: ...
+
+    def files(self) -> dict[str, Node]:
+        """By path."""
+
+    def design_version(self) -> Hashable:
+        """Equal only for revisions with the same design nodes and edges."""
 
     def nodes_in(self, paths: Collection[str]) -> list[Node]:
         """The files themselves and their symbols."""

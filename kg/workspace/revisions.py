@@ -109,7 +109,7 @@ class Revisions:
                             or SqliteReader(self._database, *each)
                             for each in found
                         ]
-                        self._readers = list(dict.fromkeys([*readers, *self._readers]))[:2]
+                        self._readers = list(dict.fromkeys([*readers, *self._readers]))[:3]
                         yield readers
                         return
                 self._indexer.forget()

@@ -86,17 +86,14 @@ def test_run(reader: GraphReader, selection: Selection, max_bytes: int) -> TestR
                 others = [path for path in by_file if files[path].get("language") not in (None, *_RUNNERS)]
                 return TestRun(None, len(by_file), commands, others[:_MAX_LISTED])
         reason = f"the {len(by_file):,} files that are selected are too many to list"
-    everything = {
-        path: [file]
-        for path, file in sorted(files.items())
-        if file.get("language") and (file.is_test or file.get("language") == "rust")
+    tests = [file for file in files.values() if file.is_test and file.get("language")]
+    # One file of a folder is enough to find its runner. Rust keeps tests in any file.
+    samples = {
+        (file.ref.rpartition("/")[0], file.get("language")): file
+        for file in (*tests, *(files[path] for path in files if path.endswith(".rs")))
     }
-    return TestRun(
-        reason,
-        sum(nodes[0].is_test for nodes in everything.values()),
-        _commands(reader, everything, whole=True)[:_MAX_LISTED],
-        [],
-    )
+    everything = {file.ref: [file] for file in sorted(samples.values(), key=lambda file: file.id)}
+    return TestRun(reason, len(tests), _commands(reader, everything, whole=True)[:_MAX_LISTED], [])
 
 
 def _commands(reader: GraphReader, by_file: dict[str, list[Node]], *, whole: bool) -> list[Command]:

@@ -19,7 +19,7 @@ from kg.model.testfiles import is_test_case
 from kg.model.text import counted
 from kg.store.reader import GraphReader
 
-_QUICK_SELECTION = 3000  # nodes; past this, impact says to run everything
+_QUICK_SELECTION = 1000  # nodes; past this, impact says to run everything
 _STRENGTH = {
     label: rank
     for rank, label in enumerate(

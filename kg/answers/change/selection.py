@@ -40,11 +40,14 @@ def select(targets: Targets, most_nodes: int) -> Selection:
     reached = dict(frontier)
     causes: dict[str, list[str]] = defaultdict(list)  # a node to those that led to it
     while frontier and len(reached) <= most_nodes:
-        steps = list(_steps(reader, frontier))
-        for cause, node in steps:
+        level, frontier = frontier, {}
+        for cause, node in _steps(reader, level):
             causes[node.id].append(cause)
-        frontier = {node.id: node for _, node in steps if node.id not in reached}
-        reached |= frontier
+            if node.id not in reached:
+                reached[node.id] = frontier[node.id] = node
+                if len(reached) > most_nodes:
+                    frontier |= level  # not all of it was followed
+                    break
     tests = [node for node in reached.values() if node.is_test and _is_runnable(node)]
     tested = _leading_to([*(node.id for node in tests), *frontier], causes)
     changed = [

@@ -1,8 +1,9 @@
 """A revision's design, loaded whole."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Any
+from weakref import WeakValueDictionary
 
 from kg.answers.derived import per_revision
 from kg.answers.design.ownership import Owners
@@ -52,7 +53,15 @@ class Design:
         return sorted({owner for id in ids if (owner := self.owners.of(id))}) if self.items else []
 
 
-design_of = per_revision(Design)
+# Most edits leave the design as it is. It is kept while any reader has it.
+_designs: WeakValueDictionary[Hashable, Design] = WeakValueDictionary()
+
+
+@per_revision
+def design_of(reader: GraphReader) -> Design:
+    version = reader.design_version()
+    design = _designs[version] = _designs.get(version) or Design(reader)
+    return design
 
 
 def design_diagnostics(reader: GraphReader) -> list[Diagnostic]:

@@ -31,6 +31,7 @@ class Stored(NamedTuple):
 class Database:
     def __init__(self, folder: str) -> None:
         self.path = os.path.join(folder, schema.FILE_NAME)
+        self.remembered: dict[str, dict[int, Any]] = {}  # what readers have loaded, by query and part
         with self._explained():
             self.connection = apsw.Connection(self.path)
             self.connection.set_busy_timeout(WRITER_WAIT_SECONDS * 1000)

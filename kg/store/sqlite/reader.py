@@ -1,7 +1,8 @@
 """GraphReader over the graph file. Use it inside a read transaction."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any, Self
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, Self, TypeVar
 
 import msgspec
 
@@ -10,7 +11,18 @@ from kg.model.revision import Revision, Totals
 from kg.model.text import clean_source
 from kg.store.reader import Direction, Subgraph, WordCounts
 from kg.store.sqlite.database import Database, Stored
-from kg.store.sqlite.schema import NODE_COLUMNS, PART_SHIFT, in_part, key_of, live, live_part, parts_of
+from kg.store.sqlite.schema import (
+    DESIGN,
+    NODE_COLUMNS,
+    PART_SHIFT,
+    in_part,
+    key_of,
+    live,
+    live_part,
+    parts_of,
+)
+
+T = TypeVar("T")
 
 _NODE = ", ".join("n." + column for column in NODE_COLUMNS.split(", "))
 # CROSS JOIN fixes the order of a join, so a plan never depends on statistics.
@@ -180,8 +192,35 @@ class SqliteReader:
         return Edge(label, source, target, provider, precision, _unpack(lines), mapping, bool(type_only))
 
     def dependencies(self) -> Dependencies:
-        rows = self._select(f"SELECT path, dependencies FROM link_summary WHERE {live_part('part')}")
-        return {path: _decode_dependencies(packed) for path, packed in rows}
+        sql = (
+            f"SELECT s.part, s.path, s.dependencies FROM {_GIVEN} link_summary s"
+            f" ON s.part = given.value AND {live_part('s.part')}"
+        )
+        return dict(self._from_each_part(sql, lambda row: (row[1], _decode_dependencies(row[2]))))
+
+    def files(self) -> dict[str, Node]:
+        # A file is the first row of its part.
+        sql = (
+            f"SELECT given.value, {_NODE} FROM {_GIVEN} node n"
+            f" ON n.row = given.value << {PART_SHIFT} AND n.label = 'File' AND {live('n')}"
+        )
+        return dict(self._from_each_part(sql, lambda row: (row[4], _node(row[1:]))))
+
+    def _from_each_part(self, sql: str, make: Callable[[Any], T]) -> Iterator[T]:
+        """Parts never change, so the next revision reads only new ones. A row starts with its part."""
+        known, parts = self._database.remembered.setdefault(sql, {}), self._parts
+        if len(known) > 2 * len(parts):
+            known.clear()
+        missing = [part for part in parts if part not in known]
+        known.update(dict.fromkeys(missing) | {row[0]: make(row) for row in self._select(sql, missing)})
+        return filter(None, map(known.__getitem__, parts))
+
+    @cached_property
+    def _parts(self) -> list[int]:
+        return parts_of(self._stored.membership)
+
+    def design_version(self) -> Hashable:
+        return tuple(self._select(f"SELECT digest FROM part WHERE path = '{DESIGN}' AND {live_part('id')}"))
 
     def edges_between(self, path: str, target: str) -> list[Edge]:
         inside = f"SELECT n.key FROM node f JOIN node n ON {in_part('n', f'f.row >> {PART_SHIFT}')}"
@@ -194,7 +233,7 @@ class SqliteReader:
         return [self._edge(*row) for row in rows]
 
     def apart_from(self, other: Self) -> Subgraph:
-        own = set(parts_of(self._stored.membership)).difference(parts_of(other._stored.membership))
+        own = set(self._parts).difference(other._parts)
         sql = f"SELECT {_EDGE} FROM {_GIVEN} edge e ON {in_part('e', 'given.value')} AND {live('e')}"
         edges = [self._edge(*row) for row in self._select(sql, own)]
         return Subgraph(self._nodes(f"{_GIVEN} node n ON {in_part('n', 'given.value')}", own), edges)

@@ -5,10 +5,13 @@ a set of parts, so revisions share all that they have in common and any one can 
 other. A row's id holds its part in the high bits; a revision's *membership* has one byte a part.
 """
 
+from itertools import compress, count
+
 from xxhash import xxh3_64_intdigest
 
 FILE_NAME = "graph-1.db"  # the number is the format
 PART_SHIFT = 24
+DESIGN, PACKAGES = "/design", "/packages"  # the parts of no one file; no path starts with a slash
 ROW_TABLES = ("node", "edge", "site", "diagnostic", "provides")
 
 NODE_COLUMNS = (
@@ -85,4 +88,4 @@ def in_part(table: str, part: str) -> str:
 
 
 def parts_of(membership: bytes) -> list[int]:
-    return [part for part, member in enumerate(membership) if member]
+    return list(compress(count(), membership))
