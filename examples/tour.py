@@ -8,8 +8,8 @@ import sys
 from kg import KgError, Workspace
 
 MOST_CALLED = """
-    MATCH (caller:Symbol)-[:CALLS]->(s:Symbol) WHERE NOT s.is_test AND s.kind IN ['function', 'method']
-    RETURN s.path + '::' + s.qualified_name AS symbol, count(DISTINCT caller.path) AS files
+    MATCH (caller:Symbol)-[:CALLS]->(s:Symbol) WHERE NOT s.is_test AND s.kind IN ["function", "method"]
+    RETURN s.path + "::" + s.qualified_name AS symbol, count(DISTINCT caller.path) AS files
     ORDER BY files DESC, symbol LIMIT 5
 """
 

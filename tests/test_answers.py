@@ -235,3 +235,25 @@ def test_cypher_reads_the_present_graph_or_another_revision(shop):
 def test_bad_arguments_are_named(shop, arguments):
     with pytest.raises(BadInput, match=next(iter(arguments))):
         shop.kg.callers("discount", **arguments)
+
+
+@pytest.mark.parametrize(
+    ("name", "ref"),
+    [
+        ("Inner", "App/Inner.java::Inner"),
+        ("Inner#load", "App/Inner.java::Inner.load"),
+        ("App\\Inner::load", "App/Inner.java::Inner.load"),
+        ("Inner.load(int)", "App/Inner.java::Inner.load"),
+        ("(*M).Get", "m.go::M.Get"),
+        ("log::info", "a.sh::log::info"),
+        ("GET /x", "w.py::GET /x"),
+    ],
+)
+def test_a_symbol_is_named_as_its_language_names_it(folder, name, ref):
+    folder.write(
+        {"App/Inner.java": "class Inner { Inner() {} void load(int a) {} }", "a.sh": "log::info() { :; }\n"}
+    )
+    folder.write({"m.go": "package m\nfunc (m *M) Get() {}\n", "w.py": "@app.get('/x')\ndef x(): ...\n"})
+    assert [item.ref for item in folder.kg.impact(name).targets.items] == [ref]
+    with pytest.raises(NotFound):
+        folder.kg.impact("Other.Inner.load")

@@ -56,7 +56,10 @@ def test_a_symbol_mapping_takes_its_dependencies_from_the_owner_of_its_file(shop
             ".kg/design/components/rest.yaml": "{id: rest, name: Rest, implementation: [{kind: file, path: shop/cart.py}]}"
         }
     )
-    assert [(each.subject, each.target) for each in found(shop, "undeclared-dependency")] == [("web", "rest")]
+    assert [(each.subject, each.target) for each in found(shop, "undeclared-dependency")] == [
+        ("cart", "rest"),
+        ("web", "rest"),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -247,3 +250,34 @@ def test_a_wcode_folder_is_read_as_it_is(shop):
     shop.git("mv", ".kg", ".wcode")
     assert (shop.kg.check().passed, state(shop)) == (True, ("complete", "stable"))
     assert {file.path.partition("/")[0] for file in shop.kg.design_init(infer=True).files} == {".wcode"}
+
+
+@pytest.mark.parametrize("use", ["class Mine(Cart): ...", "held = [Cart]"])
+def test_extending_or_naming_a_mapped_symbol_is_a_dependency(shop, use):
+    shop.replace("shop/prices.py", "RATE = 2", f"from shop.cart import Cart\nRATE = 2\n{use}")
+    [finding] = found(shop, "undeclared-dependency")
+    assert (finding.subject, finding.target, finding.sites[0].line) == ("pricing", "cart", 3)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("github.com/aws/sdk", "rule-violation"),
+        ("Flask", "rule-violation"),
+        ("flask.json", "broken-rule"),
+        ("github.com/aw", None),
+    ],
+)
+def test_a_package_in_a_rule_covers_those_below_it_and_cannot_be_too_fine(shop, name, kind):
+    shop.write({"shop/w.go": 'package w\nimport "github.com/aws/sdk/s3"\n', "shop/wx.py": "import flask\n"})
+    findings = found(with_rule(shop, f"{{kind: forbidden, from: 'shop/w*', to: 'package:{name}'}}"))
+    assert [each.kind for each in findings if each.kind != "unmapped-code"] == [kind] * bool(kind)
+
+
+def test_a_wide_glob_takes_no_layer_from_a_component_and_a_repeated_layer_is_an_error(shop):
+    assert summary(with_rule(shop, "{kind: layers, layers: [pricing, 'shop/**', cart]}")) >= {
+        ("rule-violation", "R", True)
+    }
+    assert summary(with_rule(shop, "{kind: layers, layers: [cart, web, cart]}")) == {
+        ("broken-rule", "R", True)
+    }

@@ -171,3 +171,23 @@ def test_the_json_schemas_accept_valid_design_files_and_reject_mistakes():
                 validator.is_valid(first | mistake)
                 for mistake in ({"nmae": "x"}, {"schema_version": 2}, {"id": "a b"})
             )
+
+
+def test_the_gate_says_what_it_could_not_judge(shop):
+    shop.write({".kg/design/constraint.yaml": "id: R\n", "shop/wa.py": "def f(:\n"})
+    shop.write({".kg/design/requirements/2.yaml": "{id: R2, title: a, intent: b, implemented_by: [web]}"})
+    assert [each.kind for each in shop.kg.check().advisories.items] == [
+        "design-warning",
+        "unread-code",
+        "coverage-gap",
+    ]
+
+
+def test_odd_names_are_inferred_and_an_ignored_design_folder_is_refused(project):
+    project.write(
+        {"Rakefile": "a = 1\n", **{f"{name}/a.py": "a = 1\n" for name in ("~", "c:", " x", "a\\b")}}
+    )
+    with pytest.raises(Refused, match="ignores"):
+        project.write({".gitignore": ".*\n"}).kg.design_init(infer=True)
+    project.write({".gitignore": ".*\n!/.kg/\n"}).kg.design_init(infer=True)
+    assert (project.kg.check().passed, project.kg.drift().findings.total) == (True, 0)

@@ -229,3 +229,75 @@ def test_commands_for_go_and_javascript_run_where_their_manifest_is(project):
         ["go", "test", "./..."],
         ["npx", "vitest", "run"],
     ]
+
+
+def test_removing_design_or_renaming_a_test_away_is_high(shop):
+    assert reasons(
+        shop.write({".kg/design/acceptance.yaml": None, ".kg/design/requirements.yaml": None})
+    ) == {"design-removed": "high"}
+    shop.commit()
+    assert reasons(shop.replace("tests/test_web.py", "test_unrelated", "xtest_unrelated")) == {
+        "deleted-test": "high"
+    }
+    shop.commit()
+    shop.git("mv", "tests/test_web.py", "tests/old_web.py")
+    assert reasons(shop) == {"deleted-test": "high"}
+
+
+GO = {"go.mod": "module m\n", "a/a.go": "package a\nfunc F() int { return 1 }\n"}
+PYTHON = {"a.py": "def f():\n    return 1\n"}
+RUST = {"Cargo.toml": '[package]\nname = "a"\n'}
+
+
+@pytest.mark.parametrize(
+    ("files", "lines"),
+    [
+        (
+            {**PYTHON, "test_a.py": "import a, pytest\npytest.importorskip('x')\ndef test_f(): a.f()\n"},
+            ["pytest test_a.py"],
+        ),
+        ({**PYTHON, "test_a.py": "import a\nif a:\n    def test_f(): a.f()\n"}, ["pytest test_a.py"]),
+        (
+            {**PYTHON, "test_a.py": "import a\n@fixture\ndef test_x(): a.f()\ndef test_f(test_x): ...\n"},
+            ["pytest test_a.py::test_f"],
+        ),
+        ({**GO, "a/a_test.go": "package a\nfunc TestMain(m *M) { F() }\n"}, ["go test ./a"]),
+        (
+            {**GO, "a/a_test.go": "//go:build slow\n\npackage a\nfunc TestF(t *T) { F() }\n"},
+            ["a/a_test.go (no command is known for it)"],
+        ),
+        ({**RUST, "src/lib.rs": "pub fn f() -> i32 { return 1 }\n"}, ["cargo test"]),
+        (
+            {**RUST, "src/lib.rs": "pub fn f() -> i32 { return 1 }\n#[test]\nfn t() { f(); }\n"},
+            ["cargo test -- t", "cargo test --doc"],
+        ),
+    ],
+)
+def test_a_command_names_only_what_its_runner_will_find(project, files, lines):
+    project.write(files).commit()
+    project.write({path: text.replace("return 1", "return 2") for path, text in files.items()})
+    assert list(map(str.strip, project.kg.tests().run.lines()))[1:] == lines
+
+
+@pytest.mark.parametrize(
+    ("files", "edit"),
+    [
+        (
+            {
+                "g.h": "int g(int a = 1);\nint other();\n",
+                "g.cpp": '#include "g.h"\nint g(int a) { return a; }\nint other() { return 0; }\n',
+            },
+            ("g.h", "= 1", "= 2"),
+        ),
+        (
+            {"m.mli": "val g : int -> int\nval other : int\n", "m.ml": "let g x = x\nlet other = 0\n"},
+            ("m.mli", "int -> int", "bool -> bool"),
+        ),
+    ],
+    ids=["header", "interface"],
+)
+def test_a_changed_declaration_is_a_change_of_what_it_declares(project, files, edit):
+    project.write(files).commit()
+    assert [
+        item.name for item in project.replace(*edit).kg.impact().targets.items if item.kind != "file"
+    ] == ["g"]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from kg.answers.caveats import is_implicit, unread_note
+from kg.answers.caveats import hidden_users
 from kg.answers.naming import find_one
 from kg.answers.replies import Answer, Item, Page, Window, in_reading_order, lines_text
 from kg.model.errors import BadInput
@@ -106,7 +106,7 @@ def callers(reader: GraphReader, symbol: str, window: Window) -> Callers:
         lesser.page(list(possible.values()), link),
         lesser.page(sites, _unresolved),
         lesser.page([pair for pair in found if pair[0].label not in _CALLS], link),
-        [] if certain else _notes(reader, node),
+        [] if certain else hidden_users(reader, node),
     )
 
 
@@ -125,15 +125,6 @@ def callees(reader: GraphReader, symbol: str, window: Window) -> Callees:
         window.page([site for site in sites if not site.external], _unresolved),
         window.page([site for site in sites if site.external], _unresolved),
     )
-
-
-def _notes(reader: GraphReader, node: Node) -> list[str]:
-    notes = [
-        "The language calls this with no call written. Its impact follows the users of its class."
-    ] * is_implicit(node)
-    if external := sum(len(site.lines) for site in reader.sites_named([node.name], external=True)):
-        notes.append(f"Calls with this name that lead to a package or a built-in: {external:,}.")
-    return notes + unread_note(reader, node.path)
 
 
 def _code(reader: GraphReader, text: str) -> Node:

@@ -25,7 +25,16 @@ def is_implicit(node: Node) -> bool:
     return node.kind == "method" and _IMPLICIT.fullmatch(node.name) is not None
 
 
-def unread_note(reader: GraphReader, path: str | None) -> list[str]:
+def hidden_users(reader: GraphReader, node: Node) -> list[str]:
+    notes = [
+        "The language calls this with no call written. Its impact follows the users of its class."
+    ] * is_implicit(node)
+    if external := sum(len(site.lines) for site in reader.sites_named([node.name], external=True)):
+        notes.append(f"Calls with this name that lead to a package or a built-in: {external:,}.")
+    return notes + _unread_note(reader, node.path)
+
+
+def _unread_note(reader: GraphReader, path: str | None) -> list[str]:
     """Of the files that could use something in `path`."""
     file = files_of(reader).get(path or "")
     count = _unread(reader)[_family(file)] if file else 0

@@ -9,6 +9,10 @@ from kg.store.reader import GraphReader
 
 MAX_CANDIDATES = 20
 _MAX_SUGGESTIONS = 5
+_SEPARATOR = re.compile(r"::|->|\\|(?<=\w)[#:](?=[^\W\d])")
+_DECORATION = re.compile(
+    r"^\(\*?(?=\w+\)\.)|(?<=\w)\)(?=\.)|(?<=\w)(\([^()]*\)|/\d+)$"
+)  # `(*T).m`, `f(int)`, `f/2`
 _SIMILAR = 70  # percent
 
 
@@ -23,7 +27,8 @@ def find_one(reader: GraphReader, text: str) -> Node:
     if not found:
         similar = suggestions(reader, text)
         raise NotFound(f"{text!r} was not found." + (" Did you mean:" if similar else ""), similar)
-    options = [Item.of(node).text() for node in found[:MAX_CANDIDATES]]
+    overloads = len({(node.path, node.qualified_name) for node in found}) < len(found)
+    options = [Item.of(node).text() + f"  {node.signature}" * overloads for node in found[:MAX_CANDIDATES]]
     shown = f" The first {MAX_CANDIDATES} follow; a search lists all." if len(found) > MAX_CANDIDATES else ""
     raise Ambiguous(
         f"{text!r} is ambiguous: it has {len(found)} definitions.{shown} Ask with one of:", options
@@ -45,34 +50,49 @@ def matches(reader: GraphReader, text: str) -> list[Node]:
         return [next(iter(found.values()))]
     if not separator or not re.search(r"[./]", place):  # `Type::method` has no path
         path, name = "", text
-    name = name.replace("::", ".")
-    last, file_name = name.rpartition(".")[2], _relative(reader, text).rpartition("/")[2]
+    dotted = _SEPARATOR.sub(".", _DECORATION.sub("", name)).lstrip(".")
+    last, file_name = dotted.rpartition(".")[2], _relative(reader, text).rpartition("/")[2]
     named = [
         node
         for node in reader.nodes_named({last, name, file_name})
         if not path or _ends_with(node.path, path, "/")
     ]
-    symbols = [node for node in named if node.label == "Symbol" and node.name in (last, name)]
+    symbols = [node for node in named if node.label in ("Symbol", "Route") and node.name in (last, name)]
     candidates = (
-        [node for node in symbols if node.qualified_name == name and (path or "." in name)]
-        or [node for node in symbols if _ends_with(node.qualified_name, name, ".")]
+        [
+            node
+            for node in symbols
+            if node.qualified_name == dotted and (path or "." in dotted) and node.kind != "suite"
+        ]
+        or [node for node in symbols if node.name == name or _ends_with(node.qualified_name, dotted, ".")]
         or [
             node
             for node in named
             if node.label == "File" and _ends_with(node.path, _relative(reader, text), "/")
         ]
-        or [node for node in symbols if _in_module(node, name)]
+        or [node for node in symbols if _in_module(node, dotted)]
         or [node for node in named if node.label == "Package" and node.name == text]
         or list(reader.nodes([design_id(text), f"package:{text}"]).values())
     )
-    return sorted(candidates, key=in_reading_order)
+    # A constructor, a test group and an inline handler only borrow their name.
+    routes = {node.name for node in candidates if node.label == "Route"}
+    own = [
+        node
+        for node in candidates
+        if node.kind not in ("constructor", "suite") and (node.label == "Route" or node.name not in routes)
+    ]
+    return sorted(own or candidates, key=in_reading_order)
 
 
 def suggestions(reader: GraphReader, text: str) -> list[str]:
     from rapidfuzz import fuzz, process
 
     is_path = "/" in text and "::" not in text
-    wanted = text.rpartition("/")[2] if is_path else re.split(r"::|\.", text)[-1] or text
+    wanted = (
+        text.rpartition("/")[2]
+        if is_path
+        else _SEPARATOR.sub(".", _DECORATION.sub("", text)).rpartition(".")[2] or text
+    )
     names = sorted(reader.names())
     close = process.extract(wanted, names, scorer=fuzz.ratio, processor=str.lower, score_cutoff=_SIMILAR)
     longer = sorted((name for name in names if name.lower().startswith(wanted.lower())), key=len)
@@ -98,9 +118,9 @@ def _ends_with(whole: str | None, end: str, separator: str) -> bool:
 
 
 def _in_module(node: Node, dotted: str) -> bool:
-    """As in `shop.cart.Cart.add`, or Go's `binding.Default`."""
-    module = dotted.removesuffix(f".{node.qualified_name}").replace(".", "/")
-    stem = (node.path or "").rpartition(".")[0]
-    return _ends_with(dotted, node.qualified_name or "", ".") and (
-        _ends_with(stem, module, "/") or _ends_with(stem.rpartition("/")[0], module, "/")
-    )
+    """As in `shop.cart.Cart.add` or `crate::cart::add`: the extra names must be in its path."""
+    if not _ends_with(dotted, node.qualified_name or "", "."):
+        return False
+    module = dotted.removesuffix(f".{node.qualified_name}").lower().replace("-", "_").split(".")
+    steps = iter(re.split(r"[./]", (node.path or "").lower().replace("-", "_")))
+    return all(step in steps for step in module if step != "crate")

@@ -101,7 +101,9 @@ Dependencies = dict[str, list[tuple[str, str, int]]]  # path to (path or package
 def dependence_of(edge: Edge) -> str | None:
     if edge.label == "IMPORTS":
         return TYPE_IMPORT if edge.type_only else IMPORT
-    return CALL if edge.label == "CALLS" else GUESS if edge.label == "MAY_CALL" else None
+    # A Go type implements an interface without knowing of it.
+    extends = edge.label == "INHERITS" or (edge.label == "IMPLEMENTS" and ".go::" not in edge.source)
+    return CALL if extends or edge.label == "CALLS" else GUESS if edge.label == "MAY_CALL" else None
 
 
 def place_of(id: str) -> str:

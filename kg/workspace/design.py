@@ -1,5 +1,6 @@
 """Questions about the design, and about changes judged against it."""
 
+from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
 from msgspec import Meta
@@ -36,6 +37,7 @@ class DesignQuestions(Revisions):
     ) -> Written:
         """Start design files. Nothing is overwritten."""
         with self._reading(None) as [reader]:
+            self._refuse_ignored_design()
             return self._bounded(design_init(reader, name, description, infer=infer, writable=self._writable))
 
     @operation(tool="design_status", example="kg design status")
@@ -132,6 +134,13 @@ class DesignQuestions(Revisions):
         """Oversized modules, long functions, crowded folders and source in no scope."""
         with self._reading(at) as [reader]:
             return convention_status(reader, self._window(limit, offset))
+
+    def _refuse_ignored_design(self) -> None:
+        linked = Path(self._location.root, ".kg").is_symlink()  # git cannot say; the write refuses it
+        if not linked and self._location.git.ignored([".kg/project.yaml"]):
+            raise Refused(
+                "Git ignores .kg/, so a design there would not be read. Add `!/.kg/` to .gitignore."
+            )
 
     def _bounded(self, answer: Whole) -> Whole:
         """For a reply that holds a document, which cannot be cut."""

@@ -83,8 +83,8 @@ def _by_subfolder(folder: str, paths: list[str]) -> dict[str, list[str]]:
 
 def _globs(folder: str, paths: list[str]) -> list[str]:
     if folder:
-        return [re.sub(r"[*?\[]", r"[\g<0>]", folder) + "**"]
-    return sorted({"*." + path.rpartition(".")[2] for path in paths})
+        return [re.sub(r"[*?\[:~]|^\s", r"[\g<0>]", folder).replace("\\", "?") + "**"]
+    return sorted({"*." + path.rpartition(".")[2] if "." in path else path for path in paths})
 
 
 def _ids(folders: list[str]) -> dict[str, str]:

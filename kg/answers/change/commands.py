@@ -19,6 +19,8 @@ from kg.store.reader import GraphReader
 _MAX_COMMAND_BYTES = 100_000  # well within what a shell takes
 _MAX_LISTED = 20
 _PYTEST_FILE = re.compile(r"(test_.*|.*_test|tests)\.py")
+_SKIPS_ITSELF = re.compile(r"importorskip|allow_module_level|SkipTest")
+_BUILD_TAG = re.compile(r"^//go:build (?!!)(?!.*\b(linux|darwin|unix|go1)\b)", re.MULTILINE)
 _JS_TEST_FILE = re.compile(r".*(\.(test|spec)|/__tests__/.*)\.[cm]?[jt]sx?")
 
 
@@ -36,7 +38,7 @@ class TestRun(Struct):
     whole_suite: str | None  # why every test must run
     test_files: int
     commands: list[Command]
-    other_files: list[str]  # the first selected test files whose runner is not known
+    other_files: list[str]  # the first selected test files that no command runs
 
     def lines(self) -> Iterator[str]:
         if self.whole_suite:
@@ -48,7 +50,7 @@ class TestRun(Struct):
                 else "No test is known to reach this."
             )
         yield from (f"  {command.text()}" for command in self.commands)
-        yield from (f"  # and {path}" for path in self.other_files)
+        yield from (f"  {path} (no command is known for it)" for path in self.other_files)
 
 
 class Tests(Answer):
@@ -77,14 +79,15 @@ def test_run(reader: GraphReader, selection: Selection, max_bytes: int) -> TestR
     elif selection.too_wide:
         reason = "this reaches too much to list quickly, and `kg tests` lists it all"
     else:
+        runnable = {path: nodes for path, nodes in by_file.items() if _is_runnable(reader, files[path])}
+        others = [path for path, nodes in by_file.items() if path not in runnable and _seems_test(nodes)]
         # Where the names of tests are too many, their files are shorter.
-        for chosen in (by_file, {path: [files[path]] for path in by_file}):
+        for chosen in (runnable, {path: [files[path]] for path in runnable}):
             commands = _commands(reader, chosen, whole=False)
             if sum(len(command.text()) + 3 * len(command.arguments) for command in commands) <= min(
                 max_bytes, _MAX_COMMAND_BYTES
             ):
-                others = [path for path in by_file if files[path].get("language") not in (None, *_RUNNERS)]
-                return TestRun(None, len(by_file), commands, others[:_MAX_LISTED])
+                return TestRun(None, len(runnable) + len(others), commands, others[:_MAX_LISTED])
         reason = f"the {len(by_file):,} files that are selected are too many to list"
     tests = [file for file in files.values() if file.is_test and file.get("language")]
     # One file of a folder is enough to find its runner. Rust keeps tests in any file.
@@ -94,6 +97,30 @@ def test_run(reader: GraphReader, selection: Selection, max_bytes: int) -> TestR
     }
     everything = {file.ref: [file] for file in sorted(samples.values(), key=lambda file: file.id)}
     return TestRun(reason, len(tests), _commands(reader, everything, whole=True)[:_MAX_LISTED], [])
+
+
+def _is_runnable(reader: GraphReader, file: Node) -> bool:
+    """Whether its runner takes it by default. Naming any other file makes the command fail."""
+    match file.get("language"):
+        case "python":
+            return _PYTEST_FILE.fullmatch(file.name) is not None
+        case "go":
+            is_test = file.name.endswith("_test.go") and "testdata/" not in file.ref
+            return is_test and not _BUILD_TAG.search(reader.source(file) or "")
+        case "rust":
+            return True
+        case language:
+            return language in _RUNNERS and _JS_TEST_FILE.fullmatch("/" + file.ref) is not None
+
+
+def _seems_test(nodes: list[Node]) -> bool:
+    """Not only a helper that lies among tests."""
+    return any(
+        node.kind == "suite"
+        or is_test_case(node.kind, node.name)
+        or (node.label == "File" and node.get("language") != "python")
+        for node in nodes
+    )
 
 
 def _commands(reader: GraphReader, by_file: dict[str, list[Node]], *, whole: bool) -> list[Command]:
@@ -119,7 +146,6 @@ def _pytest(
     ids = [
         ("./" if path.startswith(("-", "@")) else "") + "::".join([path, *filter(None, name.split("."))])
         for path, nodes in (chosen or {}).items()
-        if _PYTEST_FILE.fullmatch(path.rpartition("/")[2])
         for name in _pytest_names(reader, nodes)
     ]
     return [("pytest", ["pytest", *ids])] if ids or chosen is None else []
@@ -127,15 +153,23 @@ def _pytest(
 
 def _pytest_names(reader: GraphReader, nodes: list[Node]) -> list[str]:
     """pytest fails on an id that it does not collect, so any doubt selects the file, which is ""."""
-    if any(node.label == "File" for node in nodes):
+    text = reader.source(files_of(reader)[nodes[0].path or ""]) or ""
+    if any(node.label == "File" for node in nodes) or _SKIPS_ITSELF.search(text):
         return [""]
+    lines = text.split("\n")
     symbols = {node.qualified_name: node for node in reader.nodes_in([nodes[0].path or ""])}
     names = set()
     for node in nodes:
         outer = symbols[(node.qualified_name or "").partition(".")[0]]
         inner = symbols.get(".".join((node.qualified_name or "").split(".")[:2]), outer)
+        depths = [
+            len(line) - len(line.lstrip())
+            for line in (lines[(each.line or 1) - 1] for each in (outer, inner))
+        ]
+        if depths[0] or depths[1] > 4:  # it is defined under a condition
+            return [""]
         if outer.kind == "function" and outer.name.startswith("test"):
-            if outer.start_line == outer.line or ".fixture" not in _decorators(reader, outer):
+            if not re.search(r"@[\w.]*fixture\b", "\n".join(lines[(outer.start_line or 1) - 1 : outer.line])):
                 names.add(outer.name)
         elif outer.kind == "class" and _has_tests(outer, symbols):
             if not (outer.name.startswith("Test") or "TestCase" in (outer.signature or "")):
@@ -147,11 +181,6 @@ def _pytest_names(reader: GraphReader, nodes: list[Node]) -> list[str]:
                 or ""
             )
     return sorted(name for name in names if "." not in name or name.partition(".")[0] not in names)
-
-
-def _decorators(reader: GraphReader, node: Node) -> str:
-    lines = (reader.source(files_of(reader)[node.path or ""]) or "").split("\n")
-    return "".join(lines[(node.start_line or 1) - 1 : (node.line or 1) - 1])
 
 
 def _has_tests(holder: Node, symbols: dict[str | None, Node]) -> bool:
@@ -167,11 +196,11 @@ def _go(
         return [("go", ["go", "test", "./..."])]
     packages: dict[str, list[Node]] = defaultdict(list)
     for path, nodes in chosen.items():
-        if path.endswith("_test.go") and "testdata/" not in path:
-            packages["./" + path.rpartition("/")[0]] += nodes
+        packages["./" + path.rpartition("/")[0]] += nodes
     commands = []
     for package, nodes in packages.items():
-        named = all(node.kind == "function" for node in nodes)  # a suite's method has no name of its own
+        # A suite's method has no name of its own, and TestMain runs around every test.
+        named = all(node.kind == "function" and node.name != "TestMain" for node in nodes)
         only = ["-run", f"^({'|'.join(node.name for node in nodes)})$"] * named
         commands.append(("go", ["go", "test", package, *only]))
     return commands
@@ -184,15 +213,16 @@ def _cargo(
     nodes = [node for each in (chosen or {}).values() for node in each]
     wholly = {node.path or "" for node in nodes if node.kind != "test"}
     names = sorted({node.name for node in (*nodes, *reader.nodes_in(wholly)) if node.kind == "test"})
-    return [("cargo", ["cargo", "test", *["--"] * bool(names), *names])] if names or chosen is None else []
+    commands = [["cargo", "test", *["--"] * bool(names), *names]]
+    if names and folder + "src/lib.rs" in files_of(reader):  # a filter leaves the doctests out
+        commands.append(["cargo", "test", "--doc"])
+    return [("cargo", command) for command in commands]
 
 
 def _node(
     reader: GraphReader, folder: str, chosen: dict[str, list[Node]] | None
 ) -> list[tuple[str, list[str]]]:
-    paths = ["./" + path for path in chosen or () if _JS_TEST_FILE.fullmatch("/" + path)]
-    if chosen is not None and not paths:
-        return []
+    paths = ["./" + path for path in chosen or ()]
     files = files_of(reader)
     manifests = [
         reader.source(files[path]) or ""

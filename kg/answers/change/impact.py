@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from kg.answers.caveats import is_implicit, unread_note
+from kg.answers.caveats import hidden_users, is_implicit
 from kg.answers.change.commands import TestRun, test_run
 from kg.answers.change.comparison import Comparison, Pair
 from kg.answers.change.diff import NodeChange
@@ -131,7 +131,7 @@ def impact(targets: Targets, depth: int, window: Window) -> Impact:
         len({reach.node.path for reach in hits}),
         sum(len(site.lines) for site in sites if site.source not in reached),
         test_run(reader, select(targets, _QUICK_SELECTION), window.max_bytes) if change else None,
-        [] if hits or not targets.named else unread_note(reader, targets.named[0].path),
+        [] if hits or not targets.named else hidden_users(reader, targets.named[0]),
     )
 
 

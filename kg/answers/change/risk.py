@@ -19,7 +19,7 @@ from kg.answers.design.trace import touched_requirements, trace_of
 from kg.answers.replies import Answer, Page, Window
 from kg.model.graph import Node
 from kg.model.revision import Revision
-from kg.model.testfiles import is_test_case
+from kg.model.testfiles import is_test_case, is_test_path
 from kg.model.text import counted
 from kg.model.words import count_words
 
@@ -143,7 +143,7 @@ class _Assessment:
             code, message = (
                 ("source-change", "nothing else applies")
                 if self._real
-                else ("cosmetic", "only comments, layout or docs changed")
+                else ("cosmetic", "only comments, layout, docs or design changed")
             )
             reasons = [Reason(code, "low", message, [])]
         self.reasons = sorted(reasons, key=lambda reason: -LEVELS.index(reason.level))
@@ -173,6 +173,8 @@ class _Assessment:
             "the design has errors",
             sorted({each.path for each in design_errors(self._reader)}),
         )
+        removed = [name_of(id) for id in earlier.items.keys() - design.items.keys()]
+        yield from _reason("design-removed", "high", "the design no longer has", removed)
         code = [pair for pair in self._pairs if not (pair.node.label == "File" and is_prose(pair.node))]
         owners = [
             *design.components_of(pair.new.id for pair in code if pair.new),
@@ -218,9 +220,9 @@ class _Assessment:
         deleted = [
             old.ref
             for old, new, _ in symbols
-            if old and not new and old.is_test and is_test_case(old.kind, old.name)
+            if old and _is_collected(old) and not (new and _is_collected(new))
         ]
-        yield from _reason("deleted-test", "high", "a test was deleted", deleted)
+        yield from _reason("deleted-test", "high", "a test was deleted, or renamed out of its suite", deleted)
         files = [
             pair.node
             for pair in self._pairs
@@ -286,6 +288,16 @@ class _Assessment:
                 f"{counted(len(self._real), 'file')} and {counted(lines, 'line')} changed",
                 [],
             )
+
+
+def _is_collected(node: Node) -> bool:
+    """A runner tells a test file by its name alone, where the graph goes by its folder too."""
+    by_name = (
+        node.kind == "test"
+        or is_test_path((node.path or "").rpartition("/")[2])
+        or not (node.path or "").endswith((".py", ".go"))
+    )
+    return node.is_test and is_test_case(node.kind, node.name) and by_name
 
 
 def _is_sensitive(node: Node) -> bool:

@@ -14,7 +14,8 @@ from kg.model.testfiles import is_test_case
 from kg.store.reader import GraphReader
 
 _PROSE = re.compile(
-    r"\.(md|rst|adoc)$|(^|/)(docs?/|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGE|README|\.gitignore$)"
+    r"\.(md|rst|adoc)$|^docs?/(?!.*(requirements|constraints)[^/]*$)"
+    r"|(^|/)(LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGE|README|\.gitignore$)"
 )
 _METHODS = ("method", "property")
 
@@ -54,6 +55,8 @@ def select(targets: Targets, most_nodes: int) -> Selection:
         node for node in targets.named if node.label == "Symbol" and not node.is_test and node.id in reached
     ]
     untraced = [node.ref for node in targets.named if node.label == "File" and _is_untraceable(node)]
+    # Doctests and the tests that macros make are in no graph, so changed Rust stands for its own file's.
+    tests += [node for node in changed if node.ref.partition("::")[0].endswith(".rs")]
     return Selection(tests, untraced, bool(frontier), [node for node in changed if node.id not in tested])
 
 
@@ -105,8 +108,9 @@ def _steps(reader: GraphReader, frontier: dict[str, Node]) -> Iterator[tuple[str
     ]
     classes = {edge.source: edge.target for edge, _ in reader.neighbours(cases, "in", ["CONTAINS"])}
     yield from ((classes[edge.target], heir) for edge, heir in reader.neighbours(classes, "in", ["INHERITS"]))
-    if shared := [node for node in frontier.values() if node.name == "conftest.py"]:
-        yield from _below(reader, shared)
+    for file in frontier.values():
+        if file.label == "File" and (file.name == "conftest.py" or file.get("language") == "go"):
+            yield from ((file.id, test) for test in _loaded_with(reader, file))
 
 
 def _is_reached_by_name(node: Node) -> bool:
@@ -141,14 +145,17 @@ def _has_unseen_callers(node: Node, is_used: bool, is_dispatched: bool) -> bool:
     )
 
 
-def _below(reader: GraphReader, settings: list[Node]) -> Iterator[tuple[str, Node]]:
-    for each in settings:
-        folder = each.ref.removesuffix(each.name)
-        yield from (
-            (each.id, file)
-            for path, file in files_of(reader).items()
-            if file.is_test and file.get("language") == "python" and path.startswith(folder)
-        )
+def _loaded_with(reader: GraphReader, file: Node) -> Iterator[Node]:
+    """The test files that run a file's top level without importing it, in pytest and in Go."""
+    folder, language = file.ref.removesuffix(file.name), file.get("language")
+    for path, test in files_of(reader).items():
+        if (
+            test.is_test
+            and path.startswith(folder)
+            and test.get("language") == language
+            and (language != "go" or path == folder + test.name)
+        ):
+            yield test
 
 
 def _leading_to(ends: Iterable[str], causes: dict[str, list[str]]) -> set[str]:

@@ -1,5 +1,6 @@
 """Where impact starts: the nodes that a name or a change stands for."""
 
+import re
 from typing import NamedTuple
 
 from kg.answers.change.comparison import Comparison
@@ -10,6 +11,10 @@ from kg.model.revision import DESIGN_FOLDERS
 from kg.store.reader import GraphReader
 
 USES = ("CALLS", "MAY_CALL", "REFERENCES", "INHERITS", "IMPLEMENTS", "OVERRIDES")
+# What separates declarations, with comments; and the names that one declares.
+_C = re.compile(r"//[^\n]*|/\*.*?\*/|[;{}]", re.DOTALL), re.compile(r"(\w+) ?\(")
+_OCAML = re.compile(r"\(\*.*?\*\)|(?=\bval\b)", re.DOTALL), re.compile(r"^val (\w+)")
+_DECLARING = {"c-header": _C, "cpp": _C, "ocaml-interface": _OCAML}
 _FUNCTIONS = ("function", "method", "constructor", "property", "test")
 
 
@@ -68,9 +73,38 @@ def targets_changed(change: Comparison) -> Targets:
     ]
     rebound -= {pair.node.id for pair in pairs} | {orphan.node.id for orphan in orphans}
     others = [survivors[id] for id in rebound if id in survivors]
+    known = {node.id for node in (*others, *(pair.node for pair in pairs))}
+    others += [
+        node for node in _redeclared(change, {pair.node.path for pair in pairs}) if node.id not in known
+    ]
     seeds = _with_members(after, [pair.new for pair in pairs if pair.new])
     named = sorted([*(pair.node for pair in pairs), *others], key=in_reading_order)
     return Targets(after, change, named, seeds + others, orphans)
+
+
+def _redeclared(change: Comparison, paths: set[str | None]) -> list[Node]:
+    """The functions whose declarations changed in a header or interface, which has no node for them."""
+    found: dict[str, Node] = {}
+    for old, new, _ in change.files:
+        syntax = _DECLARING.get(new.get("language")) if new else None
+        if old and new and syntax and new.path in paths:
+            separator, declared = syntax
+            before, after = (
+                {" ".join(piece.split()) for piece in separator.split(reader.source(file) or "")}
+                for reader, file in ((change.before, old), (change.after, new))
+            )
+            names = {name for piece in before ^ after for name in declared.findall(piece)}
+            linked = change.after.neighbours([new.id], "in", ["IMPORTS"]) + change.after.neighbours(
+                [new.id], "out", ["REFERENCES"]
+            )
+            places = {other.path for _, other in linked}
+            named = change.after.nodes_named(names)
+            found |= {
+                node.id: node
+                for node in named
+                if node.name in names and node.path in places and node.label == "Symbol"
+            }
+    return list(found.values())
 
 
 def _with_members(reader: GraphReader, nodes: list[Node]) -> list[Node]:

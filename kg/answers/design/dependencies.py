@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kg.answers.derived import dependencies_of, files_of
 from kg.answers.design.ownership import Owners
-from kg.model.graph import CALL, GUESS, IMPORT, TYPE_IMPORT, Edge, dependence_of, file_id
+from kg.model.graph import CALL, GUESS, IMPORT, TYPE_IMPORT, Edge, dependence_of, file_id, path_of
 from kg.store.reader import GraphReader
 
 _IGNORABLE = {"type-only": (TYPE_IMPORT,), "guesses": (GUESS,), "calls": (CALL, GUESS)}
@@ -28,10 +28,14 @@ class Crossing(NamedTuple):
         return f"{self.path} -> {self.target}"
 
     def edges(self, reader: GraphReader) -> list[Edge]:
-        found = [
-            edge for edge in reader.edges_between(self.path, self.target) if dependence_of(edge) == self.how
+        edges = reader.edges_between(self.path, self.target)
+        found = [edge for edge in edges if dependence_of(edge) == self.how]
+        ends = (self.source_id, self.target_id)
+        exact = [
+            edge
+            for edge in edges
+            if (edge.source, edge.target) == ends and (edge in found or edge.label == "REFERENCES")
         ]
-        exact = [edge for edge in found if (edge.source, edge.target) == (self.source_id, self.target_id)]
         return sorted(
             exact if self.edge_count == 1 and exact else found, key=lambda edge: (edge.lines, edge.target)
         )
@@ -49,6 +53,8 @@ def crossings(
     """`keep` rules out pairs of files early. It is not asked about a file that several components share."""
     skipped = {how for name in ignore for how in _IGNORABLE.get(name, ())}
     files, split = files_of(reader), owners.split_files
+    if split and CALL not in skipped:
+        yield from _unsummarised(reader, owners, ignore)
     for path, targets in dependencies_of(reader).items():
         if "tests" in ignore and files[path].is_test:
             continue
@@ -74,6 +80,23 @@ def crossings(
                     file_id(path),
                     target if target not in files else file_id(target),
                 )
+
+
+def _unsummarised(reader: GraphReader, owners: Owners, ignore: Collection[str]) -> Iterator[Crossing]:
+    """A symbol that is mapped by name is also used by being named, and from its own file."""
+    inside = (edge for path in sorted(owners.split_files) for edge in reader.edges_between(path, path))
+    edges = [edge for edge in inside if dependence_of(edge) == CALL or edge.label == "REFERENCES"]
+    for edge, user in reader.neighbours(owners.symbols, "in", ["REFERENCES"]):
+        path, target = path_of(edge.source), path_of(edge.target)
+        for_types = any(each[:2] == (target, TYPE_IMPORT) for each in dependencies_of(reader).get(path, ()))
+        if (
+            path != target
+            and not (user.is_test and "tests" in ignore)
+            and not (for_types and "type-only" in ignore)
+        ):
+            edges.append(edge)
+    for edge in edges:
+        yield Crossing(path_of(edge.source), path_of(edge.target), CALL, 1, edge.source, edge.target)
 
 
 def between_components(reader: GraphReader, owners: Owners, ignore: Collection[str]) -> Grouped:

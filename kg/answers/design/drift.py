@@ -65,6 +65,7 @@ def drift_issues(reader: GraphReader, change: Comparison | None, run_cypher: Run
         *(_implementation_drift(design, change) if change else ()),
         *_dependencies(reader, design),
         *_unmapped(reader, design),
+        *_unread(reader, design),
     ]
     return sorted(issues, key=lambda issue: not issue.blocking)
 
@@ -145,6 +146,17 @@ def _unmapped(reader: GraphReader, design: Design) -> Iterator[Issue]:
             "Add them to a component's `implementation`.",
             instances,
         )
+
+
+def _unread(reader: GraphReader, design: Design) -> Iterator[Issue]:
+    """It advises only, since vendored and generated files often cannot be read."""
+    owned, by_owner = design.owners.files, defaultdict(list)
+    for path, file in sources_of(reader).items():
+        if file.get("status") != "parsed" and path in owned and not file.is_test:
+            by_owner[name_of(owned[path])].append(Instance(path, Place(path, 1, file.get("status"))))
+    for owner, instances in sorted(by_owner.items()):
+        message = f"{counted(len(instances), 'file')} of {owner} could not be read in full, so may hide drift"
+        yield Issue("unread-code", False, owner, "", message, "`kg status` says why.", instances)
 
 
 def _design_drift(design: Design, change: Comparison) -> Iterator[Issue]:

@@ -8,9 +8,9 @@ from kg.answers.change.comparison import Comparison
 from kg.answers.design.baseline import Accepted, accept, read_baseline, without
 from kg.answers.design.dependencies import between_components, established
 from kg.answers.design.drift import NO_DESIGN, drift_issues
-from kg.answers.design.findings import Finding, Issue
+from kg.answers.design.findings import Finding, Instance, Issue, Place
 from kg.answers.design.rules import RunCypher
-from kg.answers.design.state import design_errors, design_of, name_of
+from kg.answers.design.state import design_diagnostics, design_errors, design_of, name_of
 from kg.answers.design.trace import Coverage, coverage, coverage_gaps, design_state
 from kg.answers.replies import Answer, Page, Window
 from kg.model.graph import Diagnostic
@@ -68,11 +68,14 @@ class Check(Answer):
         )
         if self.design != "missing":
             yield "Coverage: " + "; ".join(each.text() for each in self.coverage)
+        if self.design == "valid" and not self.base:
+            yield "Changed signatures are judged only against a base."
         yield self.verdict()
 
 
 def check(reader: GraphReader, change: Comparison | None, run_cypher: RunCypher, window: Window) -> Check:
     issues, baseline = all_issues(reader, change, run_cypher), read_baseline(reader)
+    issues = [*_warnings(reader), *issues]
     present = accept(issues)
     beyond_baseline = without((issue for issue in issues if issue.blocking), baseline)
     failures = beyond_baseline
@@ -98,6 +101,16 @@ def check(reader: GraphReader, change: Comparison | None, run_cypher: RunCypher,
         left - _size(accept(failures)),
         window.page(unneeded if state == "valid" else [], str),
     )
+
+
+def _warnings(reader: GraphReader) -> Iterator[Issue]:
+    """A misnamed design file holds rules that do not run."""
+    for each in design_diagnostics(reader):
+        if each.severity != "error":
+            where = [Instance(each.code, Place(each.path, each.line or 1, each.code))]
+            yield Issue(
+                "design-warning", False, each.path, each.code, f"{each.path}: {each.message}", "", where
+            )
 
 
 def all_issues(reader: GraphReader, change: Comparison | None, run_cypher: RunCypher) -> list[Issue]:

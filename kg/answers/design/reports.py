@@ -21,6 +21,8 @@ _RULES = {
     "rule-violation": "An executable constraint is violated",
     "undeclared-dependency": "A component depends on one that it does not declare",
     "unobserved-dependency": "A declared dependency is not seen in the code",
+    "unread-code": "Source that could not be read in full",
+    "design-warning": "A design file may not do what is meant",
     "unmapped-code": "Source that no component owns",
 }
 _MAX_ARROWS = 60  # a diagram with more is unreadable

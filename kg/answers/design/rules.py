@@ -1,5 +1,6 @@
 """Runs the constraints that have a `rule`."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from itertools import pairwise
@@ -13,6 +14,7 @@ from kg.answers.design.dependencies import Crossing, crossings
 from kg.answers.design.findings import Instance, Issue, Place, instances_of, is_certain
 from kg.answers.design.state import design_of
 from kg.model.errors import KgError
+from kg.model.globs import specificity
 from kg.model.graph import Node, design_id, file_id, place_of
 from kg.model.text import counted
 from kg.store.reader import GraphReader
@@ -76,7 +78,7 @@ class _Selection:
                 self._components[item.id] = selector
                 places = [path for path, owner in design.owners.files.items() if owner == item.id]
             elif selector.startswith("package:"):
-                places = [node.id for node in reader.nodes_named([selector[8:]]) if node.label == "Package"]
+                places = _packages(reader, selector.removeprefix("package:"))
             elif not (places := tree_of(reader).match(selector.removeprefix("./").rstrip("/"))):
                 raise KgError(f"{selector!r} is not a component, and matches no file.")
             self.places |= dict.fromkeys(places, selector)
@@ -87,6 +89,19 @@ class _Selection:
         if owner := self._owners.by_name(id):
             return self._components.get(owner) or (None if by_file in self._components.values() else by_file)
         return by_file
+
+
+def _packages(reader: GraphReader, name: str) -> list[str]:
+    """That package and those below it. None is no error: a rule may forbid what nobody imports yet."""
+
+    def steps(text: str) -> list[str]:
+        return re.split(r"[./\\]|::", text.removeprefix("node:").lower().replace("-", "_"))
+
+    wanted, known = steps(name), [(steps(node.name), node) for node in reader.nodes_labelled(["Package"])]
+    found = [node.id for own, node in known if own[: len(wanted)] == wanted]
+    if not found and (wider := sorted(node.name for own, node in known if wanted[: len(own)] == own)):
+        raise KgError(f"imports of {name!r} are known only as `package:{wider[-1]}`.")
+    return found
 
 
 def _crossings_between(
@@ -113,8 +128,13 @@ def _forbidden(reader: GraphReader, rule: dict[str, Any], ignore: Collection[str
 
 def _layers(reader: GraphReader, rule: dict[str, Any], ignore: Collection[str]) -> Iterator[Violation]:
     depth = {selector: level for level, layer in enumerate(rule["layers"]) for selector in layer}
-    # The longest first, so that `src/db` has its own files where `src` is a layer too.
-    selection = _Selection(reader, sorted(depth, key=len, reverse=True))
+    if len(depth) < sum(map(len, rule["layers"])):
+        raise KgError("it lists a name in more than one layer.")
+    # Components first, then narrow globs, so that `src/db` keeps its files where `src` is a layer too.
+    items = design_of(reader).items
+    selection = _Selection(
+        reader, sorted(depth, key=lambda each: (design_id(each) in items, specificity(each)), reverse=True)
+    )
     for (source, target), found in _crossings_between(reader, selection, selection, ignore).items():
         if depth[source] >= depth[target]:
             position = "beside" if depth[source] == depth[target] else "above"

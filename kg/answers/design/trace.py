@@ -168,6 +168,15 @@ def coverage_gaps(design: Design) -> Iterator[Issue]:
                     step,
                     [Instance(field, Place.of(item))],
                 )
+    for item in design.labelled("Requirement"):
+        if _is_covered(design, item) and not design.targets([item.id], "ACCEPTED_BY"):
+            where, message = (
+                [Instance("acceptance", Place.of(item))],
+                f"{item.ref} has no acceptance criterion",
+            )
+            yield Issue(
+                "coverage-gap", False, item.ref, "acceptance", message, "Fill in `acceptance`.", where
+            )
 
 
 def trace_of(design: Design, requirement: str) -> str:

@@ -37,5 +37,7 @@ def unwrapped(handler: Expr) -> Expr:
     """The handler inside `login_required(view)`, or the factory in `make_handler()`."""
     if handler is None or handler[0] != facts.CALL:
         return handler
+    if handler[1][0] == facts.MEMBER and handler[1][2] == "bind":
+        return unwrapped(handler[1][1])
     inner = [each for each in handler[2] if each and each[0] != facts.BOX]
     return union(*map(unwrapped, inner[:1])) if inner else unwrapped(handler[1])

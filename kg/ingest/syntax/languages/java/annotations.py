@@ -46,4 +46,5 @@ def routes(of_class: Annotations, of_method: Annotations) -> Iterator[tuple[str,
 
 def _paths(elements: dict[str, list[str]]) -> list[str]:
     given = elements.get("value") or elements.get("path") or ['"']
-    return [_WITH_DEFAULT.sub(r"\1", text[1:]) for text in given if text.startswith('"')]
+    # Another file's constant is not known here, and the route is still one.
+    return [_WITH_DEFAULT.sub(r"\1", text[1:]) if text.startswith('"') else "{?}" for text in given]
