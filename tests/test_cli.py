@@ -26,8 +26,13 @@ def shop(project):
 
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_each_commands_example_gives_text_and_json_that_name_the_revision(shop, name):
-    assert OPERATIONS[name].example.split("\n")[0] in shop.run(*name.split("_"), "--help").stdout
+    assert (
+        OPERATIONS[name].example.split("\n")[0]
+        in shop.run(*OPERATIONS[name].command.split(), "--help").stdout
+    )
     for example in OPERATIONS[name].example.split("\n"):
+        if OPERATIONS[name].effect == "runs" or re.search(r"\b(ID|FILE|FOLDER|URL)\b", example):
+            continue  # it needs a set-up of its own, which its feature's tests have
         arguments = shlex.split(example)[1:]
         text = shop.run(*arguments)
         shop.git("stash", "--include-untracked")

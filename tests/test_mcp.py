@@ -107,7 +107,10 @@ def test_every_tool_bounds_its_reply_and_says_how_to_go_on(project):
         ("design_status", "review_changes", "check_design", "convention_status", "dead_code_candidates"), most
     )
     # These have little to say of this project. They are cut by the same code, and must fit too.
-    brief = {operation.tool for operation in OPERATIONS.values() if not operation.writes} - {None, *questions}
+    brief = {operation.tool for operation in OPERATIONS.values() if operation.effect == "reads"} - {
+        None,
+        *questions,
+    }
 
     async def conversation(client):
         for tool, arguments in questions.items():

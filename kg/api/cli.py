@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn, get_args, get_origin
 
 import msgspec
 
@@ -20,7 +20,8 @@ from kg.workspace import Workspace
 Arguments = argparse.Namespace
 Parser = argparse.ArgumentParser
 
-_PHRASES = ("goal", "text")  # may be typed without quotes
+_PHRASES = ("goal", "text", "question")  # may be typed without quotes
+_VALUED = ("-C", "--store")  # the options before a command that take a value
 _REVISIONS = ("base", "at")
 # Text from a repository must not drive the terminal.
 _CONTROLS = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)], "�")
@@ -44,6 +45,7 @@ def main() -> NoReturn:
 
 def run(argv: Sequence[str]) -> int:
     try:
+        argv = _with_whole_command(argv)
         arguments = build_parser(argv).parse_args(argv)
         code: int | None = arguments.run(arguments)
         return code or 0
@@ -60,6 +62,27 @@ class _Parser(Parser):
         raise BadInput(f"{message}. See `{self.prog} --help`.")
 
 
+def _commands() -> dict[str, tuple[str, str, Callable[[Parser], None]]]:
+    derived = {
+        each.command: (each.summary, each.example, partial(_describe_operation, each))
+        for each in OPERATIONS.values()
+    }
+    return {**derived, **_COMMANDS}
+
+
+def _with_whole_command(argv: Sequence[str]) -> list[str]:
+    """A command of several words becomes one argument, as `evidence` and `evidence import` both exist."""
+    words, commands = list(argv), _commands()
+    valued = {n + 1 for n, word in enumerate(words) if word in _VALUED}
+    start = next((n for n, word in enumerate(words) if n not in valued and word[:1] != "-"), len(words))
+    for end in range(min(start + 3, len(words)), start, -1):
+        if (name := " ".join(words[start:end])) in commands:
+            return [*words[:start], name, *words[end:]]
+    if family := [name for name in commands if name.split()[:1] == words[start : start + 1]]:
+        raise BadInput(f"`kg {words[start]}` is the start of a command. Give one of:", family)
+    return words
+
+
 def build_parser(argv: Sequence[str]) -> Parser:
     """Describes only the commands that `argv` may name, because argparse is slow to set up."""
     parser = _Parser(prog="kg", description="A versioned knowledge graph of a code base.", allow_abbrev=False)
@@ -68,27 +91,15 @@ def build_parser(argv: Sequence[str]) -> Parser:
     )
     parser.add_argument("--json", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument("--version", action="version", version=f"kg {__version__}")
-    groups = {"": parser.add_subparsers(metavar="COMMAND", required=True)}
-    described = {
-        name: (each.summary, each.example, partial(_describe_operation, each))
-        for name, each in OPERATIONS.items()
-    }
-    for name, (summary, example, describe) in (described | _COMMANDS).items():
-        group, _, word = name.rpartition("_")
-        if group not in groups:
-            words = ", ".join(each.partition("_")[2] for each in described if each.startswith(group + "_"))
-            groups[group] = (
-                groups[""]
-                .add_parser(group, help=f"Commands: {words}.")
-                .add_subparsers(metavar="COMMAND", required=True)
-            )
-        command = groups[group].add_parser(
-            word,
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, (summary, example, describe) in _commands().items():
+        command = commands.add_parser(
+            name,
             help=summary,
             description=summary,
             epilog="example:\n  " + example.replace("\n", "\n  "),
             formatter_class=argparse.RawDescriptionHelpFormatter,
-            add_help=word in argv,
+            add_help=name in argv,
         )
         if command.add_help:
             command.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print JSON")
@@ -99,31 +110,34 @@ def build_parser(argv: Sequence[str]) -> Parser:
 
 def _describe_operation(operation: Operation, command: Parser) -> None:
     for name, _, type, help, default, required, positional in operation.parameters:
-        metavar = "REV" if name in _REVISIONS else None
+        metavar, flag = "REV" if name in _REVISIONS else None, "--" + name.replace("_", "-")
+        is_list = get_origin(type) is list
+        plain = get_args(type)[0] if is_list else type
+        read = str if plain in (str, int, float) or get_origin(plain) is Literal else _json
         if name == "parameters":
             _add_pairs(command, "--param", name, help)
         elif type is bool:
-            command.add_argument(f"--{name}", action="store_true", help=help)
+            command.add_argument(flag, action="store_true", help=help)
         elif positional:
-            command.add_argument(
-                name, nargs="+" if name in _PHRASES else None if required else "?", help=help
-            )
+            counts = ("+", "*") if is_list or name in _PHRASES else (None, "?")
+            command.add_argument(name, nargs=counts[not required], type=read, help=help)
             if name in _REVISIONS:  # the flag that other commands have
                 command.add_argument(f"--{name}", dest=f"{name}_flag", help=argparse.SUPPRESS)
         else:
-            command.add_argument(
-                f"--{name}", metavar=metavar, help=f"{help} (default: {default})" if default else help
-            )
+            help = f"{help} (default: {default})" if default else f"{help}; repeatable" if is_list else help
+            action = "append" if is_list else "store"
+            command.add_argument(flag, metavar=metavar, type=read, action=action, help=help)
 
     def ask(arguments: Arguments) -> int:
         typed = vars(arguments)
         given = {each.name: typed[each.name] for each in operation.parameters}
         given |= {name: value for name in _REVISIONS if (value := typed.get(f"{name}_flag")) is not None}
-        given |= {name: " ".join(given[name]) for name in _PHRASES if name in given}
+        given |= {name: " ".join(given[name]) for name in _PHRASES if isinstance(given.get(name), list)}
+        given = {name: value for name, value in given.items() if value != [] or name == "parameters"}
         if "parameters" in given:
             given["parameters"] = dict(given["parameters"])
         with _opened(arguments) as workspace:
-            answer = workspace.ask(operation.name, given)
+            answer = workspace.perform(operation.name, given)
         if arguments.json or given.get("format") == "json":
             _print_json(answer)
         else:
@@ -161,6 +175,13 @@ def _add_pairs(command: Parser, flag: str, name: str, help: str) -> None:
     )
 
 
+def _json(text: str) -> Any:
+    try:
+        return msgspec.json.decode(text)
+    except (ValueError, RecursionError) as error:
+        raise argparse.ArgumentTypeError(f"expected JSON: {error}") from None
+
+
 def _print_json(value: object) -> None:
     sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
 
@@ -190,7 +211,7 @@ def _describe_graphql(command: Parser) -> None:
             else arguments.query
         )
         with _opened(arguments) as workspace:
-            reply, code = execute(workspace.ask, text, dict(arguments.variables))
+            reply, code = execute(workspace.perform, text, dict(arguments.variables))
         _print_json(reply)
         return code
 

@@ -75,12 +75,12 @@ def _questions() -> list[str]:
         "",
         "Each is a command, a GraphQL field and a method of `kg.Workspace` of the same name.",
     ]
-    for name, operation in OPERATIONS.items():
+    for operation in OPERATIONS.values():
         tool = f" MCP tool: `{operation.tool}`." if operation.tool else ""
         summary = operation.summary.partition(", as in:")[0].removesuffix(".")
         lines += [
             "",
-            f"### {name.replace('_', ' ')}",
+            f"### {operation.command}",
             "",
             f"{summary}.{tool}",
             "",

@@ -63,11 +63,10 @@ class _Schema(strawberry.Schema):
 
 @cache
 def schema() -> strawberry.Schema:
-    query = create_type(
-        "Query", [_field(operation) for operation in OPERATIONS.values() if not operation.writes]
-    )
+    served = [operation for operation in OPERATIONS.values() if not operation.operator]
+    query = create_type("Query", [_field(operation) for operation in served if operation.effect == "reads"])
     mutation = create_type(
-        "Mutation", [_field(operation) for operation in OPERATIONS.values() if operation.writes]
+        "Mutation", [_field(operation) for operation in served if operation.effect != "reads"]
     )
     limits: list[Any] = [
         lambda: MaxTokensLimiter(MAX_TOKENS),

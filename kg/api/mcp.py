@@ -10,7 +10,7 @@ from mcp.server.stdio import stdio_server
 
 from kg import __version__
 from kg.api.pipes import standard_streams
-from kg.api.session import Session
+from kg.api.session import CLIENT, Session
 from kg.model.errors import BadInput, KgError, NotFound
 from kg.model.operation import OPERATIONS, Operation
 
@@ -82,7 +82,8 @@ def call(session: Session, name: str, arguments: dict[str, Any]) -> types.CallTo
         raise NotFound(f"There is no tool {name[:80]!r}. The tools are: {', '.join(_TOOLS)}.")
     if not isinstance(arguments, dict):
         raise BadInput("`arguments` must be an object.")
-    answer = session.ask(_TOOLS[name].name, {key: value for key, value in arguments.items() if key != "json"})
+    given = {key: value for key, value in arguments.items() if key != "json"}
+    answer = session.ask(_TOOLS[name].name, given, CLIENT._replace(is_model=True))
     if arguments.get("json") in (True, "true"):
         return types.CallToolResult(content=[], structured_content=msgspec.to_builtins(answer))
     return _text(answer.text())

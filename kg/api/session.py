@@ -5,9 +5,12 @@ from contextlib import suppress
 from typing import Any
 
 from kg.answers.replies import Answer
+from kg.model.caller import Caller, called_by
 from kg.model.errors import KgError
 from kg.repo.location import require_folder
 from kg.workspace import Workspace
+
+CLIENT = Caller("client", is_operator=False)
 
 
 class Session:
@@ -17,14 +20,15 @@ class Session:
         self._workspace: Workspace | None = None
         self._lock = threading.Lock()
 
-    def ask(self, name: str, arguments: dict[str, Any]) -> Answer:
+    def ask(self, name: str, arguments: dict[str, Any], who: Caller = CLIENT) -> Answer:
         with self._lock:
             is_first = self._workspace is None
             workspace = self._workspace = self._workspace or Workspace.open(
                 self._folder, max_reply_bytes=self._max_reply_bytes, writable=self.writable
             )
         try:
-            return workspace.ask(name, arguments)
+            with called_by(who):
+                return workspace.perform(name, arguments)
         finally:
             if is_first:  # afterwards, so that the first answer does not wait for it
                 threading.Timer(0.005, self._prepare, [workspace]).start()

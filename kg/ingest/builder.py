@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 import msgspec
-from xxhash import xxh3_128_digest
 
 from kg.ingest.changes import changed_reads, readers_of
 from kg.ingest.design.layout import design_paths
@@ -15,10 +14,11 @@ from kg.ingest.manifest import Manifest
 from kg.ingest.view import DesignView, View, pack_reads
 from kg.ingest.workers.pool import Pool
 from kg.model.graph import Node
+from kg.model.parts import Contents, Role
 from kg.model.revision import Progress, Work
 from kg.repo.snapshot import Snapshot
 from kg.store.sqlite.schema import DESIGN, PACKAGES
-from kg.store.sqlite.writer import Contents, Part, Role, Writer
+from kg.store.sqlite.writer import Part, Writer
 
 SHARED_FROM_SYMBOLS = 1500  # fewer are resolved before a worker is ready to help
 _decode = msgspec.msgpack.Decoder(Contents).decode
@@ -49,7 +49,7 @@ class Builder:
         sources = sorted(path for path in dirty if path in built.files and after.is_source(path))
         for done, (path, contents) in enumerate(self._link_sources(sources, built, after)):
             self._progress("Resolving", done, len(sources))
-            built.set_links(self._store(Role.LINKS, path, contents))
+            built.set_links(self._writer.part_with(Role.LINKS, path, contents))
         if DESIGN in dirty or DESIGN not in built.links or design_paths(changed):
             built.set_links(self._link_design(after))
         built.set_links(self._packages(built))
@@ -89,7 +89,7 @@ class Builder:
         contents = Contents(
             design.nodes, design.edges, diagnostics=design.diagnostics, reads=pack_reads(code.reads)
         )
-        return self._store(Role.SHARED, DESIGN, contents)
+        return self._writer.part_with(Role.SHARED, DESIGN, contents)
 
     def _packages(self, manifest: Manifest) -> Part:
         lists = {part.packages for part in manifest.links.values() if part.packages}
@@ -97,19 +97,7 @@ class Builder:
         nodes = [
             Node(id, "Package", id.split(":", 2)[2], extra={"ecosystem": id.split(":")[1]}) for id in ids
         ]
-        return self._store(Role.SHARED, PACKAGES, Contents(nodes))
-
-    def _store(self, role: Role, path: str, contents: Contents) -> Part:
-        """Resolving again often gives what is stored already."""
-        digest = xxh3_128_digest(msgspec.msgpack.encode((role, path, contents)))
-        if known := self._writer.find_part(digest):
-            return known
-        packages = sorted(
-            edge.target
-            for edge in contents.edges
-            if edge.label == "IMPORTS" and edge.target.startswith("package:")
-        )
-        return self._writer.add_part(role, path, digest, contents, packages="\n".join(packages))
+        return self._writer.part_with(Role.SHARED, PACKAGES, Contents(nodes))
 
 
 def _taken(waiting: deque[str]) -> Iterator[str]:

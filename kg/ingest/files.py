@@ -12,11 +12,12 @@ from kg.ingest.syntax.resolve.linker import PROVIDER
 from kg.ingest.syntax.resolve.rules import rules_of
 from kg.ingest.workers.pool import Job, Pool
 from kg.model.graph import REPOSITORY_ID, Diagnostic, Edge, Node, definition_id, file_id
+from kg.model.parts import Contents, Role
 from kg.model.revision import BASELINE_PATH, DESIGN_FOLDERS, Progress
 from kg.model.testfiles import TEST_KINDS, is_test_path
 from kg.repo import snapshot as snapshots
 from kg.repo.snapshot import Snapshot
-from kg.store.sqlite.writer import Contents, Part, Role, Writer
+from kg.store.sqlite.writer import Part, Writer
 
 _VANISHED = snapshots.UNREADABLE + "it was removed while it was being indexed"
 

@@ -7,12 +7,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from xxhash import xxh3_64_hexdigest
+
 from kg.ingest.version import builder_version
 from kg.model.errors import BadInput
 from kg.model.revision import EMPTY, WORK_TREE, Digests, Origin, Progress, Revision, Work
 from kg.repo.location import Location
 from kg.repo.snapshot import Snapshot
 from kg.repo.worktree import WorkTree
+from kg.store.records import Records
 from kg.store.sqlite.database import Database, Stored
 
 if TYPE_CHECKING:  # a request that finds nothing changed never imports these
@@ -23,13 +26,14 @@ REVISION_ID = re.compile(r"r[0-9a-f]{16}")
 
 
 class Indexer:
-    def __init__(self, location: Location, database: Database, progress: Progress) -> None:
-        self._location, self._database, self._progress = location, database, progress
+    def __init__(self, location: Location, database: Database, records: Records, progress: Progress) -> None:
+        self._location, self._database, self._records, self._progress = location, database, records, progress
         self._version = builder_version()
         self._work_tree = WorkTree(location)
         self._pool: Pool | None = None
         self._current: tuple[Snapshot, Stored] | None = None
         self._manifest: tuple[tuple[str, bytes], Manifest] | None = None  # the last one built
+        self._overlaid: tuple[tuple[int, str], Stored] | None = None  # the last, by its base and builder
         self.work = Work()
 
     def close(self) -> None:
@@ -45,15 +49,42 @@ class Indexer:
 
     def forget(self) -> None:
         """Call when a revision turns out to have been pruned by another process."""
-        self._current = None
+        self._current = self._overlaid = None
 
     def sync(self, name: str | None) -> tuple[Stored, Revision]:
+        stored, revision = self.sync_files(name)
+        stamps = revision.origin != "empty" and self._records.stamps()
+        return self._with_records(stored, revision, stamps) if stamps else stored, revision
+
+    def sync_files(self, name: str | None) -> tuple[Stored, Revision]:
+        """The revision as its files alone give it."""
         self.work = Work()
         if name is None or name == WORK_TREE:
             return self._sync_work_tree()
         if name == EMPTY:
             return self._sync_empty()
         return self._sync_recorded(name) if REVISION_ID.fullmatch(name) else self._sync_commit(name)
+
+    def _with_records(self, plain: Stored, revision: Revision, stamps: dict[str, str]) -> Stored:
+        database, builder = self._database, self._version + xxh3_64_hexdigest(repr(stamps).encode())
+        if self._overlaid and self._overlaid[0] == (plain.serial, builder):
+            return self._overlaid[1]
+        with database.reading():
+            stored = database.revision(plain.id, builder)
+        if stored is None:
+            from kg.ingest.overlays import Overlay, apply_overlays
+            from kg.store.sqlite.pruning import prune
+
+            with database.writing():
+                if not database.holds(plain):  # it was pruned, which the caller finds too, and asks again
+                    return plain
+                overlay = Overlay(database, self._records, plain, revision)
+                apply_overlays(overlay, stamps)
+                built = overlay.manifest
+                stored = database.add_revision(builder, plain.digests, built.membership(), built.totals())
+                prune(database)
+        self._overlaid = (plain.serial, builder), stored
+        return stored
 
     def _named(self, stored: Stored, origin: Origin, commit: str | None) -> tuple[Stored, Revision]:
         return stored, Revision(stored.id, origin, commit, self._location.root)

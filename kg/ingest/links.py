@@ -9,8 +9,9 @@ from kg.ingest.syntax.resolve.linker import link_file
 from kg.ingest.syntax.resolve.program import Program
 from kg.ingest.view import ANY_CHANGE_READ, View, pack_reads
 from kg.model.graph import CallCounts, Diagnostic
+from kg.model.parts import Contents
 from kg.store.sqlite.database import Database
-from kg.store.sqlite.writer import Contents, Writer
+from kg.store.sqlite.writer import Writer
 
 RECURSION_LIMIT = 50_000  # the resolver's own limits bound its depth
 

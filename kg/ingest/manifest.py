@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from itertools import chain
 
+from kg.model.parts import Role
 from kg.model.revision import Totals
-from kg.store.sqlite.writer import Part, Role
+from kg.store.sqlite.writer import Part
 
 
 class Manifest:

@@ -38,3 +38,7 @@ class Refused(KgError):
     """Understood, but not allowed or past a limit."""
 
     code = "refused"
+
+
+class Cancelled(KgError):
+    code = "cancelled"

@@ -7,9 +7,12 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar, cast, get_args,
 
 import msgspec
 
-from kg.model.errors import BadInput
+from kg.model.caller import caller
+from kg.model.errors import BadInput, Refused
 
 Method = TypeVar("Method", bound=Callable[..., Any])
+# The most that an operation does: it reads, keeps records, runs the repository's code, or writes its files.
+Effect = Literal["reads", "records", "runs", "writes"]
 
 
 class Parameter(NamedTuple):
@@ -23,10 +26,20 @@ class Parameter(NamedTuple):
 
 
 class Operation:
-    def __init__(self, method: Callable[..., Any], tool: str | None, example: str, writes: bool) -> None:
-        self.name = method.__name__  # the GraphQL field; the command has a space for an underscore
+    def __init__(
+        self,
+        method: Callable[..., Any],
+        tool: str | None,
+        example: str,
+        effect: Effect,
+        operator: bool,
+        slow: bool,
+    ) -> None:
+        self.name = method.__name__  # also the GraphQL field
+        self.command = self.name.replace("_", " ").strip()
         self.summary = " ".join((method.__doc__ or "").split())
-        self.tool, self.example, self.writes = tool, example, writes
+        self.tool, self.example, self.effect = tool, example, effect
+        self.operator, self.slow = operator, slow
         self.result = method.__annotations__["return"]
         self._method = method
 
@@ -62,14 +75,21 @@ class Operation:
 OPERATIONS: dict[str, Operation] = {}
 
 
-def operation(*, tool: str | None, example: str, writes: bool = False) -> Callable[[Method], Method]:
-    """Registers a method. Its docstring and annotated parameters are what users read."""
+def operation(
+    *, tool: str | None, example: str, effect: Effect = "reads", operator: bool = False, slow: bool = False
+) -> Callable[[Method], Method]:
+    """Registers a method. Its docstring and annotated parameters are what users read.
+
+    With `operator`, no client of a server may call it. A `slow` one may run as an MCP task.
+    """
 
     def register(method: Method) -> Method:
-        declared = OPERATIONS[method.__name__] = Operation(method, tool, example, writes)
+        declared = OPERATIONS[method.__name__] = Operation(method, tool, example, effect, operator, slow)
 
         @wraps(method)
         def checking(self: object, /, *given: Any, **named: Any) -> Any:
+            if operator and not caller().is_operator:
+                raise Refused(f"Only a person can do this, with `kg {declared.command}`.")
             names = [parameter.name for parameter in declared.parameters if parameter.positional]
             if len(given) > len(names):
                 raise TypeError(f"{declared.name}() takes at most {len(names)} positional arguments")

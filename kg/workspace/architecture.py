@@ -17,10 +17,9 @@ from kg.answers.architecture.inference import IGNORED
 from kg.answers.architecture.overview import Overview, overview
 from kg.answers.architecture.unused import Unused, unused
 from kg.answers.naming import find_file, find_one
-from kg.model.errors import BadInput, Refused
+from kg.model.errors import BadInput
 from kg.model.operation import operation
 from kg.model.revision import Revision
-from kg.repo.log import Log, read_log
 from kg.workspace.arguments import At, Limit, Offset, Symbol, text
 from kg.workspace.revisions import Revisions
 
@@ -110,11 +109,6 @@ class ArchitectureQuestions(Revisions):
         """Symbols with no known use, each with the reasons why it may be used after all."""
         with self._reading(at) as [reader]:
             return unused(reader, self._window(limit, offset))
-
-    def _log(self, revision: Revision, commits: int, following: str | None = None) -> Log:
-        if not revision.commit:
-            raise Refused("This needs git history, and there is no commit.")
-        return read_log(self._location.git, revision.commit, commits, following)
 
     def _changed_paths(self, revision: Revision, commits: int) -> list[list[str]]:
         return [[file.path for file in files] for _, files in self._log(revision, commits)]

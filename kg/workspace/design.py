@@ -25,7 +25,7 @@ Whole = TypeVar("Whole", Written, Check)
 
 
 class DesignQuestions(Revisions):
-    @operation(tool="design_init", example="kg design init --infer", writes=True)
+    @operation(tool="design_init", example="kg design init --infer", effect="writes")
     def design_init(
         self,
         *,
@@ -113,7 +113,7 @@ class DesignQuestions(Revisions):
                 )
             return self._bounded(result)
 
-    @operation(tool="update_baseline", example="kg baseline\nkg baseline --prune", writes=True)
+    @operation(tool="update_baseline", example="kg baseline\nkg baseline --prune", effect="writes")
     def baseline(
         self,
         *,

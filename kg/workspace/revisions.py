@@ -9,12 +9,15 @@ from typing import TYPE_CHECKING, Any, Self
 from kg.answers.change.comparison import Comparison, compare
 from kg.answers.replies import Answer, Window
 from kg.ingest.indexer import REVISION_ID, Indexer
+from kg.model.caller import caller, stop_if_cancelled
 from kg.model.errors import BadInput, KgError, Refused
 from kg.model.graph import Node
 from kg.model.revision import EMPTY, WORK_TREE, Progress, Revision
 from kg.repo import commits
 from kg.repo.checkout import checkout_differences
 from kg.repo.location import Location
+from kg.repo.log import Log, read_log
+from kg.store.records import Records
 from kg.store.sqlite.database import Database
 from kg.store.sqlite.reader import SqliteReader
 
@@ -29,7 +32,7 @@ _RULE_SECONDS, _RULE_ROWS = 30, 20_000
 
 class Revisions:
     def __init__(self, path: str, progress: Progress, max_reply_bytes: int, writable: bool) -> None:
-        self._progress, self._max_reply_bytes, self._writable = progress, max_reply_bytes, writable
+        self._show_progress, self._max_reply_bytes, self._writable = progress, max_reply_bytes, writable
         self._lock = threading.RLock()
         self._is_prepared = False
         self._connect(Location(path))
@@ -52,7 +55,8 @@ class Revisions:
     def _connect(self, location: Location) -> None:
         self._location = location
         self._database = Database(location.state)
-        self._indexer = Indexer(location, self._database, self._progress)
+        self._records = Records(location.state)
+        self._indexer = Indexer(location, self._database, self._records, self._progress)
         self._readers: list[SqliteReader] = []  # the last few, with what was worked out from them
         self._cypher: CypherEngine | None = None
 
@@ -64,6 +68,7 @@ class Revisions:
         with self._lock:
             self._indexer.close()
             self._database.close()
+            self._records.close()
             if self._cypher:
                 self._cypher.close()
 
@@ -79,10 +84,20 @@ class Revisions:
             self._is_prepared = True
             self._indexer.prepare()
 
-    def ask(self, name: str, arguments: dict[str, Any]) -> Answer:
+    def perform(self, name: str, arguments: dict[str, Any]) -> Answer:
         """Runs an operation by name, with arguments from outside."""
         answer: Answer = getattr(self, name)(**arguments)
         return answer
+
+    def _progress(self, what: str, done: int, total: int) -> None:
+        """Long work reports here, which is also where it is cancelled."""
+        stop_if_cancelled()
+        (caller().progress or self._show_progress)(what, done, total)
+
+    def _log(self, revision: Revision, commits: int, following: str | None = None) -> Log:
+        if not revision.commit:
+            raise Refused("This needs git history, and there is no commit.")
+        return read_log(self._location.git, revision.commit, commits, following)
 
     def _window(self, limit: int, offset: int) -> Window:
         return Window(limit, offset, self._max_reply_bytes - _ENVELOPE_BYTES)

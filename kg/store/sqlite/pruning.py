@@ -12,7 +12,8 @@ _SLACK = 10  # a sweep reads every part, so it is not done for each revision
 
 def prune(database: Database) -> None:
     """Call inside a write transaction."""
-    counts = "SELECT max((SELECT count(*) FROM history), (SELECT count(*) FROM revision))"
+    # A revision may be stored twice: from its files alone, and with the records, under a longer builder.
+    counts = "SELECT max((SELECT count(*) FROM history), (SELECT count(*) / 2 FROM revision))"
     roots = database.rows("SELECT root, max(n) FROM history WHERE origin = 'worktree' GROUP BY root")
     if database.value(counts) < KEPT_REVISIONS + _SLACK + len(roots):
         return
@@ -22,7 +23,7 @@ def prune(database: Database) -> None:
     execute_many("DELETE FROM history WHERE n = ?", [row for row in old if row[0] not in present])
     database.rows(
         "DELETE FROM revision WHERE id NOT IN (SELECT revision FROM history)"
-        " OR rowid NOT IN (SELECT max(rowid) FROM revision GROUP BY id)"
+        " OR rowid NOT IN (SELECT max(rowid) FROM revision GROUP BY id, length(builder))"
     )
     needed = 0
     for (membership,) in database.rows("SELECT membership FROM revision"):

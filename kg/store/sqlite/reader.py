@@ -7,6 +7,7 @@ from typing import Any, Self, TypeVar
 import msgspec
 
 from kg.model.graph import CallCounts, Dependencies, Diagnostic, Edge, Node, Site, file_id
+from kg.model.parts import Contents
 from kg.model.revision import Revision, Totals
 from kg.model.text import clean_source
 from kg.store.reader import Direction, Subgraph, WordCounts
@@ -35,6 +36,7 @@ def _id_of(key: str) -> str:
 
 
 _EDGE = f"{_id_of('e.source')}, {_id_of('e.target')}, e.kind, e.lines, e.mapping"
+_SITE = f"{_id_of('s.source')}, s.name, s.lines, s.external, s.is_call"
 _EXTRA = Node.__struct_fields__.index("extra")
 _decode_dependencies = msgspec.msgpack.Decoder(list[tuple[str, str, int]]).decode
 
@@ -124,7 +126,7 @@ class SqliteReader:
 
     def sites_named(self, names: Collection[str], *, external: bool = False) -> list[Site]:
         rows = self._select(
-            f"SELECT {_id_of('s.source')}, s.name, s.lines, s.external, s.is_call FROM {_GIVEN} site s"
+            f"SELECT {_SITE} FROM {_GIVEN} site s"
             f" ON s.name = given.value AND s.external = {external:d} AND {live('s')}",
             set(names),
         )
@@ -231,6 +233,23 @@ class SqliteReader:
             *(self._stored.membership, path, key_of(target), key_of(file_id(target))),
         )
         return [self._edge(*row) for row in rows]
+
+    def contents(self, part: int) -> Contents:
+        """A part's rows, without those that only a build reads."""
+
+        def rows(columns: str, table: str) -> list[Any]:
+            return self._database.rows(
+                f"SELECT {columns} FROM {table} WHERE {in_part(table[-1], '?1')}", part
+            )
+
+        counts = "SELECT resolved, external, unresolved FROM link_summary WHERE part = ?"
+        return Contents(
+            list(map(_node, rows(_NODE, "node n"))),
+            [self._edge(*row) for row in rows(_EDGE, "edge e")],
+            list(map(_site, rows(_SITE, "site s"))),
+            [Diagnostic(*row[1:]) for row in rows("*", "diagnostic d")],
+            calls=next((CallCounts(*row) for row in self._database.rows(counts, part)), None),
+        )
 
     def apart_from(self, other: Self) -> Subgraph:
         own = set(self._parts).difference(other._parts)

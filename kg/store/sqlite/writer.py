@@ -1,24 +1,19 @@
 """Adds parts to the graph file, and reads back what an incremental build needs."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from enum import IntEnum
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import astuple
+from xxhash import xxh3_128_digest
 
-from kg.model.graph import CallCounts, Diagnostic, Edge, Node, Site, dependence_of, place_of
+from kg.model.graph import Edge, Node, dependence_of, place_of
+from kg.model.parts import Contents, Role
 from kg.model.words import count_words
 from kg.store.sqlite import schema
 from kg.store.sqlite.database import Database
 from kg.store.sqlite.schema import PART_SHIFT, key_of
-
-
-class Role(IntEnum):
-    FILE = 0  # what a file defines: a function of its path and bytes
-    LINKS = 1  # what a file links to, which depends on other files
-    SHARED = 2  # what belongs to no one file
 
 
 class Part(NamedTuple):
@@ -31,18 +26,6 @@ class Part(NamedTuple):
     symbols: int
     edges: int
     diagnostics: int
-
-
-class Contents(msgspec.Struct):
-    """The rows of a part."""
-
-    nodes: Sequence[Node] = ()
-    edges: Sequence[Edge] = ()
-    sites: Sequence[Site] = ()
-    diagnostics: Sequence[Diagnostic] = ()
-    provides: Sequence[str] = ()  # names under which other files can find this one
-    reads: bytes | None = None  # what was looked up to make it
-    calls: CallCounts | None = None
 
 
 _Kind = tuple[str, str, str, bool]  # label, provider, precision, type_only
@@ -71,6 +54,18 @@ class Writer:
     def find_part(self, digest: bytes) -> Part | None:
         rows = self._database.rows(f"SELECT {_PART} FROM part WHERE digest = ?", digest)
         return Part._make(rows[0]) if rows else None
+
+    def part_with(self, role: Role, path: str, contents: Contents) -> Part:
+        """Named by its rows, because making them again often gives what is stored already."""
+        digest = xxh3_128_digest(msgspec.msgpack.encode((role, path, contents)))
+        if known := self.find_part(digest):
+            return known
+        packages = sorted(
+            edge.target
+            for edge in contents.edges
+            if edge.label == "IMPORTS" and edge.target.startswith("package:")
+        )
+        return self.add_part(role, path, digest, contents, packages="\n".join(packages))
 
     def add_part(
         self,

@@ -1,0 +1,39 @@
+"""Who asked for the operation that is running. A surface sets it, and any layer may read it."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple
+
+from kg.model.errors import Cancelled
+from kg.model.revision import Progress
+
+
+class Caller(NamedTuple):
+    name: str = "operator"  # for the records that it makes
+    is_operator: bool = True  # a person at this machine, and no client of a server
+    is_model: bool = False  # the reply goes to a language model
+    progress: Progress | None = None
+    cancelled: threading.Event | None = None
+
+
+_current: ContextVar[Caller | None] = ContextVar("caller", default=None)
+
+
+def caller() -> Caller:
+    return _current.get() or Caller()
+
+
+@contextmanager
+def called_by(who: Caller) -> Iterator[None]:
+    earlier = _current.set(who)
+    try:
+        yield
+    finally:
+        _current.reset(earlier)
+
+
+def stop_if_cancelled() -> None:
+    if (cancelled := caller().cancelled) and cancelled.is_set():
+        raise Cancelled("The operation was cancelled.")

@@ -1,0 +1,166 @@
+"""The records file: evidence, facts, plans and approvals. Unlike the graph, it cannot be rebuilt."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import apsw
+import msgspec
+
+from kg.model.errors import KgError, Refused
+from kg.model.record import Record
+
+R = TypeVar("R", bound=Record)
+
+FILE_NAME = "records.db"
+# The file's format is the number of these that it has had. Add one, and never change one.
+MIGRATIONS: Sequence[str] = (
+    """
+    CREATE TABLE record(
+        serial INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT, id TEXT, "group" TEXT, body BLOB,
+        UNIQUE(kind, id));
+    CREATE INDEX record_group ON record(kind, "group");
+    CREATE TABLE stamp(kind TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
+    """,
+)
+_WAIT_SECONDS = 60
+
+
+class Records:
+    """Shared by a repository's work trees, processes and threads. The first write makes the file."""
+
+    def __init__(self, folder: str) -> None:
+        self.path = os.path.join(folder, FILE_NAME)
+        self._lock = threading.RLock()
+        self._opened: tuple[apsw.Connection, int] | None = None  # with the file's inode
+
+    def close(self) -> None:
+        with self._lock:
+            if self._opened:
+                self._opened[0].close()
+                self._opened = None
+
+    def get(self, kind: type[R], id: str) -> R | None:
+        return next(iter(self._decoded(kind, "AND id = ?", id)), None)
+
+    def all(self, kind: type[R], group: str | None = None) -> list[R]:
+        """In the order in which they were first stored."""
+        if group is None:
+            return self._decoded(kind, "ORDER BY serial")
+        return self._decoded(kind, 'AND "group" = ? ORDER BY serial', group)
+
+    def ids(self, kind: type[Record]) -> set[str]:
+        return {row[0] for row in self._rows("SELECT id FROM record WHERE kind = ?", kind.KIND)}
+
+    def stamps(self) -> dict[str, str]:
+        """For each kind that is in the graph, a text that changes whenever one of its records does."""
+        return dict(self._rows("SELECT kind, value FROM stamp"))
+
+    def add(self, record: Record) -> bool:
+        """False, with nothing changed, if its id is taken."""
+        return self._insert(record, "NOTHING")
+
+    def put(self, record: Record) -> None:
+        self._insert(record, 'UPDATE SET "group" = ?3, body = ?4 WHERE body != ?4')
+
+    def delete(self, kind: type[Record], id: str) -> bool:
+        return self._change(kind, "DELETE FROM record WHERE kind = ? AND id = ?", id)
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """What is read inside stays true, and what is written is stored whole or not at all. It nests."""
+        with self._lock, self._explained():
+            connection = self._connection()
+            if connection.in_transaction:
+                yield
+                return
+            with _transaction(connection):
+                yield
+
+    def _insert(self, record: Record, on_conflict: str) -> bool:
+        sql = f"INSERT INTO record VALUES (NULL, ?1, ?2, ?3, ?4) ON CONFLICT DO {on_conflict}"
+        return self._change(type(record), sql, record.id, record.group, msgspec.json.encode(record))
+
+    def _change(self, kind: type[Record], sql: str, *parameters: Any) -> bool:
+        with self.changing():
+            changed = bool(self._rows(sql + " RETURNING 1", kind.KIND, *parameters))
+            if changed and kind.IN_GRAPH:
+                self._rows("REPLACE INTO stamp VALUES (?, ?)", kind.KIND, os.urandom(8).hex())
+            return changed
+
+    def _decoded(self, kind: type[R], rest: str, *parameters: Any) -> list[R]:
+        rows = self._rows(f"SELECT body FROM record WHERE kind = ? {rest}", kind.KIND, *parameters)
+        decode = msgspec.json.Decoder(kind).decode
+        return [decode(row[0]) for row in rows]
+
+    def _rows(self, sql: str, *parameters: Any) -> list[Any]:
+        if not os.path.exists(self.path):
+            return []
+        with self._lock, self._explained():
+            return self._connection().execute(sql, parameters).fetchall()
+
+    def _connection(self) -> apsw.Connection:
+        if self._opened and (self._opened[0].in_transaction or self._opened[1] == _inode(self.path)):
+            return self._opened[0]
+        self.close()
+        connection = apsw.Connection(self.path)
+        try:
+            connection.set_busy_timeout(_WAIT_SECONDS * 1000)
+            self._migrate(connection)
+        except BaseException:
+            connection.close()
+            raise
+        self._opened = connection, _inode(self.path)
+        return connection
+
+    def _migrate(self, connection: apsw.Connection) -> None:
+        connection.pragma("synchronous", "FULL")
+        if self._format(connection) == len(MIGRATIONS):
+            return
+        while connection.pragma("journal_mode") != "wal":
+            try:
+                connection.pragma("journal_mode", "wal")
+            except apsw.BusyError:  # SQLite does not wait here when two processes start together
+                time.sleep(0.01)
+        with _transaction(connection):
+            for migration in MIGRATIONS[self._format(connection) :]:
+                connection.execute(migration)
+            connection.pragma("user_version", len(MIGRATIONS))
+
+    def _format(self, connection: apsw.Connection) -> int:
+        found: int = connection.pragma("user_version")
+        if found > len(MIGRATIONS):
+            raise Refused(f"{self.path} was written by a newer kg, in format {found}. Upgrade kg to use it.")
+        return found
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (apsw.CorruptError, apsw.NotADBError) as error:
+            raise KgError(
+                f"{self.path} is damaged ({error}). It cannot be rebuilt: restore it, or move it aside."
+            ) from None
+        except apsw.Error as error:
+            raise KgError(f"Cannot use {self.path}: {error}.") from None
+
+
+@contextmanager
+def _transaction(connection: apsw.Connection) -> Iterator[None]:
+    connection.execute("BEGIN IMMEDIATE")
+    try:
+        yield
+        connection.execute("COMMIT")
+    finally:
+        if connection.in_transaction:
+            connection.execute("ROLLBACK")
+
+
+def _inode(path: str) -> int:
+    try:
+        return os.stat(path).st_ino
+    except FileNotFoundError:
+        return 0
