@@ -10,7 +10,7 @@ from mcp import Client, StdioServerParameters
 from shop import SHOP
 from support import KG
 
-from kg.api.mcp import MAX_REPLY_BYTES
+from kg.api.mcp.server import MAX_REPLY_BYTES
 from kg.model.operation import OPERATIONS
 
 

@@ -222,7 +222,7 @@ def _describe_mcp(command: Parser) -> None:
     _add_allow_write(command)
 
     def serve(arguments: Arguments) -> None:
-        from kg.api.mcp import serve_stdio
+        from kg.api.mcp.server import serve_stdio
 
         gc.freeze()
         gc.enable()

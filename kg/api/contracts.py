@@ -6,7 +6,8 @@ from pathlib import Path
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from kg.api import graphql, mcp
+from kg.api import graphql
+from kg.api.mcp import server as mcp
 from kg.model.design import RECORDS
 from kg.model.operation import OPERATIONS
 from kg.model.vocabulary import EDGE_PROPERTIES, EDGE_TYPES, NODE_PROPERTIES, PRECISIONS

@@ -15,7 +15,8 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from kg.api import graphql, mcp
+from kg.api import graphql
+from kg.api.mcp import server as mcp
 from kg.api.session import Session
 from kg.model.errors import BadInput, KgError
 

@@ -1,0 +1,1 @@
+"""The MCP server: one core for standard streams and HTTP."""
