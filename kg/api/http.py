@@ -4,53 +4,26 @@ import os
 import secrets
 import socket
 from collections.abc import Callable
-from typing import Any
 
 import msgspec
 import uvicorn
-from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
-from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from kg.api import graphql
+from kg.api.graphql.routes import OPEN_PATHS, graphql_routes
 from kg.api.mcp import server as mcp
 from kg.api.session import Session
 from kg.model.errors import BadInput, KgError
 
 HOST = "127.0.0.1"
-MAX_BODY_BYTES = 1_000_000
-_OPEN_PATHS = ("/", "/ready")  # they hold no data
-
-
-class _Query(msgspec.Struct, rename="camel"):
-    query: str
-    variables: dict[str, Any] | None = None
-    operation_name: str | None = None
+_OPEN_PATHS = ("/", "/ready", *OPEN_PATHS)  # they hold no data
 
 
 def build_app(session: Session, token: str) -> ASGIApp:
-    async def answer_graphql(request: Request) -> Response:
-        body = bytearray()
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > MAX_BODY_BYTES:
-                return _error(413, f"The request is over the limit of {MAX_BODY_BYTES:,} bytes.")
-        try:
-            asked = msgspec.json.decode(body, type=_Query)
-        except (ValueError, RecursionError) as error:
-            return _error(
-                400, f'Send JSON such as {{"query": "{{ status {{ totals {{ files }} }} }}"}}: {error}'
-            )
-        reply, _ = await run_in_threadpool(
-            graphql.execute, session.ask, asked.query, asked.variables, asked.operation_name
-        )
-        return _json(200, reply)
-
     routes = [
-        Route("/graphql", answer_graphql, methods=["POST"]),
+        *graphql_routes(session),
         Route("/ready", lambda request: _json(200, {"ready": True})),
         Route(
             "/", lambda request: PlainTextResponse("kg: POST to /graphql or /mcp, with the bearer token.\n")
