@@ -22,6 +22,7 @@ Parser = argparse.ArgumentParser
 
 _PHRASES = ("goal", "text", "question")  # may be typed without quotes
 _VALUED = ("-C", "--store")  # the options before a command that take a value
+_RISKY = "--allow-risky-exec"
 _REVISIONS = ("base", "at")
 # Text from a repository must not drive the terminal.
 _CONTROLS = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)], "�")
@@ -90,6 +91,7 @@ def build_parser(argv: Sequence[str]) -> Parser:
         "-C", dest="folder", default=".", metavar="DIR", help="the repository (default: here)"
     )
     parser.add_argument("--json", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument(_RISKY, action="store_true", help="run programs, such as tests, without approval")
     parser.add_argument("--version", action="version", version=f"kg {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, (summary, example, describe) in _commands().items():
@@ -104,6 +106,9 @@ def build_parser(argv: Sequence[str]) -> Parser:
         if command.add_help:
             command.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print JSON")
             command.add_argument("-C", dest="folder", default=argparse.SUPPRESS, help=argparse.SUPPRESS)
+            command.add_argument(
+                _RISKY, action="store_true", default=argparse.SUPPRESS, help=argparse.SUPPRESS
+            )
             describe(command)
     return parser
 
@@ -149,7 +154,12 @@ def _describe_operation(operation: Operation, command: Parser) -> None:
 
 @contextmanager
 def _opened(arguments: Arguments) -> Iterator[Workspace]:
-    with terminal_progress() as progress, Workspace.open(arguments.folder, progress=progress) as workspace:
+    with (
+        terminal_progress() as progress,
+        Workspace.open(
+            arguments.folder, progress=progress, allow_risky_exec=arguments.allow_risky_exec
+        ) as workspace,
+    ):
         yield workspace
 
 
@@ -223,7 +233,9 @@ def _describe_mcp(command: Parser) -> None:
 
     def serve(arguments: Arguments) -> None:
         from kg.api.mcp.server import serve_stdio
+        from kg.api.session import Session
 
+        Session.allow_risky_exec = arguments.allow_risky_exec
         gc.freeze()
         gc.enable()
         serve_stdio(arguments.folder, arguments.allow_write)
@@ -237,7 +249,9 @@ def _describe_serve(command: Parser) -> None:
 
     def serve(arguments: Arguments) -> None:
         from kg.api.http import serve_http
+        from kg.api.session import Session
 
+        Session.allow_risky_exec = arguments.allow_risky_exec
         gc.enable()
 
         def announce(url: str, token: str | None) -> None:

@@ -14,6 +14,8 @@ CLIENT = Caller("client", is_operator=False)
 
 
 class Session:
+    allow_risky_exec = False  # the command line sets this, for the whole process
+
     def __init__(self, folder: str, max_reply_bytes: int, writable: bool) -> None:
         require_folder(folder)
         self._folder, self._max_reply_bytes, self.writable = folder, max_reply_bytes, writable
@@ -24,7 +26,10 @@ class Session:
         with self._lock:
             is_first = self._workspace is None
             workspace = self._workspace = self._workspace or Workspace.open(
-                self._folder, max_reply_bytes=self._max_reply_bytes, writable=self.writable
+                self._folder,
+                max_reply_bytes=self._max_reply_bytes,
+                writable=self.writable,
+                allow_risky_exec=self.allow_risky_exec,
             )
         try:
             with called_by(who):

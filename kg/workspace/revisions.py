@@ -31,6 +31,8 @@ _RULE_SECONDS, _RULE_ROWS = 30, 20_000
 
 
 class Revisions:
+    _allow_risky_exec = False
+
     def __init__(self, path: str, progress: Progress, max_reply_bytes: int, writable: bool) -> None:
         self._show_progress, self._max_reply_bytes, self._writable = progress, max_reply_bytes, writable
         self._lock = threading.RLock()
@@ -45,12 +47,16 @@ class Revisions:
         progress: Progress | None = None,
         max_reply_bytes: int = MAX_REPLY_BYTES,
         writable: bool = True,
+        allow_risky_exec: bool = False,
     ) -> Self:
         """Opens the repository or folder around `path`. Nothing is indexed until it is asked.
 
-        Where it is not `writable`, an operation that writes files only proposes them.
+        Where it is not `writable`, an operation that writes files only proposes them. With
+        `allow_risky_exec`, every program that a person has not denied may run.
         """
-        return cls(os.fspath(path), progress or (lambda *_: None), max_reply_bytes, writable)
+        opened = cls(os.fspath(path), progress or (lambda *_: None), max_reply_bytes, writable)
+        opened._allow_risky_exec = allow_risky_exec
+        return opened
 
     def _connect(self, location: Location) -> None:
         self._location = location
