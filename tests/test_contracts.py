@@ -41,4 +41,4 @@ def test_the_one_rule_for_test_files():
 def test_the_graph_files_tables_are_those_of_its_format():
     """Users' files have these tables. Other tables need the next format's name, and a migration to it."""
     tables = re.sub(r"--.*|\s", "", schema.TABLES)
-    assert (schema.FILE_NAME, zlib.crc32(tables.encode())) == ("graph-1.db", 1049851505)
+    assert (schema.FILE_NAME, zlib.crc32(tables.encode())) == ("graph-2.db", 2105925982)

@@ -12,7 +12,9 @@ from kg.store.sqlite.reader import SqliteReader
 from kg.store.sqlite.writer import Writer
 
 # In order: the kinds of record that each reads, and its module, which has `apply(overlay: Overlay)`.
-_OVERLAYS: list[tuple[tuple[str, ...], str]] = []
+_OVERLAYS: list[tuple[tuple[str, ...], str]] = [
+    (("file-facts",), "kg.ingest.semantic.overlay"),
+]
 
 
 class Overlay:

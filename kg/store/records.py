@@ -55,6 +55,11 @@ class Records:
     def ids(self, kind: type[Record]) -> set[str]:
         return {row[0] for row in self._rows("SELECT id FROM record WHERE kind = ?", kind.KIND)}
 
+    def ids_in_order(self, kind: type[Record]) -> list[str]:
+        """As `all` would list them."""
+        rows = self._rows("SELECT serial, id FROM record WHERE kind = ?", kind.KIND)
+        return [row[1] for row in sorted(rows)]
+
     def stamps(self) -> dict[str, str]:
         """For each kind that is in the graph, a text that changes whenever one of its records does."""
         return dict(self._rows("SELECT kind, value FROM stamp"))

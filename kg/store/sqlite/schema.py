@@ -9,7 +9,7 @@ from itertools import compress, count
 
 from xxhash import xxh3_64_intdigest
 
-FILE_NAME = "graph-1.db"  # the number is the format
+FILE_NAME = "graph-2.db"  # the number is the format
 PART_SHIFT = 24
 DESIGN, PACKAGES = "/design", "/packages"  # the parts of no one file; no path starts with a slash
 ROW_TABLES = ("node", "edge", "site", "diagnostic", "provides")
@@ -42,6 +42,8 @@ CREATE TABLE link_summary(
 CREATE VIRTUAL TABLE word USING fts5(
     text, content='', contentless_delete=1, detail=none, tokenize="ascii tokenchars '~'");
 CREATE VIRTUAL TABLE word_instance USING fts5vocab(word, instance);
+-- What an overlay keeps so as not to redo its work. It may name parts that were pruned since.
+CREATE TABLE memo(name TEXT PRIMARY KEY, value BLOB);
 CREATE TABLE edge_kind(id INTEGER PRIMARY KEY, label TEXT, provider TEXT, precision TEXT, type_only INT);
 CREATE TABLE node(
     row INTEGER PRIMARY KEY, key INT, id TEXT, label TEXT, name TEXT COLLATE NOCASE, path TEXT,

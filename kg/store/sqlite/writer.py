@@ -51,6 +51,20 @@ class Writer:
         rows = self._database.rows(f"SELECT {_PART} FROM part WHERE {schema.live_part('id')}", membership)
         return list(map(Part._make, rows))
 
+    def parts_among(self, ids: list[int]) -> dict[int, Part]:
+        """Those that are still stored."""
+        sql = f"SELECT {_PART} FROM part WHERE id IN (SELECT value FROM json_each(?))"
+        return {
+            row[0]: Part._make(row) for row in self._database.rows(sql, msgspec.json.encode(ids).decode())
+        }
+
+    def remember(self, name: str, value: bytes) -> None:
+        self._database.rows("REPLACE INTO memo VALUES (?, ?)", name, value)
+
+    def recall(self, name: str) -> bytes | None:
+        found: bytes | None = self._database.value("SELECT value FROM memo WHERE name = ?", name)
+        return found
+
     def find_part(self, digest: bytes) -> Part | None:
         rows = self._database.rows(f"SELECT {_PART} FROM part WHERE digest = ?", digest)
         return Part._make(rows[0]) if rows else None
