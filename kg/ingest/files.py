@@ -13,7 +13,7 @@ from kg.ingest.syntax.resolve.rules import rules_of
 from kg.ingest.workers.pool import Job, Pool
 from kg.model.graph import REPOSITORY_ID, Diagnostic, Edge, Node, definition_id, file_id
 from kg.model.parts import Contents, Role
-from kg.model.revision import BASELINE_PATH, DESIGN_FOLDERS, Progress
+from kg.model.revision import BASELINE_PATH, DESIGN_FOLDERS, Progress, is_ai_ignore
 from kg.model.testfiles import TEST_KINDS, is_test_path
 from kg.repo import snapshot as snapshots
 from kg.repo.snapshot import Snapshot
@@ -107,12 +107,16 @@ class FileParts:
 
 
 def _is_design(path: str) -> bool:
-    return path.startswith(DESIGN_FOLDERS) and (path == BASELINE_PATH or bool(design_paths([path])))
+    return _is_kept_as_text(path) or (path.startswith(DESIGN_FOLDERS) and bool(design_paths([path])))
+
+
+def _is_kept_as_text(path: str) -> bool:
+    return path == BASELINE_PATH or is_ai_ignore(path)
 
 
 def _extract_design(path: str, data: bytes) -> Packed:
     outline = Outline([], 0, None, "parsed", [], "", 0)
-    if path == BASELINE_PATH:  # only its text is needed
+    if _is_kept_as_text(path):
         return pack({}, outline, None, data)
     from kg.ingest.design.parse import parse_design_file
 

@@ -8,11 +8,16 @@ from msgspec import Struct
 
 DESIGN_FOLDERS = (".kg/", ".wcode/")
 BASELINE_PATH = ".kg/baseline.json"
+AI_IGNORE = ".aiignore"  # in any folder: the files that no model may read
 EMPTY = "empty"  # the revision with no files, which a first commit is compared with
 WORK_TREE = "worktree"  # the name of the work tree wherever a revision is expected
 
 Origin = Literal["worktree", "commit", "empty"]
 Progress = Callable[[str, int, int], None]  # what is being done, how much of it is done, out of how much
+
+
+def is_ai_ignore(path: str) -> bool:
+    return path.rpartition("/")[2] == AI_IGNORE
 
 
 class Digests(Struct, frozen=True):

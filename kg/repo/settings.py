@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import msgspec
 
 from kg.model.errors import BadInput
-from kg.model.revision import DESIGN_FOLDERS
+from kg.model.revision import DESIGN_FOLDERS, is_ai_ignore
 
 SETTINGS_PATH = ".kg/config.toml"
 
@@ -20,7 +20,7 @@ class _Settings(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def select(paths: list[str], settings: bytes | None) -> list[str]:
-    """The paths to index. Design files and the settings themselves always are."""
+    """The paths to index. Design files, `.aiignore` and the settings themselves always are."""
     if not settings:
         return paths
     from kg.model.globs import FileTree
@@ -31,7 +31,7 @@ def select(paths: list[str], settings: bytes | None) -> list[str]:
         return {path for pattern in patterns for glob in _globs(pattern) for path in tree.match(glob)}
 
     wanted = (matching(index.include) if index.include else set(paths)) - matching(index.exclude)
-    return [path for path in paths if path in wanted or path.startswith(DESIGN_FOLDERS)]
+    return [path for path in paths if path in wanted or path.startswith(DESIGN_FOLDERS) or is_ai_ignore(path)]
 
 
 def _parse(settings: bytes) -> _Index:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from kg.model.errors import KgError
+from kg.model.revision import AI_IGNORE, is_ai_ignore
 from kg.repo import snapshot
 from kg.repo.git import finish, split
 from kg.repo.location import Location, short_digest, write_atomically
@@ -101,6 +102,7 @@ class WorkTree:
             if any(path.rpartition("/")[0] not in folders for path in arrived):
                 return self._scan()
             wanted = set(arrived) - self._location.git.ignored(arrived)
+            wanted.update(filter(is_ai_ignore, arrived))
             self._listed.update(select(list(wanted), self._read(SETTINGS_PATH)))
         files = self._last.files
         if paths := (changes.touched & self._listed) | self._hard_linked:
@@ -114,7 +116,8 @@ class WorkTree:
 
     def _list_and_examine(self) -> tuple[dict[str, str], str | None]:
         git = self._location.git
-        excludes = [f"--exclude={name}/" for name in NEVER_INDEXED]
+        # A personal list of what models may not read counts too.
+        excludes = [*(f"--exclude={name}/" for name in NEVER_INDEXED), f"--exclude=!{AI_IGNORE}"]
         with (
             git.start("ls-files", "-z", "--cached", "--others", "--exclude-standard", *excludes) as listing,
             git.start_resolving("HEAD") as head,

@@ -3,10 +3,17 @@
 from kg.workspace.architecture import ArchitectureQuestions
 from kg.workspace.code import CodeQuestions
 from kg.workspace.design import DesignQuestions
+from kg.workspace.screening import Screening
 from kg.workspace.trust import TrustOperations
 
 
-class Workspace(CodeQuestions, DesignQuestions, ArchitectureQuestions, TrustOperations):
+class Workspace(
+    CodeQuestions,
+    DesignQuestions,
+    ArchitectureQuestions,
+    TrustOperations,
+    Screening,
+):
     """A work tree and its revisions. Every answer reflects the files on disk when it was asked.
 
     Threads may share one; they take turns.

@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from kg.answers.change.comparison import Comparison, compare
 from kg.answers.replies import Answer, Window
@@ -24,6 +24,7 @@ from kg.store.sqlite.reader import SqliteReader
 if TYPE_CHECKING:
     from kg.store.cypher import CypherEngine, Rows
     from kg.store.reader import GraphReader
+    from kg.store.screening.rules import IgnoreRules
 
 MAX_REPLY_BYTES = 8_000_000
 _ENVELOPE_BYTES = 6000  # what a reply holds besides its lists
@@ -37,6 +38,7 @@ class Revisions:
         self._show_progress, self._max_reply_bytes, self._writable = progress, max_reply_bytes, writable
         self._lock = threading.RLock()
         self._is_prepared = False
+        self._last_rules: IgnoreRules | None = None  # those of the last reading for a model
         self._connect(Location(path))
 
     @classmethod
@@ -118,6 +120,20 @@ class Revisions:
 
     @contextmanager
     def _reading(self, *names: str | None) -> Iterator[list[SqliteReader]]:
+        """For a model, screened by the `.aiignore` files of these revisions and of today."""
+        if not caller().is_model:
+            with self._reading_unscreened(*names) as readers:
+                yield readers
+            return
+        from kg.store.screening.reader import screened
+        from kg.store.screening.rules import rules_of
+
+        with self._reading_unscreened(*names, *[None] * (None not in names)) as readers:
+            rules = self._last_rules = rules_of(readers)
+            yield [screened(reader, rules) for reader in readers[: len(names)]]
+
+    @contextmanager
+    def _reading_unscreened(self, *names: str | None) -> Iterator[list[SqliteReader]]:
         with self._lock:
             self._follow_location()
             while True:
@@ -207,8 +223,7 @@ class Revisions:
         )
 
     def _run_rule(self, reader: "GraphReader", query: str) -> list[dict[str, Any]]:
-        assert isinstance(reader, SqliteReader)
-        found = self._run_cypher(reader, query, {}, _RULE_SECONDS, _RULE_ROWS)
+        found = self._run_cypher(cast(SqliteReader, reader), query, {}, _RULE_SECONDS, _RULE_ROWS)
         if found.truncated:
             raise Refused(f"its query returns over {_RULE_ROWS:,} rows.")
         if found.warnings:  # it would match nothing, and so always pass

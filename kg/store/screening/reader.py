@@ -1,0 +1,283 @@
+"""A revision as a model may see it.
+
+An ignored file keeps its path, hash, lines and edges, so counts stay true. It loses its text, and its symbols
+get names that say nothing. Everywhere else, secrets are redacted.
+"""
+
+import re
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, Self, TypeVar, cast
+
+from msgspec.structs import replace
+from xxhash import xxh3_64_hexdigest
+
+from kg.model.graph import Diagnostic, Edge, Node, Site
+from kg.model.secrets import REDACTED, redact
+from kg.store.reader import Direction, GraphReader, Subgraph, WordCounts
+from kg.store.screening.rules import IgnoreRules
+
+Reader = TypeVar("Reader", bound=GraphReader)
+
+HIDDEN = "[hidden by .aiignore]"
+_ALIAS = re.compile(r"hidden_[0-9a-f]{10}")
+_PLACED_ID = re.compile(r"(\w+:)(.+?)(::|#)(.+)", re.DOTALL)  # a label, a path and a name within it
+# The properties that answers compute with, and that quote no prose or code.
+_STRUCTURE = frozenset(
+    {"design_id", "priority", "status", "risk", "rule", "implementation", "verification", "method"}
+    | {"sha256", "language", "severity", "provider", "precision", "outcome", "result", "state"}
+)
+_MAX_REMEMBERED = 200_000
+_clean_files: set[str] = set()  # the hashes of those with no secret
+
+
+def screened(reader: Reader, rules: IgnoreRules) -> Reader:
+    """The same one each time, so that what answers work out from it is kept."""
+    kept = vars(reader)
+    if "screened" not in kept or kept["screened"].rules is not rules:
+        kept["screened"] = ScreenedReader(reader, rules)
+    return cast(Reader, kept["screened"])
+
+
+def is_hidden(reader: GraphReader, path: str | None) -> bool:
+    """Whether this reader withholds the file's text and names."""
+    return isinstance(reader, ScreenedReader) and reader.hides(path)
+
+
+class Withheld(NamedTuple):
+    lines: set[str]
+    names: set[str]
+
+
+class ScreenedReader:
+    def __init__(self, reader: GraphReader, rules: IgnoreRules) -> None:
+        self.unscreened, self.rules = reader, rules
+        self._real: dict[str, str] = {}  # the ids and names that were given out, to what they stand for
+        self._shown: dict[str, str] = {}  # ids with a secret in them, to what is given out
+        self._clean: set[str] = set()  # the ids of nodes with nothing to withhold
+        self._withheld: dict[str, Withheld] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        """What holds only paths and counts, and what belongs to a store, is passed on."""
+        return getattr(self.unscreened, name)
+
+    @cached_property
+    def build_id(self) -> str:
+        """Its own, so that Cypher runs on a copy of what a model may see."""
+        return xxh3_64_hexdigest(repr((self.__getattr__("build_id"), self.rules.key)).encode()) * 2
+
+    def hides(self, path: str | None) -> bool:
+        return bool(path and self.rules and self.rules.ignores(path))
+
+    @cached_property
+    def ignored_files(self) -> list[Node]:
+        return [file for path, file in self.unscreened.files().items() if self.hides(path)]
+
+    def withheld(self, file: Node) -> Withheld:
+        """What to look for in other text."""
+        if file.id not in self._withheld:
+            lines = (self.unscreened.source(file) or "").split("\n")
+            names = {node.name for node in self.unscreened.nodes_in([file.ref]) if node.label == "Symbol"}
+            self._withheld[file.id] = Withheld({line.strip() for line in lines}, names)
+        return self._withheld[file.id]
+
+    def design_version(self) -> Hashable:
+        return self.unscreened.design_version(), self.rules.key
+
+    def nodes(self, ids: Collection[str]) -> dict[str, Node]:
+        found = self._nodes(self.unscreened.nodes(self._real_ids(ids)).values())
+        return {node.id: node for node in found}
+
+    def nodes_named(self, names: Collection[str]) -> list[Node]:
+        wanted = {name.lower() for name in names}
+        found = self._nodes(self.unscreened.nodes_named([self._real.get(name, name) for name in names]))
+        return [node for node in found if node.name.lower() in wanted]
+
+    def nodes_labelled(self, labels: Collection[str]) -> list[Node]:
+        return self._nodes(self.unscreened.nodes_labelled(labels))
+
+    def nodes_in(self, paths: Collection[str]) -> list[Node]:
+        return self._nodes(self.unscreened.nodes_in(paths))
+
+    def nodes_containing(self, fragments: Sequence[str]) -> list[Node]:
+        found = self.unscreened.nodes_containing(fragments)
+        # One that matched by a withheld name must not show that it did.
+        return [new for old, new in zip(found, self._nodes(found), strict=True) if new.name == old.name]
+
+    def names(self) -> list[str]:
+        return self._names
+
+    @cached_property
+    def _names(self) -> list[str]:
+        if self.rules:
+            return list({node.name for node in self.all_nodes() if not _ALIAS.fullmatch(node.name)})
+        return redact("\0\n".join(self.unscreened.names())).split("\0\n")
+
+    def neighbours(
+        self, ids: Collection[str], direction: Direction, labels: Collection[str]
+    ) -> list[tuple[Edge, Node]]:
+        found = self.unscreened.neighbours(self._real_ids(ids), direction, labels)
+        nodes = self._nodes(node for _, node in found)
+        return list(zip(self._edges(edge for edge, _ in found), nodes, strict=True))
+
+    def edges_between(self, path: str, target: str) -> list[Edge]:
+        return self._edges(self.unscreened.edges_between(path, target))
+
+    def sites_named(self, names: Collection[str], *, external: bool = False) -> list[Site]:
+        asked = {self._real.get(name, name): name for name in names}
+        found = self.unscreened.sites_named(asked, external=external)
+        return [
+            replace(site, source=self._id(site.source), name=asked.get(site.name, site.name))
+            for site in found
+        ]
+
+    def sites_from(self, ids: Collection[str]) -> list[Site]:
+        return [
+            replace(site, source=self._id(site.source), name=self._alias(site.name))
+            if self.hides(site.source.partition(":")[2].partition("::")[0])
+            else replace(site, source=self._id(site.source))
+            for site in self.unscreened.sites_from(self._real_ids(ids))
+        ]
+
+    def word_counts(self, words: Collection[str]) -> WordCounts:
+        found, ignores = self.unscreened.word_counts(words), self.rules.ignores
+        if not self.rules:
+            return found
+        counts = {
+            word: {path: count for path, count in paths.items() if not ignores(path)}
+            for word, paths in found.counts.items()
+        }
+        in_path = {
+            word: {path for path in paths if not ignores(path)} for word, paths in found.in_path.items()
+        }
+        return found._replace(counts=counts, in_path=in_path)
+
+    def source(self, file: Node) -> str | None:
+        text = None if self.hides(file.path) else self.unscreened.source(file)
+        if text is None or file.get("sha256") in _clean_files:
+            return text
+        shown = redact(text)
+        if shown is text:
+            if len(_clean_files) > _MAX_REMEMBERED:
+                _clean_files.clear()
+            _clean_files.add(file.get("sha256"))
+        return shown
+
+    def diagnostics(self) -> list[Diagnostic]:
+        return [
+            replace(each, message=HIDDEN if self.hides(each.path) else redact(each.message))
+            for each in self.unscreened.diagnostics()
+        ]
+
+    def all_nodes(self) -> Iterator[Node]:
+        return iter(self._nodes(self.unscreened.all_nodes()))
+
+    def all_edges(self, labels: Collection[str] | None = None) -> Iterator[Edge]:
+        if labels is None:  # for a whole copy, in which both ends must have the ids that the nodes have
+            self.all_nodes()
+        return iter(self._edges(self.unscreened.all_edges(labels)))
+
+    def apart_from(self, other: Self) -> Subgraph:
+        found = self.unscreened.apart_from(other.unscreened)
+        return Subgraph(self._nodes(found.nodes), self._edges(found.edges))
+
+    def _nodes(self, nodes: Iterable[Node]) -> list[Node]:
+        found, clean = list(nodes), self._clean
+        new = [at for at, node in enumerate(found) if node.id not in clean and node.label != "File"]
+        # One pass over many costs far less than one for each.
+        for start in range(0, len(new), 200):
+            batch = new[start : start + 200]
+            text = "\0\n".join([_text_of(found[at]) for at in batch])
+            has_secret = redact(text) is not text
+            for at in batch:
+                node = found[at]
+                if self.hides(node.path):
+                    found[at] = self._hidden(node)
+                elif has_secret and REDACTED in redact(_text_of(node)):
+                    found[at] = self._redacted(node)
+                else:
+                    clean.add(node.id)
+        return found
+
+    def _hidden(self, node: Node) -> Node:
+        extra = node.extra and {
+            name: value if name in _STRUCTURE else _each_text(value, lambda _: HIDDEN)
+            for name, value in node.extra.items()
+        }
+        return replace(
+            node,
+            id=self._id(node.id),
+            name=self._alias(node.name),
+            qualified_name=node.qualified_name and self._alias(node.qualified_name),
+            signature=node.signature and HIDDEN,
+            doc=None,
+            extra=extra,
+        )
+
+    def _redacted(self, node: Node) -> Node:
+        if (id := redact(node.id)) is not node.id:  # the number keeps two such ids apart
+            shown = self._shown[node.id] = f"{id}#{int(xxh3_64_hexdigest(node.id.encode())[:8], 16)}"
+            self._real[shown] = node.id
+        texts = ("name", "qualified_name", "signature", "doc")
+        return replace(
+            node,
+            id=self._id(node.id),
+            extra=node.extra and {name: _each_text(value, redact) for name, value in node.extra.items()},
+            **{name: _each_text(getattr(node, name), redact) for name in texts},
+        )
+
+    def _edges(self, edges: Iterable[Edge]) -> list[Edge]:
+        if not (self.rules or self._shown):
+            return list(edges)
+        return [replace(edge, source=self._id(edge.source), target=self._id(edge.target)) for edge in edges]
+
+    def _id(self, id: str) -> str:
+        if id in self._clean:
+            return id
+        if (shown := self._shown.get(id)) is None:
+            parts = self.rules and not id.startswith("file:") and _PLACED_ID.fullmatch(id)
+            if parts and id.startswith(("symbol:", "route:")):  # a path may have a # in it
+                parts = re.fullmatch(r"(\w+:)(.+?)(::)(.+)", id, re.DOTALL)
+            if not parts or not self.hides(parts[2]):
+                return id
+            shown = self._shown[id] = "".join([*parts.groups()[:3], self._alias(parts[4])])
+            self._real[shown] = id
+        return shown
+
+    def _alias(self, name: str) -> str:
+        """The same for the same name, so that a diff can follow a symbol."""
+        shown = ".".join(
+            # Answers know what such names as `__init__` mean, and they tell nothing.
+            part if re.fullmatch(r"__[a-z]+__", part) else f"hidden_{xxh3_64_hexdigest(part.encode())[:10]}"
+            for part in name.split(".")
+        )
+        self._real[shown] = name
+        return shown
+
+    def _real_ids(self, ids: Collection[str]) -> Collection[str]:
+        """Without the true ids of what is withheld, which a model could otherwise test its guesses on."""
+        unknown = [id for id in ids if id not in self._clean and id not in self._real]
+        # It may have been given out by the reader of another revision.
+        if paths := {
+            parts[2]
+            for id in unknown
+            if ("hidden_" in id or REDACTED in id) and (parts := _PLACED_ID.fullmatch(id))
+        }:
+            self.nodes_in(paths)
+        if not self._real and not self.rules:
+            return ids
+        return [self._real.get(id, id) for id in ids if self._id(id) == id or id in self._real]
+
+
+def _text_of(node: Node) -> str:
+    text = f"{node.id}\0\n{node.signature or ''}\0\n{node.doc or ''}"
+    if node.label == "Symbol" and not node.extra:
+        return text
+    values = (each if isinstance(each, list) else [each] for each in (node.extra or {}).values())
+    return "\0\n".join([text, node.name, *(str(one) for each in values for one in each)])
+
+
+def _each_text(value: Any, change: Any) -> Any:
+    if isinstance(value, list):
+        return [_each_text(each, change) for each in value]
+    return change(value) if isinstance(value, str) else value

@@ -1,0 +1,50 @@
+"""The last step before a reply goes to a language model, whichever way it travels."""
+
+from typing import Any, TypeVar, cast
+
+from kg.answers.replies import Answer
+from kg.model.caller import caller
+from kg.model.errors import KgError, NotFound
+from kg.model.operation import OPERATIONS
+from kg.workspace.revisions import Revisions
+
+T = TypeVar("T")
+
+_MAY_BE_HIDDEN = "What .aiignore covers is hidden, and cannot be read or found by its name."
+
+
+class Screening(Revisions):
+    def perform(self, name: str, arguments: dict[str, Any]) -> Answer:
+        if not caller().is_model:
+            return super().perform(name, arguments)
+        ran_code = OPERATIONS[name].effect == "runs"
+        self._last_rules = None
+        try:
+            answer = super().perform(name, arguments)
+        except KgError as error:
+            error.message, *error.options = self._screened([error.message, *error.options], ran_code)
+            if isinstance(error, NotFound) and self._last_rules:
+                error.options.append(_MAY_BE_HIDDEN)
+            error.args = (error.message,)
+            raise
+        return self._screened(answer, ran_code)
+
+    def is_ignored_for_models(self, path: str) -> bool:
+        """Whether `.aiignore` covers a path from the root, which need not exist."""
+        from posixpath import normpath
+
+        from kg.store.screening.rules import rules_of
+
+        with self._reading_unscreened(None) as readers:
+            return rules_of(readers).ignores(normpath(path).lstrip("/") + "/" * path.endswith("/"))
+
+    def _screened(self, reply: T, ran_code: bool) -> T:
+        from kg.store.screening.reader import ScreenedReader
+        from kg.store.screening.reply import without_ignored, without_secrets
+
+        # Where the operation has just found that nothing is ignored, the files need no second look.
+        if self._last_rules is None or self._last_rules:
+            with self._reading(None) as [reader]:
+                if self._last_rules:
+                    reply = without_ignored(reply, cast(ScreenedReader, reader), ran_code=ran_code)
+        return without_secrets(reply)
