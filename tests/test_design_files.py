@@ -37,6 +37,8 @@ class FakeCode:
     def symbols(self, path):
         return self.files.get(path, [])
 
+    tests = symbols
+
 
 def load(files, code=None):
     """Links `files`, whose keys are paths or kinds, by way of the cache's format."""

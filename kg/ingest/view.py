@@ -12,6 +12,7 @@ from kg.ingest.syntax.facts import Definition, Interface
 from kg.ingest.syntax.languages import dialect_of
 from kg.ingest.syntax.resolve.program import entry_read, existence_read
 from kg.ingest.syntax.resolve.rules import folder_of, folders_up
+from kg.model.testfiles import may_be_run
 from kg.store.sqlite.writer import Writer
 
 PATHS_READ = existence_read("")  # the list of all paths
@@ -119,3 +120,7 @@ class DesignView:
     def symbols(self, path: str) -> Sequence[str]:
         self.reads.add(outline_read(path))
         return [definition.key for definition in self._view.definitions(path) if definition.kind != "route"]
+
+    def tests(self, path: str) -> Collection[str]:
+        self.reads.add(outline_read(path))
+        return [each.key for each in self._view.definitions(path) if may_be_run(path, each.kind, each.name)]

@@ -24,3 +24,8 @@ def is_test_path(path: str) -> bool:
 def is_test_case(kind: str | None, name: str) -> bool:
     """Whether a symbol of a test file is a test that a runner runs, and not a helper."""
     return kind == "test" or (kind in ("function", "method") and _TEST_NAME.match(name) is not None)
+
+
+def may_be_run(path: str, kind: str | None, name: str) -> bool:
+    """Whether a runner may report on a symbol: a test case, or a class or suite of them."""
+    return kind in TEST_KINDS or (is_test_path(path) and (kind == "class" or is_test_case(kind, name)))

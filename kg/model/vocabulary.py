@@ -39,8 +39,17 @@ NODE_PROPERTIES: dict[str, dict[str, type]] = {
     "Constraint": {**_DESIGN, "title": str, "statement": str, "rule": str},
     "Decision": {**_DESIGN, "title": str, "decision": str, "status": str, "rationale": str},
     "Acceptance": {**_DESIGN, "title": str, "statement": str, "verification": list},
+    "Check": {"name": str},
+    "Evidence": {
+        **dict.fromkeys(("name", "kind", "subject", "producer", "basis", "result", "policy"), str),
+        **dict.fromkeys(("confidence", "time", "revision", "code_digest", "design_digest", "commit"), str),
+        **dict.fromkeys(("depth", "category", "plan", "model", "summary"), str),
+        "details": list,
+        "current": bool,
+    },
 }
 DESIGN_LABELS = tuple(label for label, fields in NODE_PROPERTIES.items() if "design_id" in fields)
+PROOF_LABELS = ("Check", "Evidence")  # about the code, and so no part of a change to it
 
 EDGE_TYPES = {
     "CONTAINS": "The repository holds a file, or a file or symbol holds a symbol",
@@ -59,6 +68,8 @@ EDGE_TYPES = {
     "ACCEPTED_BY": "A requirement has an acceptance criterion",
     "VERIFIED_BY": "An acceptance criterion is verified by a test",
     "AFFECTS": "A decision affects a design item",
+    "CHECKED_BY": "An acceptance criterion is verified by a check that has evidence",
+    "ABOUT": "Evidence is about a test, a check, a design item or the repository",
 }
 EDGE_PROPERTIES: dict[str, type] = {
     "provider": str,

@@ -95,6 +95,9 @@ class DesignQuestions(Revisions):
         *,
         base: Annotated[str, text("judge only what is new since this revision, as for a pull request")]
         | None = None,
+        require_proof: Annotated[
+            bool, Meta(description="fail too unless every criterion has passed at this very revision")
+        ] = False,
         format: Annotated[
             Literal["text", "json", "sarif", "markdown"], Meta(description="text, json, sarif or markdown")
         ] = "text",
@@ -106,7 +109,7 @@ class DesignQuestions(Revisions):
         with self._reading(at) if base is None else self._comparing(base, at) as opened:
             reader, change = (opened[0], None) if isinstance(opened, list) else (opened.after, opened)
             window = self._window(limit, offset).shared_by(1 if format in ("text", "json") else 4)
-            result = check(reader, change, self._run_rule, window)
+            result = check(reader, change, self._run_rule, window, require_proof=require_proof)
             if format in ("sarif", "markdown"):
                 result.report = (
                     sarif(result) if format == "sarif" else markdown(result, component_dependencies(reader))

@@ -12,6 +12,8 @@ from kg.answers.design.findings import Finding, Instance, Issue, Place
 from kg.answers.design.rules import RunCypher
 from kg.answers.design.state import design_diagnostics, design_errors, design_of, name_of
 from kg.answers.design.trace import Coverage, coverage, coverage_gaps, design_state
+from kg.answers.proof.rollup import proofs_of
+from kg.answers.proof.status import ProofCounts, proof_counts
 from kg.answers.replies import Answer, Page, Window
 from kg.model.graph import Diagnostic
 from kg.model.revision import Revision
@@ -37,6 +39,7 @@ class Check(Answer):
     accepted: int  # violations that the baseline accepts
     existing: int  # others that the base revision has too
     unneeded: Page[str]  # baseline entries that match nothing
+    proof: ProofCounts | None  # where proof is required
     report: str | None = None  # in the format that was asked for
 
     @property
@@ -68,12 +71,21 @@ class Check(Answer):
         )
         if self.design != "missing":
             yield "Coverage: " + "; ".join(each.text() for each in self.coverage)
+        if self.proof:
+            yield self.proof.text()
         if self.design == "valid" and not self.base:
             yield "Changed signatures are judged only against a base."
         yield self.verdict()
 
 
-def check(reader: GraphReader, change: Comparison | None, run_cypher: RunCypher, window: Window) -> Check:
+def check(
+    reader: GraphReader,
+    change: Comparison | None,
+    run_cypher: RunCypher,
+    window: Window,
+    *,
+    require_proof: bool,
+) -> Check:
     issues, baseline = all_issues(reader, change, run_cypher), read_baseline(reader)
     issues = [*_warnings(reader), *issues]
     present = accept(issues)
@@ -88,6 +100,9 @@ def check(reader: GraphReader, change: Comparison | None, run_cypher: RunCypher,
     ]
     state, window = design_state(reader), window.shared_by(4)
     left = _size(accept(beyond_baseline))
+    existing = left - _size(accept(failures))
+    if require_proof:  # neither a baseline nor the base revision excuses these
+        failures = [*failures, *_unproven(reader)]
     return Check(
         reader.revision,
         state == "valid" and not failures,
@@ -98,9 +113,34 @@ def check(reader: GraphReader, change: Comparison | None, run_cypher: RunCypher,
         window.page(failures, lambda issue: issue.finding(reader)),
         window.page([issue for issue in issues if not issue.blocking], lambda issue: issue.finding(reader)),
         _size(present) - left,
-        left - _size(accept(failures)),
+        existing,
         window.page(unneeded if state == "valid" else [], str),
+        proof_counts(reader) if require_proof else None,
     )
+
+
+def _unproven(reader: GraphReader) -> Iterator[Issue]:
+    """Each criterion that is not proven, and each requirement that has none."""
+    design, proofs = design_of(reader), proofs_of(reader)
+    bare = [item for item in design.labelled("Requirement") if not design.targets([item.id], "ACCEPTED_BY")]
+    items = [*design.labelled("Acceptance"), *bare]
+    for item in items:
+        if (proof := proofs[item.id]).state != "proven":
+            message = f"{item.ref} is {proof.state}: {proof.reason}"
+            step = (
+                "Fill in `acceptance`."
+                if item.label == "Requirement"
+                else "Make it pass, then run `kg verify --full` or `kg evidence import`."
+                if proof.state in ("failing", "inconclusive")
+                else "Run `kg verify --full`, or import a report with `kg evidence import`."
+            )
+            yield Issue(
+                "missing-proof", True, item.ref, "", message, step, [Instance("proof", Place.of(item))]
+            )
+    if design.items and not items:
+        where = [Instance("proof", Place.of(next(iter(design.items.values()))))]
+        message = "the design has no requirement or criterion, so nothing is proven"
+        yield Issue("missing-proof", True, "design", "", message, "Add one with its test.", where)
 
 
 def _warnings(reader: GraphReader) -> Iterator[Issue]:

@@ -16,6 +16,7 @@ _RULES = {
     "broken-mapping": "A mapped file, symbol or test is gone",
     "broken-rule": "An executable constraint cannot be checked",
     "coverage-gap": "A requirement, component or criterion is not traced",
+    "missing-proof": "A criterion has not passed at this revision",
     "design-drift": "A mapped symbol changed and its design did not",
     "implementation-drift": "A design item changed and its implementation did not",
     "rule-violation": "An executable constraint is violated",

@@ -8,6 +8,8 @@ from kg.answers.change.comparison import Comparison
 from kg.answers.design.drift import NO_DESIGN
 from kg.answers.design.findings import Instance, Issue, Place
 from kg.answers.design.state import Design, design_diagnostics, design_errors, design_of, name_of
+from kg.answers.proof.rollup import Proof, proofs_of
+from kg.answers.proof.status import ProofCounts, proof_counts
 from kg.answers.replies import Answer, Page, Window
 from kg.answers.status import Tally
 from kg.model.errors import NotFound
@@ -37,9 +39,11 @@ class TraceLink(Struct):
     id: str
     covered: bool
     entries: list[str]  # the first 20 mappings, tests or checks
+    proof: str | None  # of a criterion
 
     def text(self) -> str:
-        return f"{self.id}{'' if self.covered else ' (not covered)'}: {', '.join(self.entries) or 'nothing'}"
+        note = " (not covered)" if not self.covered else f" ({self.proof})" if self.proof else ""
+        return f"{self.id}{note}: {', '.join(self.entries) or 'nothing'}"
 
 
 class RequirementTrace(Struct):
@@ -48,6 +52,7 @@ class RequirementTrace(Struct):
     priority: str
     trace: str  # complete, partial or missing
     state: str  # incomplete, needs_convergence, changing or stable
+    proof: str  # proven, stale, unproven, inconclusive or failing
     reasons: list[str]
     components: list[TraceLink]
     acceptance: list[TraceLink]
@@ -58,16 +63,19 @@ class RequirementTrace(Struct):
             for word, group in (("in", self.components), ("by", self.acceptance))
             for link in group
         ]
-        heading = f"{self.id} {self.title} [{self.priority}]: trace {self.trace}, {self.state}"
+        heading = f"{self.id} {self.title} [{self.priority}]: trace {self.trace}, {self.state}, {self.proof}"
         return "\n  ".join([heading, *self.reasons, *links])
 
 
 class Traceability(Answer):
     coverage: list[Coverage]
+    proof: ProofCounts | None
     requirements: Page[RequirementTrace]
 
     def lines(self) -> Iterator[str]:
         yield "Coverage: " + "; ".join(each.text() for each in self.coverage)
+        if self.proof:
+            yield self.proof.text()
         yield from self.requirements.lines(RequirementTrace.text, "Requirements")
 
 
@@ -109,7 +117,7 @@ def traceability(
             f"There is no requirement {only!r}.",
             [each.ref for each in design.labelled("Requirement")[:_MAX_LISTED]],
         )
-    touched = touched_requirements(design, change)
+    touched, proofs = touched_requirements(design, change), proofs_of(reader)
     pressing = [
         issue for issue in issues if issue.blocking or issue.kind in ("design-drift", "implementation-drift")
     ]
@@ -121,7 +129,8 @@ def traceability(
         holders = [requirement.id, *components]
         own = set(map(name_of, (*holders, *criteria, *design.targets(holders, "CONSTRAINED_BY"))))
         reasons = [shorten(issue.message, 200) for issue in pressing if issue.subject in own][:5]
-        trace = trace_of(design, requirement.id)
+        trace, proof = trace_of(design, requirement.id), proofs[requirement.id]
+        reasons += [proof.reason] * (proof.state == "failing")
         state = (
             "incomplete"
             if trace != "complete"
@@ -131,18 +140,20 @@ def traceability(
             if requirement.id in touched
             else "stable"
         )
-        links = (_links(design, ids) for ids in (components, criteria))
+        links = (_links(design, ids, proofs) for ids in (components, criteria))
         return RequirementTrace(
             requirement.ref,
             shorten(requirement.name, 200),
             requirement.get("priority"),
             trace,
             state,
+            proof.state,
             reasons,
             *links,
         )
 
-    return Traceability(reader.revision, coverage(design), window.page(requirements, describe))
+    page = window.page(requirements, describe)
+    return Traceability(reader.revision, coverage(design), proof_counts(reader), page)
 
 
 def coverage(design: Design) -> list[Coverage]:
@@ -217,6 +228,14 @@ def _entries(item: Node) -> list[str]:
     return entries
 
 
-def _links(design: Design, ids: Iterable[str]) -> list[TraceLink]:
+def _links(design: Design, ids: Iterable[str], proofs: dict[str, Proof]) -> list[TraceLink]:
     items = [design.items[id] for id in ids][:_MAX_LISTED]
-    return [TraceLink(item.ref, _is_covered(design, item), _entries(item)[:_MAX_LISTED]) for item in items]
+    return [
+        TraceLink(
+            item.ref,
+            _is_covered(design, item),
+            _entries(item)[:_MAX_LISTED],
+            proofs[item.id].state if item.label == "Acceptance" else None,
+        )
+        for item in items
+    ]

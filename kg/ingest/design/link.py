@@ -54,8 +54,11 @@ class _Linker:
         self._link_references()
         matches = self._match_entries()
         self._link_owners([match for match in matches if match.item["label"] == "Component"])
-        for _, item, entry, targets in matches:
+        for path, item, entry, targets in matches:
             if entry["kind"] == "test":
+                if not any(self._targets.is_test(entry["path"], target) for target in targets):
+                    message = f"{item['id']}: {quoted(entry['symbol'])} is not a test, so no run can prove it"
+                    self._report(path, entry["line"], "not-a-test", message, "warning")
                 for target in targets:
                     self._add_edge("VERIFIED_BY", design_id(item["id"]), target, entry["line"], entry["text"])
         return LinkedDesign(

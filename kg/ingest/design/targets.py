@@ -25,6 +25,9 @@ class Code(Protocol):
     def symbols(self, path: str, /) -> Sequence[str]:
         """A file's symbol keys, as `symbol_id` takes them. Empty for a missing or unparsed file."""
 
+    def tests(self, path: str, /) -> Collection[str]:
+        """The keys of a file's test cases, and of the classes and suites that may hold some."""
+
 
 class Unmatched(Exception):
     def __init__(self, reason: str, code: str = "broken-mapping") -> None:
@@ -54,6 +57,9 @@ class Targets:
         if entry["kind"] == "file":
             return [file_id(path)]
         return [symbol_id(path, key) for key in self._keys(path, entry["symbol"])]
+
+    def is_test(self, path: str, id: str) -> bool:
+        return any(symbol_id(path, key) == id for key in self._code.tests(path))
 
     @cached_property
     def _tree(self) -> FileTree:

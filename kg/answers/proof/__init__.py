@@ -1,0 +1,1 @@
+"""What is proven at a revision, from the evidence in its graph."""

@@ -1,0 +1,105 @@
+"""What was found out about one exact revision, by whom, and how far it can be believed."""
+
+import os
+from collections.abc import Iterable
+from typing import ClassVar, Literal
+
+from msgspec import Struct, field
+
+from kg.model.record import Record, now
+from kg.model.revision import Digests
+
+Result = Literal["fail", "disagree", "inconclusive", "pass"]
+RESULTS: tuple[Result, ...] = ("fail", "disagree", "inconclusive", "pass")  # worst first
+# The subject of a check or stage is its id, and that of a test is its symbol's ref.
+# For the others it is a design item's id, or any name, such as a reviewer's role.
+Kind = Literal["check", "test", "stage", "review", "disagreement", "approval", "task"]
+# kg ran it, an operator brought it from elsewhere, a person decided it, or a client of a server said so.
+Basis = Literal["run", "import", "person", "claim"]
+Confidence = Literal["low", "medium", "high", "deterministic"]
+Depth = Literal["quick", "full"]
+Stage = Literal["property", "mutation", "fuzz", "runtime_canary"]
+STAGES: tuple[Stage, ...] = ("property", "mutation", "fuzz", "runtime_canary")
+Outcome = Literal["failed", "error", "flaky", "skipped", "expected_failure", "passed"]
+
+
+class Evidence(Record, kw_only=True, omit_defaults=True):
+    """Never changed or deleted. Store it with `kg.actions.verification.ledger.keep`."""
+
+    KIND: ClassVar[str] = "evidence"
+    IN_GRAPH: ClassVar[bool] = True
+
+    kind: Kind
+    subject: str
+    producer: str
+    basis: Basis
+    result: Result
+    policy: str  # what asked for it, such as `verify/full`
+    confidence: Confidence
+    digests: Digests
+    commit: str | None = None
+    time: str = field(default_factory=now)
+    summary: str = ""
+    details: list[str] = field(default_factory=list)  # a few lines, such as the first failures
+    depth: Depth = "full"
+    category: str | None = None  # a stage, or a check's dimension, such as `test` or `lint`
+    plan: str | None = None
+    model: str | None = None
+    void: bool = False  # the files changed under the run, so it is kept and counts for nothing
+
+    @property
+    def group(self) -> str:
+        return self.digests.id
+
+
+class Standing(Record):
+    """The evidence that counts at one revision, so that an edit need not read all that there ever was."""
+
+    KIND: ClassVar[str] = "evidence-standing"
+    NEWEST: ClassVar[str] = "newest"  # the id of the one that has the newest of any revision
+
+    evidence: list[Evidence]
+
+
+class Complaint(Struct, frozen=True, omit_defaults=True):
+    """A failed test, or one message of a compiler or linter."""
+
+    path: str | None  # from the root, if it is in the repository
+    line: int | None
+    rule: str
+    message: str
+    severity: Literal["error", "warning", "note"] = "error"
+    symbol: str | None = None  # the ref of the test
+
+
+class Complaints(Record):
+    """Those behind the check or stage evidence that has this id."""
+
+    KIND: ClassVar[str] = "evidence-complaints"
+
+    items: list[Complaint]
+    output: str  # the end of what the program printed
+
+
+class CaseResult(Struct, array_like=True, gc=False):
+    """One test case, as its runner reported it."""
+
+    name: str
+    outcome: Outcome
+    symbol: str | None  # the ref of its test, if that is certain
+
+
+class CaseResults(Record):
+    """Every case behind the evidence that has this id."""
+
+    KIND: ClassVar[str] = "evidence-cases"
+
+    packed: bytes  # a JSON list of CaseResult, compressed with zlib
+
+
+def new_evidence_id() -> str:
+    return "EV-" + os.urandom(8).hex()
+
+
+def worst(results: Iterable[Result]) -> Result | None:
+    return min(results, key=RESULTS.index, default=None)
