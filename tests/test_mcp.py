@@ -10,7 +10,7 @@ from mcp import Client, StdioServerParameters
 from shop import SHOP
 from support import KG
 
-from kg.api.mcp.server import MAX_REPLY_BYTES
+from kg.api.session import MAX_REPLY_BYTES
 from kg.model.operation import OPERATIONS
 
 
@@ -133,6 +133,6 @@ def test_a_client_writes_files_only_where_the_operator_allows_it(project, flags)
     async def conversation(client):
         reply = await text(client, "more_tools", name="design_init", arguments={"infer": True})
         assert ("{kind: glob" in reply, (project.root / ".kg").exists()) == (not flags, bool(flags))
-        assert (await client.list_tools()).tools[-1].annotations.read_only_hint == (not flags)
+        assert (await client.list_tools()).tools[-1].annotations.destructive_hint or not flags
 
     talk(project.write({"app/a.py": "a = 1\n"}), conversation, *flags)

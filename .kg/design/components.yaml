@@ -48,7 +48,7 @@
 - id: api
   name: Interfaces
   responsibilities: ["Translate for the CLI, MCP and GraphQL"]
-  depends_on: [answers, model, repo, workspace]
+  depends_on: [actions, answers, model, repo, store, workspace]
   implementation: [{kind: glob, path: kg/api}, {kind: file, path: kg/__main__.py}]
 
 - id: tools

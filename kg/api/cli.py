@@ -12,6 +12,7 @@ from typing import Any, Literal, NoReturn, get_args, get_origin
 import msgspec
 
 from kg import __version__
+from kg.api import serving
 from kg.api.progress import terminal_progress
 from kg.model.errors import BadInput, KgError
 from kg.model.operation import OPERATIONS, Operation
@@ -156,17 +157,9 @@ def _describe_operation(operation: Operation, command: Parser) -> None:
 def _opened(arguments: Arguments) -> Iterator[Workspace]:
     with (
         terminal_progress() as progress,
-        Workspace.open(
-            arguments.folder, progress=progress, allow_risky_exec=arguments.allow_risky_exec
-        ) as workspace,
+        Workspace.open(arguments.folder, progress=progress, **serving.opening(arguments)) as workspace,
     ):
         yield workspace
-
-
-def _add_allow_write(command: Parser) -> None:
-    command.add_argument(
-        "--allow-write", action="store_true", help="let clients write design files and the baseline"
-    )
 
 
 def _add_pairs(command: Parser, flag: str, name: str, help: str) -> None:
@@ -228,45 +221,6 @@ def _describe_graphql(command: Parser) -> None:
     command.set_defaults(run=query)
 
 
-def _describe_mcp(command: Parser) -> None:
-    _add_allow_write(command)
-
-    def serve(arguments: Arguments) -> None:
-        from kg.api.mcp.server import serve_stdio
-        from kg.api.session import Session
-
-        Session.allow_risky_exec = arguments.allow_risky_exec
-        gc.freeze()
-        gc.enable()
-        serve_stdio(arguments.folder, arguments.allow_write)
-
-    command.set_defaults(run=serve)
-
-
-def _describe_serve(command: Parser) -> None:
-    _add_allow_write(command)
-    command.add_argument("--port", type=int, default=7437, help="0 picks a free one (default: %(default)s)")
-
-    def serve(arguments: Arguments) -> None:
-        from kg.api.http import serve_http
-        from kg.api.session import Session
-
-        Session.allow_risky_exec = arguments.allow_risky_exec
-        gc.enable()
-
-        def announce(url: str, token: str | None) -> None:
-            if arguments.json:
-                _print_json({"url": url, "token": token})
-            else:
-                print(f"GraphQL at {url}/graphql, MCP at {url}/mcp")
-                print(f"Authorization: Bearer {token or '$KG_TOKEN'}")
-            sys.stdout.flush()
-
-        serve_http(arguments.folder, arguments.port, arguments.allow_write, announce)
-
-    command.set_defaults(run=serve)
-
-
 _COMMANDS: dict[str, tuple[str, str, Callable[[Parser], None]]] = {
     "graphql": (
         "Run a GraphQL query.",
@@ -278,14 +232,5 @@ _COMMANDS: dict[str, tuple[str, str, Callable[[Parser], None]]] = {
         "kg export --format jsonl > graph.jsonl",
         _describe_export,
     ),
-    "mcp": (
-        "Serve agents over MCP on standard input and output.",
-        "kg -C path/to/repository mcp",
-        _describe_mcp,
-    ),
-    "serve": (
-        "Serve GraphQL and MCP over HTTP on loopback, behind a bearer token.",
-        "kg serve --port 8000",
-        _describe_serve,
-    ),
+    **serving.COMMANDS,
 }

@@ -1,78 +1,98 @@
-"""`kg serve`: GraphQL and MCP on loopback, behind a bearer token."""
+"""`kg serve`: GraphQL, MCP and OAuth on one port, behind one guard."""
 
-import os
-import secrets
 import socket
-from collections.abc import Callable
+from collections.abc import Collection, Sequence
 
-import msgspec
 import uvicorn
-from starlette.datastructures import Headers
-from starlette.responses import PlainTextResponse, Response
+from starlette.applications import Starlette
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.routing import Route
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp
 
 from kg.api.graphql.routes import OPEN_PATHS, graphql_routes
-from kg.api.mcp import server as mcp
+from kg.api.guard import MCP_PATH, CredentialGuard, Credentials, SiteGuard, host_name
+from kg.api.mcp.calls import client_name
+from kg.api.mcp.endpoint import McpEndpoint
+from kg.api.mcp.server import build_server
+from kg.api.oauth.grants import Grants
+from kg.api.oauth.routes import oauth_routes
 from kg.api.session import Session
+from kg.model.caller import Caller
 from kg.model.errors import BadInput, KgError
 
-HOST = "127.0.0.1"
-_OPEN_PATHS = ("/", "/ready", *OPEN_PATHS)  # they hold no data
+_EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # each with the one that this machine uses
 
 
-def build_app(session: Session, token: str) -> ASGIApp:
-    routes = [
-        *graphql_routes(session),
-        Route("/ready", lambda request: _json(200, {"ready": True})),
-        Route(
-            "/", lambda request: PlainTextResponse("kg: POST to /graphql or /mcp, with the bearer token.\n")
-        ),
+def build_app(
+    session: Session,
+    credentials: Credentials,
+    *,
+    hosts: Sequence[str] = (),
+    origins: Sequence[str] = (),
+    also_listed: Collection[str] = (),
+) -> ASGIApp:
+    def oauth_caller(token: str, resource: str) -> Caller | None:
+        if not (client := Grants(session.records).holder(token, resource)):
+            return None
+        return Caller(f"{client_name('oauth', client.name)}:{client.short_id}", is_operator=False)
+
+    mcp = McpEndpoint(build_server(session, also_listed))
+    public = [
+        Route("/ready", JSONResponse({"ready": True})),
+        Route("/", PlainTextResponse("kg: POST to /graphql or /mcp, with the bearer token.\n")),
+        *oauth_routes(session, credentials),
     ]
-    app = mcp.build_server(session).streamable_http_app(
-        json_response=True, stateless_http=True, host=HOST, custom_starlette_routes=routes
-    )
-
-    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "lifespan" and scope["path"] not in _OPEN_PATHS:
-            scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
-            if scheme.lower() != "bearer" or not secrets.compare_digest(
-                given.strip().encode(), token.encode()
-            ):
-                refusal = _error(
-                    401, "Send the token that `kg serve` printed, as `Authorization: Bearer TOKEN`."
-                )
-                refusal.headers["WWW-Authenticate"] = "Bearer"
-                return await refusal(scope, receive, send)
-        return await app(scope, receive, send)
-
-    return guarded
+    guarded = [Route(MCP_PATH, mcp), Route("/whoami", _who_am_i), *graphql_routes(session)]
+    app: ASGIApp = Starlette(routes=[*guarded, *public], lifespan=mcp.running)
+    app = CredentialGuard(app, credentials, {*OPEN_PATHS, *(route.path for route in public)}, oauth_caller)
+    if origins := [_checked_origin(origin) for origin in origins]:
+        app = CORSMiddleware(app, origins, ["GET", "POST"], ["*"], expose_headers=["WWW-Authenticate"])
+    return SiteGuard(app, [_checked_host(host) for host in hosts], origins)
 
 
-def serve_http(folder: str, port: int, writable: bool, announce: Callable[[str, str | None], None]) -> None:
-    """`announce` gets the address and, unless the user chose it, the token."""
-    chosen = os.environ.get("KG_TOKEN", "").strip()
-    if not chosen.isascii() or not 0 <= port <= 65535:
-        raise BadInput("The port must be from 0 to 65535." if chosen.isascii() else "KG_TOKEN must be ASCII.")
-    token = chosen or secrets.token_urlsafe(32)
-    session = Session(folder, mcp.MAX_REPLY_BYTES, writable)
+def listen(host: str, port: int) -> tuple[socket.socket, str]:
+    """With the address at which this machine reaches it."""
+    if not 0 <= port <= 65535 or not host:
+        raise BadInput("The port must be from 0 to 65535." if host else "`--host` must not be empty.")
     try:
-        listener = socket.create_server((HOST, port))
-    except OSError as error:
-        raise KgError(
-            f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}. Choose another with --port."
-        ) from None
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except (OSError, UnicodeError, TypeError) as error:
+        cause = (getattr(error, "strerror", None) or str(error)).partition(" (")[0]
+        raise KgError(f"Cannot listen on {host}, port {port}: {cause}. See --host and --port.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    announce(f"http://{HOST}:{listener.getsockname()[1]}", None if chosen else token)
+    return listener, f"http://{_bracketed(_EVERY_ADDRESS.get(host, host))}:{listener.getsockname()[1]}"
+
+
+def serve_http(app: ASGIApp, listener: socket.socket) -> None:
+    # No access log: an address may hold a client's secrets.
     config = uvicorn.Config(
-        build_app(session, token), log_level="warning", ws="none", timeout_graceful_shutdown=3
+        app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=3
     )
     uvicorn.Server(config).run([listener])
 
 
-def _json(status: int, value: object) -> Response:
-    return Response(msgspec.json.encode(value), status, media_type="application/json")
+async def _who_am_i(request: Request) -> JSONResponse:
+    """Lets a page offer approvals only to the operator."""
+    return JSONResponse({"operator": request.state.caller.is_operator})
 
 
-def _error(status: int, message: str) -> Response:
-    return _json(status, {"errors": [{"message": message}]})
+def _checked_host(given: str) -> str:
+    if name := host_name(given) or host_name(_bracketed(given)):
+        return name
+    raise BadInput(f"{given[:80]!r} is not a host name, such as kg.example.com.")
+
+
+def _checked_origin(given: str) -> str:
+    origin = given.lower().removesuffix("/")
+    scheme, _, host = origin.partition("://")
+    if scheme not in ("http", "https") or not host_name(host):
+        raise BadInput(f"{given[:80]!r} is not an origin, such as https://dashboard.example.com.")
+    return origin
+
+
+def _bracketed(host: str) -> str:
+    return f"[{host}]" if ":" in host else host

@@ -1,36 +1,42 @@
 """A workspace for a server: opened by the first request, so that an idle server does no work."""
 
 import threading
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from kg.answers.replies import Answer
 from kg.model.caller import Caller, called_by
 from kg.model.errors import KgError
-from kg.repo.location import require_folder
+from kg.repo.location import require_folder, server_state
+from kg.store.records import Records
 from kg.workspace import Workspace
 
 CLIENT = Caller("client", is_operator=False)
+MAX_REPLY_BYTES = 60_000  # MCP clients refuse a result much over 25,000 tokens
 
 
 class Session:
-    allow_risky_exec = False  # the command line sets this, for the whole process
-
-    def __init__(self, folder: str, max_reply_bytes: int, writable: bool) -> None:
-        require_folder(folder)
-        self._folder, self._max_reply_bytes, self.writable = folder, max_reply_bytes, writable
+    def __init__(self, folder: str, options: Mapping[str, Any]) -> None:
+        """`options` are keyword arguments of `Workspace.open`. Unless they say so, nothing is written."""
+        self._folder = require_folder(folder)
+        self._options = {"max_reply_bytes": MAX_REPLY_BYTES, "writable": False, **options}
+        self.writable: bool = self._options["writable"]
         self._workspace: Workspace | None = None
+        self._records: Records | None = None
         self._lock = threading.Lock()
+
+    @property
+    def records(self) -> Records:
+        """The server's own state, tasks and OAuth grants, which needs no checkout."""
+        with self._lock:
+            self._records = self._records or Records(server_state(self._folder, self._options.get("store")))
+            return self._records
 
     def ask(self, name: str, arguments: dict[str, Any], who: Caller = CLIENT) -> Answer:
         with self._lock:
             is_first = self._workspace is None
-            workspace = self._workspace = self._workspace or Workspace.open(
-                self._folder,
-                max_reply_bytes=self._max_reply_bytes,
-                writable=self.writable,
-                allow_risky_exec=self.allow_risky_exec,
-            )
+            workspace = self._workspace = self._workspace or Workspace.open(self._folder, **self._options)
         try:
             with called_by(who):
                 return workspace.perform(name, arguments)

@@ -49,6 +49,11 @@ def require_folder(path: str) -> str:
     return path
 
 
+def server_state(folder: str, store: str | None) -> str:
+    """Where a server of a work tree, or of a store with no checkout, keeps what is its own."""
+    return _make_state(f"server {store or Location(folder).root}")
+
+
 def short_digest(path: str) -> str:
     return hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
 

@@ -28,7 +28,7 @@ from kg.workspace.revisions import Revisions
 
 
 class CodeQuestions(Revisions):
-    @operation(tool=None, example="kg index")
+    @operation(tool="index_repository", example="kg index", slow=True)
     def index(self, *, at: At | None = None) -> Indexed:
         """Bring the graph up to date. Every other question does so too."""
         started = time.perf_counter()

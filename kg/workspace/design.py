@@ -11,6 +11,7 @@ from kg.actions.files import Written
 from kg.answers.change.risk import Review, Risk, review, risk
 from kg.answers.design.drift import Drift, drift, drift_issues
 from kg.answers.design.gate import Check, all_issues, brought_by, check, component_dependencies
+from kg.answers.design.listing import DeclaredDesign, declared_design
 from kg.answers.design.reports import markdown, sarif
 from kg.answers.design.scopes import Conventions, Scopes, convention_status, scope_status
 from kg.answers.design.state import design_of
@@ -45,6 +46,19 @@ class DesignQuestions(Revisions):
         """Whether the design is valid, what it holds, and its errors with file and line."""
         with self._reading(at) as [reader]:
             return design_status(reader, self._window(limit, offset))
+
+    @operation(tool="design_items", example="kg design show")
+    def design_show(
+        self,
+        item: Annotated[str, text("an id, or a kind such as requirement; default: all")] | None = None,
+        *,
+        at: At | None = None,
+        limit: Limit = 40,
+        offset: Offset = 0,
+    ) -> DeclaredDesign:
+        """Read the declared requirements, components, constraints and decisions, with their links."""
+        with self._reading(at) as [reader]:
+            return declared_design(reader, item, self._window(limit, offset))
 
     @operation(tool="traceability_status", example="kg trace")
     def trace(

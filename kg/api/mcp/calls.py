@@ -1,0 +1,97 @@
+"""One call of a tool: who makes it, and its result as it goes on the wire."""
+
+import re
+import time
+from typing import Any, NamedTuple
+
+import msgspec
+from mcp.server import ServerRequestContext
+
+from kg.api.mcp import tools
+from kg.api.mcp.tools import Json
+from kg.api.session import CLIENT, Session
+from kg.model.caller import Caller
+from kg.model.errors import BadInput, Cancelled, KgError
+from kg.model.operation import Operation
+
+Context = ServerRequestContext[Any, Any]
+
+
+class Call(NamedTuple):
+    operation: Operation
+    arguments: Json
+    structured: bool
+
+    def result(self, session: Session, who: Caller) -> Json:
+        """An error that the model can act on is a result too."""
+        started = time.perf_counter()
+        try:
+            answer = session.ask(self.operation.name, self.arguments, who)
+        except Cancelled:
+            raise
+        except KgError as error:
+            result = text_result(str(error), is_error=True)
+        else:
+            result = (
+                _result([], False) | {"structuredContent": msgspec.to_builtins(answer)}
+                if self.structured
+                else text_result(answer.text())
+            )
+        return result | {"_meta": {"kg/milliseconds": round((time.perf_counter() - started) * 1000, 2)}}
+
+
+class LatestProgress:
+    """Work reports here at any rate, and whoever tells the client reads at its own."""
+
+    def __init__(self) -> None:
+        self.state: tuple[int, int, str] | None = None  # done, total and a message
+        self._stage, self._earlier, self._done = "", 0, 0
+
+    def __call__(self, what: str, done: int, total: int) -> None:
+        if what != self._stage or done < self._done:  # the protocol's count may only rise
+            self._stage, self._earlier = what, self._earlier + self._done + 1
+        self._done = done
+        self.state = self._earlier + done, self._earlier + max(total, done), f"{what}: {done:,} of {total:,}"
+
+
+def read_call(name: str, arguments: Json) -> Call | str:
+    """The call that is meant, or the answer to a search for tools."""
+    if name == tools.MORE_TOOLS:
+        given = {key: value for key, value in arguments.items() if value is not None and key != "json"}
+        try:
+            asked = msgspec.convert(given, tools.MoreTools, strict=False)
+        except (msgspec.ValidationError, UnicodeError) as error:
+            raise BadInput(f"{str(error)[:200]}. A tool's own arguments go in `arguments`.") from None
+        if not asked.name:
+            return tools.find(asked.find, asked.offset)
+        name, arguments = asked.name, {"json": arguments.get("json")} | asked.arguments
+    given = {key: value for key, value in arguments.items() if key != "json"}
+    operation = tools.named(name)
+    if operation.slow:  # so that no task is made of a slip
+        operation.checked(given)
+    return Call(operation, given, arguments.get("json") in (True, "true"))
+
+
+def caller_of(context: Context) -> Caller:
+    """An OAuth client has the name that it was approved under. Others are told apart by their own word."""
+    request, declared = context.request, context.session.client_params
+    if request is not None and request.state.caller != CLIENT:
+        return Caller(request.state.caller.name, is_operator=False, is_model=True)
+    # Over HTTP, the older protocol names the client only in a handshake, which is not kept.
+    agent = "" if request is None else request.headers.get("user-agent", "").partition("/")[0]
+    name = client_name(
+        "stdio" if request is None else "token", declared.client_info.name if declared else agent
+    )
+    return Caller(name, is_operator=False, is_model=True)
+
+
+def client_name(credential: str, declared: str) -> str:
+    return f"{credential}:" + (re.sub(r"[^\w.]+", "-", declared[:60]).strip("-") or "client")
+
+
+def text_result(text: str, *, is_error: bool = False) -> Json:
+    return _result([{"type": "text", "text": text}], is_error)
+
+
+def _result(content: list[Json], is_error: bool) -> Json:
+    return {"resultType": "complete", "content": content, "isError": is_error}

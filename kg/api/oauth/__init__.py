@@ -1,0 +1,1 @@
+"""The OAuth authorization server of `kg serve`. The operator gives consent."""
