@@ -54,7 +54,14 @@ DESIGN = [
     "- {{id: {n}, name: x, implementation: [{{kind: symbol, path: pkg/{m}.py, symbol: {k}}}]}}",
     "- {{id: {n}, name: x, depends_on: [{k}], implementation: [{{kind: glob, path: '**/{m}.*'}}]}}",
 ]
+MARKDOWN = [
+    "# {n}",
+    "`{n}` and `{n}.run`",
+    "`{m}.py::{n}`, `{k}.stop()`",
+    "[x](pkg/{m}.py) [y](../{m}.ts) `{m}.go`",
+]
 GROUPS = {
+    "Text\n": (["README.md", "docs/adr/1.md"], MARKDOWN),
     "": (["pkg/__init__.py", "pkg/a.py", "pkg/b.py", "pkg/b/__init__.py", "tests/test_a.py"], PYTHON),
     "\n": (["a.ts", "b.ts", "b/index.ts", "a.js"], TYPESCRIPT),
     "package lib\n": (["lib/a.go", "lib/b.go", "app/a.go", "lib/a_test.go"], GO),

@@ -111,6 +111,7 @@ def test_every_tool_bounds_its_reply_and_says_how_to_go_on(project):
         None,
         *questions,
     }
+    brief -= {"semantic_query"}  # as semantic_status, which needs no argument
 
     async def conversation(client):
         for tool, arguments in questions.items():

@@ -5,6 +5,7 @@ import re
 from kg.answers.replies import Item, in_reading_order
 from kg.model.errors import Ambiguous, BadInput, NotFound
 from kg.model.graph import Node, design_id, file_id
+from kg.model.vocabulary import PROSE_LABELS
 from kg.store.reader import GraphReader
 
 MAX_CANDIDATES = 20
@@ -72,7 +73,7 @@ def matches(reader: GraphReader, text: str) -> list[Node]:
         ]
         or [node for node in symbols if _in_module(node, dotted)]
         or [node for node in named if node.label == "Package" and node.name == text]
-        or list(reader.nodes([design_id(text), f"package:{text}"]).values())
+        or list(reader.nodes([design_id(text), f"package:{text}", f"document:{text}"]).values())
     )
     # A constructor, a test group and an inline handler only borrow their name.
     routes = {node.name for node in candidates if node.label == "Route"}
@@ -97,7 +98,9 @@ def suggestions(reader: GraphReader, text: str) -> list[str]:
     close = process.extract(wanted, names, scorer=fuzz.ratio, processor=str.lower, score_cutoff=_SIMILAR)
     longer = sorted((name for name in names if name.lower().startswith(wanted.lower())), key=len)
     ranked = list(dict.fromkeys([name for name, _, _ in close] + longer[:_MAX_SUGGESTIONS]))
-    nodes = [node for node in reader.nodes_named(ranked) if node.name in ranked]
+    nodes = [
+        node for node in reader.nodes_named(ranked) if node.name in ranked and node.label not in PROSE_LABELS
+    ]
     nodes.sort(
         key=lambda node: (
             ranked.index(node.name),

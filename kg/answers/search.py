@@ -35,7 +35,8 @@ def search(reader: GraphReader, text: str, kind: str | None, scope: set[str] | N
     nodes = {
         node.id: node
         for node in (*reader.nodes_containing(fragments), *exact)
-        if node.label not in ("Repository", "Evidence") and (scope is None or node.path in scope)
+        if node.label not in ("Repository", "Evidence", "Document", "Fact")
+        and (scope is None or node.path in scope)
     }
     exact_ids, folded = {node.id for node in exact}, text.lower()
 

@@ -57,7 +57,7 @@ def source(reader: GraphReader, symbol: str, window: Window) -> Source:
     file = reader.nodes([file_id(node.path or "")]).get(file_id(node.path or ""))
     text = reader.source(file) if file else None
     if file is None or text is None:
-        raise NotFound(f"There is no source for {node.ref}: only the text of parsed files is kept.")
+        raise NotFound(f"There is no source for {node.ref}: only text files of up to 2 MiB are kept.")
     first, lines = lines_of(node, text.removesuffix("\n").split("\n"))
     page = window.page(lines, str)
     shown = "\n".join(page.items)

@@ -8,10 +8,12 @@ import msgspec
 
 from kg.ingest.changes import changed_reads, readers_of
 from kg.ingest.design.layout import design_paths
+from kg.ingest.documents import is_document
+from kg.ingest.documents.link import DocumentLinker
 from kg.ingest.files import FileParts
 from kg.ingest.links import Linker
 from kg.ingest.manifest import Manifest
-from kg.ingest.view import DesignView, View, pack_reads
+from kg.ingest.view import DesignView, View, mention_read, pack_reads
 from kg.ingest.workers.pool import Pool
 from kg.model.graph import Node
 from kg.model.parts import Contents, Role
@@ -43,18 +45,24 @@ class Builder:
         built = base.with_files(changed, file_parts.add(sorted(stale), snapshot))
         self._writer.index_for_lookups()
         before, after = View(self._writer, base), View(self._writer, built)
-        dirty = set(stale)
+        dirty, documents = set(stale), DocumentLinker(after)
         if base.links:
-            dirty |= readers_of(self._writer, base, changed_reads(changed, before, after))
+            reads = changed_reads(changed, before, after)
+            if design_paths(changed):
+                reads.update(map(mention_read, DocumentLinker(before).design_ids ^ documents.design_ids))
+            dirty |= readers_of(self._writer, base, reads)
         sources = sorted(path for path in dirty if path in built.files and after.is_source(path))
         for done, (path, contents) in enumerate(self._link_sources(sources, built, after)):
             self._progress("Resolving", done, len(sources))
             built.set_links(self._writer.part_with(Role.LINKS, path, contents))
+        prose = sorted(path for path in dirty if is_document(path) and after.has_facts(path))
+        for path in prose:
+            built.set_links(self._writer.part_with(Role.LINKS, path, documents.link(path)))
         if DESIGN in dirty or DESIGN not in built.links or design_paths(changed):
             built.set_links(self._link_design(after))
         built.set_links(self._packages(built))
         self._writer.index_for_reading()
-        self.work = Work(len(changed), file_parts.parsed, len(sources))
+        self.work = Work(len(changed), file_parts.parsed, len(sources) + len(prose))
         return built
 
     def _link_sources(self, paths: list[str], built: Manifest, view: View) -> Iterator[tuple[str, Contents]]:

@@ -7,7 +7,7 @@ from kg.ingest.manifest import Manifest
 from kg.ingest.syntax.languages import dialect_of
 from kg.ingest.syntax.resolve.program import entry_read, existence_read, namesakes_read, providers_read
 from kg.ingest.syntax.resolve.rules import rules_of
-from kg.ingest.view import ANY_CHANGE_READ, PATHS_READ, View, implied_by, outline_read
+from kg.ingest.view import ANY_CHANGE_READ, PATHS_READ, View, implied_by, mention_read, outline_read
 from kg.store.sqlite.writer import Writer
 
 _FEW = 20  # up to so many changes, a search for each beats a pass over all that a file read
@@ -22,6 +22,7 @@ def _changes_in(path: str, before: View, after: View) -> Iterator[int]:
     if (path in before.paths) != (path in after.paths):
         yield PATHS_READ
         yield existence_read(path)
+        yield mention_read(path.rpartition("/")[2])
         yield from (
             existence_read(each) for each in implied_by(path) if before.exists(each) != after.exists(each)
         )
@@ -42,6 +43,7 @@ def _changes_in(path: str, before: View, after: View) -> Iterator[int]:
     if names := {name for _, name, _ in outlines[0] ^ outlines[1]}:
         yield outline_read(path)
     for name in names:
+        yield mention_read(name)
         if before.namesakes(dialect.folder, name) != after.namesakes(dialect.folder, name):
             yield namesakes_read(dialect.folder, name)
 

@@ -1,11 +1,15 @@
-"""Stores what each file defines, extracting only content that was never seen."""
+"""Stores each file's text and what it defines, extracting only content that was never seen."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from xxhash import xxh3_128_digest
 
 from kg.ingest.design.layout import design_paths
-from kg.ingest.syntax.extract.packed import Packed, pack, unpack
+from kg.ingest.documents import MARKDOWN, is_document
+from kg.ingest.documents.link import PROVIDER as DOCUMENTS
+from kg.ingest.documents.sections import Section, section_node
+from kg.ingest.syntax.extract.packed import Packed, pack, pack_source, unpack
 from kg.ingest.syntax.facts import Outline
 from kg.ingest.syntax.languages import Dialect, dialect_of
 from kg.ingest.syntax.resolve.linker import PROVIDER
@@ -15,6 +19,7 @@ from kg.model.graph import REPOSITORY_ID, Diagnostic, Edge, Node, definition_id,
 from kg.model.parts import Contents, Role
 from kg.model.revision import BASELINE_PATH, DESIGN_FOLDERS, Progress, is_ai_ignore
 from kg.model.testfiles import TEST_KINDS, is_test_path
+from kg.model.text import is_binary
 from kg.repo import snapshot as snapshots
 from kg.repo.snapshot import Snapshot
 from kg.store.sqlite.writer import Part, Writer
@@ -36,17 +41,33 @@ class FileParts:
             content = snapshot.files[path]
             if known := self._writer.find_part(self._digest(path, content)):
                 self._parts.append(known)
-            elif not snapshots.was_read(content) or not (dialect_of(path) or _is_design(path)):
+            elif not snapshots.was_read(content) or not (_parser_of(path) or _is_design(path)):
                 plain.append(path)
             elif not self._add_cached(path, content):
                 unread.append(path)
         self._pool.warm(min(len(unread) // 20 + bool(unread), self._pool.size))
         for job, packed in self._pool.extract(self._jobs(unread, snapshot)):
-            self._add_extracted(job.key, packed)
+            self._add_extracted(job.key, packed, job.data)
             self._progress("Parsing", len(self._parts), len(paths) - len(plain))
-        for path in plain:
-            self._add(path, snapshot.files[path])
+        self._add_plain(plain, snapshot)
         return self._parts
+
+    def _add_plain(self, paths: list[str], snapshot: Snapshot) -> None:
+        """Nothing is extracted from these, but their text is searched."""
+        unread = []
+        for path in paths:
+            content = snapshot.files[path]
+            if snapshots.was_read(content) and not self._writer.knows_source(content):
+                unread.append(path)
+            else:
+                self._add(path, content)
+        for path, data in zip(unread, snapshot.read(unread), strict=True):
+            if data is None:
+                self._add(path, _VANISHED)
+            else:
+                content = snapshots.name_content(data)
+                self._writer.add_source(content, _packed_text(data))
+                self._add(path, content)
 
     def _jobs(self, paths: list[str], snapshot: Snapshot) -> Iterator[Job]:
         for path, data in zip(paths, snapshot.read(paths), strict=True):
@@ -59,19 +80,16 @@ class FileParts:
                 self._waiting[key].append((path, content))
             elif not self._add_cached(path, content):
                 self._waiting[key] = [(path, content)]
-                if dialect := dialect_of(path):
-                    yield Job(key, dialect.name, data)
+                if parser := _parser_of(path):
+                    yield Job(key, parser, data)
                 else:
-                    self._add_extracted(key, _extract_design(path, data))
+                    self._add_extracted(key, _extract_design(path, data), data)
 
     def _digest(self, path: str, content: str) -> bytes:
         return xxh3_128_digest(f"{self._version}\0{path}\0{content}".encode())
 
     def _facts_key(self, path: str, content: str) -> str:
-        dialect = dialect_of(path)
-        return xxh3_128_digest(
-            f"{self._version}\0{dialect.name if dialect else path}\0{content}".encode()
-        ).hex()
+        return xxh3_128_digest(f"{self._version}\0{_parser_of(path) or path}\0{content}".encode()).hex()
 
     def _add_cached(self, path: str, content: str) -> bool:
         key = self._facts_key(path, content)
@@ -82,12 +100,11 @@ class FileParts:
             )
         return outline is not None
 
-    def _add_extracted(self, key: str, packed: Packed) -> None:
+    def _add_extracted(self, key: str, packed: Packed, data: bytes) -> None:
         self.parsed += 1
         self._writer.add_facts(key, packed.interface, packed.outline, packed.uses)
         for path, content in self._waiting.pop(key):
-            if packed.source is not None:
-                self._writer.add_source(content, packed.source)
+            self._writer.add_source(content, packed.source or _packed_text(data))
             self._add(path, content, key, packed)
 
     def _add(self, path: str, content: str, key: str | None = None, packed: Packed | None = None) -> None:
@@ -96,7 +113,12 @@ class FileParts:
             self._parts.append(known)
             return
         outline = Outline(*unpack(packed.outline)) if packed else None
-        contents = _contents(path, content, dialect, outline)
+        if packed and outline and is_document(path):
+            contents = _document_contents(
+                path, content, outline, unpack(packed.interface).get("sections", ())
+            )
+        else:
+            contents = _contents(path, content, dialect, outline)
         if packed and dialect:
             contents.provides = list(rules_of(dialect.folder).provides(path, unpack(packed.interface)))
         self._parts.append(
@@ -104,6 +126,15 @@ class FileParts:
         )
         if outline and outline.length:
             self._writer.add_words(part, outline.words, outline.length, contents.nodes[0].is_test)
+
+
+def _parser_of(path: str) -> str | None:
+    dialect = dialect_of(path)
+    return dialect.name if dialect else MARKDOWN if is_document(path) else None
+
+
+def _packed_text(data: bytes) -> bytes | None:
+    return None if is_binary(data) else pack_source(data)
 
 
 def _is_design(path: str) -> bool:
@@ -123,6 +154,15 @@ def _extract_design(path: str, data: bytes) -> Packed:
     return pack(dict(parse_design_file(path, data)), outline, None, data)
 
 
+def _document_contents(path: str, content: str, outline: Outline, sections: Sequence[Any]) -> Contents:
+    """To the answers about code, its File stays one that is not parsed."""
+    plain = _contents(path, content, None, None)
+    nodes = [section_node(path, Section._make(section)) for section in sections]
+    edges = [Edge("CONTAINS", file_id(path), node.id, DOCUMENTS, "syntax") for node in nodes]
+    problems = [Diagnostic(path, *problem, "warning") for problem in outline.problems]
+    return Contents([*plain.nodes, *nodes], [*plain.edges, *edges], diagnostics=problems)
+
+
 def _contents(path: str, content: str, dialect: Dialect | None, outline: Outline | None) -> Contents:
     is_test, language = is_test_path(path), dialect.name if dialect and dialect.grammar else None
     was_read = snapshots.was_read(content)
@@ -134,7 +174,11 @@ def _contents(path: str, content: str, dialect: Dialect | None, outline: Outline
     elif not was_read:
         extra["status"] = "skipped"
         # Only where facts may be missing: a large image is no problem.
-        if dialect or _is_design(path) or content.startswith((snapshots.NESTED, snapshots.UNREADABLE)):
+        if (
+            _parser_of(path)
+            or _is_design(path)
+            or content.startswith((snapshots.NESTED, snapshots.UNREADABLE))
+        ):
             problems = [(0, *snapshots.why_not_read(content))]
     file.body_hash = (outline and outline.body_hash) or xxh3_128_digest(content.encode()).hex()[:16]
     nodes, edges = [file], [Edge("CONTAINS", REPOSITORY_ID, file.id, "files", "syntax")]

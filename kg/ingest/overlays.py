@@ -15,6 +15,7 @@ from kg.store.sqlite.writer import Writer
 _OVERLAYS: list[tuple[tuple[str, ...], str]] = [
     (("file-facts",), "kg.ingest.semantic.overlay"),
     (("evidence",), "kg.ingest.evidence"),
+    (("fact",), "kg.ingest.facts"),
 ]
 
 

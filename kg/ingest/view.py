@@ -26,6 +26,11 @@ def outline_read(path: str) -> int:
     return entry_read("\4", path)
 
 
+def mention_read(name: str) -> int:
+    """Which symbols, files and design items have this name."""
+    return entry_read("\5", name)
+
+
 def pack_reads(reads: Collection[int]) -> bytes:
     return array("I", sorted(reads)).tobytes()
 
@@ -80,10 +85,13 @@ class View:
     def _providers(self, key: str) -> list[str]:
         return self._writer.providers(self._membership, key)
 
+    def symbols_named(self, name: str) -> list[tuple[str, str, str, bool]]:
+        return self._writer.symbols_named(self._membership, name)
+
     def _namesakes(self, language: str, name: str) -> tuple[str, ...] | None:
         found = [
             (id, kind, is_test)
-            for id, path, kind, is_test in self._writer.symbols_named(self._membership, name)
+            for id, path, kind, is_test in self.symbols_named(name)
             if kind in _CALLABLE_KINDS and (dialect := dialect_of(path)) and dialect.folder == language
         ]
         # A test's double is never the guess for real code.

@@ -30,6 +30,10 @@ def design_id(item: str) -> str:
     return f"design:{item}"
 
 
+def document_id(path: str, anchor: str) -> str:
+    return f"document:{path}#{anchor}"
+
+
 def path_of(id: str) -> str:
     """The path in a file's or symbol's id."""
     label, _, rest = id.partition(":")

@@ -3,7 +3,12 @@
 
 def clean_source(data: bytes) -> bytes:
     """The same code whichever editor saved it. Line numbers stay as they are."""
-    return data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+    data = data.removeprefix(b"\xef\xbb\xbf")
+    return data.replace(b"\r\n", b"\n") if b"\r" in data else data  # one byte is ten times as quick to find
+
+
+def is_binary(data: bytes) -> bool:
+    return b"\0" in data[:8000]  # as git tells
 
 
 def shorten(text: str, limit: int) -> str:

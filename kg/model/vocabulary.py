@@ -47,12 +47,23 @@ NODE_PROPERTIES: dict[str, dict[str, type]] = {
         "details": list,
         "current": bool,
     },
+    "Document": {
+        **dict.fromkeys(
+            ("name", "qualified_name", "kind", "path", "doc", "status", "collection", "text"), str
+        ),
+        **dict.fromkeys(("line", "end_line", "level"), int),
+    },
+    "Fact": {
+        **dict.fromkeys(("name", "status", "meaning", "source"), str),
+        **dict.fromkeys(("aliases", "about", "scopes", "history"), list),
+    },
 }
+PROSE_LABELS = ("Document", "Fact")  # they speak of the code, and are no part of it
 DESIGN_LABELS = tuple(label for label, fields in NODE_PROPERTIES.items() if "design_id" in fields)
 PROOF_LABELS = ("Check", "Evidence")  # about the code, and so no part of a change to it
 
 EDGE_TYPES = {
-    "CONTAINS": "The repository holds a file, or a file or symbol holds a symbol",
+    "CONTAINS": "The repository holds a file, a file or symbol holds a symbol, or a file holds a section",
     "IMPORTS": "A file imports a file or an external package",
     "CALLS": "A call whose target is established through scope, imports or types",
     "MAY_CALL": "A call on a receiver of unknown type, guessed from the method's name",
@@ -70,6 +81,7 @@ EDGE_TYPES = {
     "AFFECTS": "A decision affects a design item",
     "CHECKED_BY": "An acceptance criterion is verified by a check that has evidence",
     "ABOUT": "Evidence is about a test, a check, a design item or the repository",
+    "MENTIONS": "A document's section or a fact names a symbol, a file or a design item",
 }
 EDGE_PROPERTIES: dict[str, type] = {
     "provider": str,

@@ -1,6 +1,6 @@
 """What an answer may ask of a store. Calls are batched, so a traversal costs one round trip a level."""
 
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from typing import Literal, NamedTuple, Protocol, Self
 
 from kg.model.graph import CallCounts, Dependencies, Diagnostic, Edge, Node, Site
@@ -45,13 +45,13 @@ class GraphReader(Protocol):
         """Equal only for revisions with the same design nodes and edges."""
 
     def nodes_in(self, paths: Collection[str]) -> list[Node]:
-        """The files themselves and their symbols."""
+        """The files themselves and their symbols, but no document's sections."""
 
     def nodes_containing(self, fragments: Sequence[str]) -> list[Node]:
         """Those with every fragment in their qualified name, path (files) or id and name (the rest)."""
 
     def names(self) -> list[str]:
-        """The distinct names of all nodes."""
+        """The distinct names of all nodes but documents and facts."""
 
     def neighbours(
         self, ids: Collection[str], direction: Direction, labels: Collection[str]
@@ -72,7 +72,12 @@ class GraphReader(Protocol):
     def word_counts(self, words: Collection[str]) -> WordCounts: ...
 
     def source(self, file: Node) -> str | None:
-        """The text of a source file, with `\\n` line ends and no byte order mark."""
+        """The text of any text file, with `\\n` line ends and no byte order mark."""
+
+    def sources(self, files: Sequence[Node], wanted: Callable[[bytes], object]) -> list[tuple[Node, bytes]]:
+        """Each file whose `source`, in UTF-8, is `wanted`, with that text. They keep their order."""
+        texts = ((file, (self.source(file) or "").encode()) for file in files)
+        return [(file, text) for file, text in texts if text and wanted(text)]
 
     def diagnostics(self) -> list[Diagnostic]: ...
 

@@ -3,6 +3,7 @@
 from kg.workspace.architecture import ArchitectureQuestions
 from kg.workspace.code import CodeQuestions
 from kg.workspace.design import DesignQuestions
+from kg.workspace.facts import FactQuestions
 from kg.workspace.proof import ProofQuestions
 from kg.workspace.screening import Screening
 from kg.workspace.trust import TrustOperations
@@ -11,6 +12,7 @@ from kg.workspace.trust import TrustOperations
 class Workspace(
     CodeQuestions,
     DesignQuestions,
+    FactQuestions,
     ProofQuestions,
     ArchitectureQuestions,
     TrustOperations,

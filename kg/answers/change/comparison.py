@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple
 
 from kg.model.graph import Edge, Node, file_id, path_of
-from kg.model.vocabulary import DESIGN_LABELS, PROOF_LABELS
+from kg.model.vocabulary import DESIGN_LABELS, PROOF_LABELS, PROSE_LABELS
 from kg.store.reader import GraphReader, Subgraph
 
 _POSITIONS = ("path", "line")  # of a design item; moving one is no change
@@ -52,7 +52,7 @@ class Comparison(NamedTuple):
 
 def compare(before: GraphReader, after: GraphReader, is_unchanged: Callable[[Node], bool]) -> Comparison:
     """`is_unchanged` is asked about a file of `before` that is missing or differs."""
-    old, new = _without_proof(before.apart_from(after)), _without_proof(after.apart_from(before))
+    old, new = _without_notes(before.apart_from(after)), _without_notes(after.apart_from(before))
     if same := {node.path for node in old.nodes if node.label == "File" and is_unchanged(node)}:
         is_sparse = not same <= {node.path for node in new.nodes}
         old, new = (_without(graph, same, is_sparse) for graph in (old, new))
@@ -79,10 +79,12 @@ def compare(before: GraphReader, after: GraphReader, is_unchanged: Callable[[Nod
     )
 
 
-def _without_proof(graph: Subgraph) -> Subgraph:
-    proof = {node.id for node in graph.nodes if node.label in PROOF_LABELS}
-    nodes = [node for node in graph.nodes if node.id not in proof]
-    return Subgraph(nodes, [edge for edge in graph.edges if proof.isdisjoint((edge.source, edge.target))])
+def _without_notes(graph: Subgraph) -> Subgraph:
+    """Proof and prose are about the code. A changed document is a changed file, and no more."""
+    notes = {node.id for node in graph.nodes if node.label in (*PROOF_LABELS, *PROSE_LABELS)}
+    edges = [edge for edge in graph.edges if notes.isdisjoint((edge.source, edge.target))]
+    nodes = [node for node in graph.nodes if node.id not in notes]
+    return Subgraph(nodes, [edge for edge in edges if edge.label != "MENTIONS"])
 
 
 def _without(graph: Subgraph, paths: set[str | None], is_sparse: bool) -> Subgraph:

@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 
+from kg.ingest.documents import MARKDOWN
 from kg.ingest.syntax.extract.extraction import extract
 from kg.ingest.syntax.extract.packed import Packed, skipped
 
@@ -51,6 +52,10 @@ def _extract_all(batch: list[tuple[str, bytes]], seconds: float) -> list[tuple[b
 
 def _extract(dialect: str, data: bytes) -> Packed:
     try:
+        if dialect == MARKDOWN:
+            from kg.ingest.documents.parse import extract_document
+
+            return extract_document(data)
         return extract(dialect, data)
     except ImportError:  # the installation is at fault, not the file
         raise

@@ -5,7 +5,7 @@ get names that say nothing. Everywhere else, secrets are redacted.
 """
 
 import re
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeVar, cast
 
@@ -154,7 +154,21 @@ class ScreenedReader:
 
     def source(self, file: Node) -> str | None:
         text = None if self.hides(file.path) else self.unscreened.source(file)
-        if text is None or file.get("sha256") in _clean_files:
+        return text and self._without_secrets(file, text)
+
+    def sources(self, files: Sequence[Node], wanted: Callable[[bytes], object]) -> list[tuple[Node, bytes]]:
+        """Only what is wanted is redacted. It is then tried again, so that a secret cannot be guessed."""
+        shown = [file for file in files if not self.hides(file.path)] if self.rules else files
+        found = []
+        for file, data in self.unscreened.sources(shown, wanted):
+            if file.get("sha256") not in _clean_files:
+                data = self._without_secrets(file, data.decode(errors="replace")).encode()
+            if file.get("sha256") in _clean_files or wanted(data):
+                found.append((file, data))
+        return found
+
+    def _without_secrets(self, file: Node, text: str) -> str:
+        if file.get("sha256") in _clean_files:
             return text
         shown = redact(text)
         if shown is text:

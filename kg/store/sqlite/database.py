@@ -3,18 +3,21 @@
 import os
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
 
 import apsw
+import msgspec
 
 from kg.model.errors import KgError
 from kg.model.revision import Digests, HistoryEntry, Origin, Totals
+from kg.model.text import clean_source
 from kg.store.sqlite import schema
 
 WRITER_WAIT_SECONDS = 1800
 _CHECKPOINT_PAGES = 1000  # SQLite's default
+_KEPT_TEXT_BYTES = 256 << 20
 
 
 class Stored(NamedTuple):
@@ -32,6 +35,8 @@ class Database:
     def __init__(self, folder: str) -> None:
         self.path = os.path.join(folder, schema.FILE_NAME)
         self.remembered: dict[str, dict[int, Any]] = {}  # what readers have loaded, by query and part
+        self._texts: dict[str, bytes] = {}  # by hash
+        self._text_bytes = 0
         with self._explained():
             self.connection = apsw.Connection(self.path)
             self.connection.set_busy_timeout(WRITER_WAIT_SECONDS * 1000)
@@ -192,3 +197,26 @@ class Database:
 
         packed = self.value("SELECT text FROM source WHERE sha256 = ?", sha256)
         return None if packed is None else zstandard.decompress(packed)
+
+    def texts(self, hashes: Sequence[Any]) -> Iterator[bytes | None]:
+        """Many sources, cleaned. As many as fit are kept, since a search reads them all each time."""
+        import zstandard
+
+        known, decompress = self._texts, zstandard.ZstdDecompressor().decompress
+        if len(known) > 2 * len(hashes) and self._text_bytes > _KEPT_TEXT_BYTES:
+            known.clear()
+            self._text_bytes = 0
+        texts = list(map(known.get, hashes))
+        missing = [each for each, text in zip(hashes, texts, strict=True) if text is None]
+        rows = self.connection.execute(
+            "SELECT s.sha256, s.text FROM json_each(?) given LEFT JOIN source s ON s.sha256 = given.value",
+            [msgspec.json.encode(missing).decode()],
+        )
+        for text in texts:
+            if text is None and (row := next(rows))[0]:
+                text = known[row[0]] if row[0] in known else row[1] and clean_source(decompress(row[1]))
+                if self._text_bytes <= _KEPT_TEXT_BYTES and row[0] not in known:
+                    known[row[0]] = text or b""
+                    self._text_bytes += len(text or b"")
+            yield text
+        rows.close()

@@ -10,6 +10,7 @@ from kg.model.graph import CallCounts, Dependencies, Diagnostic, Edge, Node, Sit
 from kg.model.parts import Contents
 from kg.model.revision import Revision, Totals
 from kg.model.text import clean_source
+from kg.model.vocabulary import PROSE_LABELS
 from kg.store.reader import Direction, Subgraph, WordCounts
 from kg.store.sqlite.database import Database, Stored
 from kg.store.sqlite.schema import (
@@ -85,7 +86,7 @@ class SqliteReader:
     def nodes_in(self, paths: Collection[str]) -> list[Node]:
         return self._nodes(
             f"{_GIVEN} node f ON f.key = given.value AND {live('f')}"
-            f" CROSS JOIN node n ON {in_part('n', f'f.row >> {PART_SHIFT}')}",
+            f" CROSS JOIN node n ON {in_part('n', f'f.row >> {PART_SHIFT}')} AND n.label != 'Document'",
             {key_of(file_id(path)) for path in paths},
         )
 
@@ -101,7 +102,8 @@ class SqliteReader:
         )
 
     def names(self) -> list[str]:
-        return list({row[0] for row in self._select(f"SELECT name FROM node n WHERE {live('n')}")})
+        sql = f"SELECT name FROM node n WHERE {live('n')} AND label NOT IN {PROSE_LABELS}"
+        return list({row[0] for row in self._select(sql)})
 
     def _kinds_of(self, labels: Collection[str] | None) -> str:
         return ",".join(str(id) for id, kind in self._kinds.items() if labels is None or kind[0] in labels)
@@ -162,6 +164,10 @@ class SqliteReader:
     def source(self, file: Node) -> str | None:
         data = self._database.source(file.get("sha256") or "")
         return None if data is None else clean_source(data).decode(errors="replace")
+
+    def sources(self, files: Sequence[Node], wanted: Callable[[bytes], object]) -> list[tuple[Node, bytes]]:
+        texts = self._database.texts([file.extra and file.extra.get("sha256") for file in files])
+        return [(file, text) for file, text in zip(files, texts, strict=True) if text and wanted(text)]
 
     def diagnostics(self) -> list[Diagnostic]:
         return [Diagnostic(*row[1:]) for row in self._select(f"SELECT * FROM diagnostic d WHERE {live('d')}")]

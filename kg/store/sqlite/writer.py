@@ -165,8 +165,12 @@ class Writer:
             "INSERT INTO text_length VALUES (?, ?, ?, ?)", part.id, part.path, length, is_test
         )
 
-    def add_source(self, sha256: str, packed: bytes) -> None:
+    def add_source(self, sha256: str, packed: bytes | None) -> None:
+        """None records that the content is no text."""
         self._database.rows("INSERT OR IGNORE INTO source VALUES (?, ?)", sha256, packed)
+
+    def knows_source(self, sha256: str) -> bool:
+        return bool(self._database.value("SELECT 1 FROM source WHERE sha256 = ?", sha256))
 
     def add_facts(self, key: str, interface: bytes, outline: bytes, uses: bytes) -> None:
         self._database.rows("INSERT OR IGNORE INTO facts VALUES (?, ?, ?, ?)", key, interface, outline, uses)

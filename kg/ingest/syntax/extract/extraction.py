@@ -14,10 +14,9 @@ from kg.ingest.syntax.extract.packed import Packed, pack, skipped
 from kg.ingest.syntax.extract.reader import Handler, Reader, Symbol, line_of
 from kg.ingest.syntax.facts import Outline, Uses
 from kg.ingest.syntax.languages import Dialect, dialects
-from kg.model.text import clean_source, shorten
+from kg.model.text import clean_source, is_binary, shorten
 from kg.model.words import count_words
 
-_SNIFFED_BYTES = 8000  # as git does
 _MINIFIED_BYTES, _MINIFIED_LINE = 20_000, 500
 _MAX_SIGNATURE, _MAX_DOC = 240, 240
 _HIDING = ("function", "method", "constructor", "property", "test", "suite")  # what is defined inside them
@@ -26,7 +25,7 @@ _COMMENT_MARKS = re.compile(r"^[ \t]*(/\*+|\*+/|//+!?|#+|--+|\(\*+|\*)|(\*+[/)])
 
 def extract(dialect_name: str, data: bytes) -> Packed:
     dialect, source = dialects()[dialect_name], clean_source(data)
-    if b"\0" in source[:_SNIFFED_BYTES]:
+    if is_binary(data):
         return skipped("binary", "Not parsed: it is binary, or text that is not saved as UTF-8.")
     if dialect.grammar is None:
         return _read_manifest(dialect, source, data)

@@ -20,7 +20,11 @@ class Packed(NamedTuple):
 def pack(interface: Interface, outline: Outline, uses: Uses | None, source: bytes | None) -> Packed:
     sections: tuple[Any, ...] = (interface, tuple(outline), tuple(uses or Uses.empty()))
     first, second, third = (zstandard.compress(marshal.dumps(section), _LEVEL) for section in sections)
-    return Packed(first, second, third, None if source is None else zstandard.compress(source, _LEVEL))
+    return Packed(first, second, third, None if source is None else pack_source(source))
+
+
+def pack_source(source: bytes) -> bytes:
+    return zstandard.compress(source, _LEVEL)
 
 
 def skipped(code: str, message: str) -> Packed:
