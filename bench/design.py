@@ -14,6 +14,7 @@ from pathlib import Path
 from statistics import median
 
 from speed import choose, milliseconds
+
 from tools import Kg, McpClient
 
 RUNS = 5

@@ -1,4 +1,5 @@
 import pytest
+from browser import chromium, page  # noqa: F401  fixtures
 from support import Project
 
 

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from textwrap import dedent
@@ -66,6 +67,18 @@ class Project:
 
     def run(self, *arguments, **options):
         return subprocess.run([*KG, *arguments], cwd=self.root, capture_output=True, text=True, **options)
+
+    @contextmanager
+    def serving(self, *arguments, **environment):
+        """A real `kg serve`. Gives what it announced: `url` and the tokens."""
+        command = [*KG, "serve", "--port", "0", "--json", *arguments]
+        with subprocess.Popen(
+            command, cwd=self.root, stdout=subprocess.PIPE, env=os.environ | environment
+        ) as server:
+            try:
+                yield json.loads(server.stdout.readline())
+            finally:
+                server.terminate()
 
     def graph(self, at=None):
         return [json.loads(line) for line in self.kg.export(at=at)]

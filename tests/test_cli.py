@@ -82,7 +82,7 @@ def test_a_query_with_nothing_to_index_imports_nothing_heavy(shop):
         )
     )
     assert "apsw" in imported
-    assert not imported & {"mcp", "strawberry", "pydantic", "tree_sitter", "rich", "kglite", "ruamel"}
+    assert not imported & {"mcp", "graphql", "rdflib", "pydantic", "tree_sitter", "rich", "kglite", "ruamel"}
 
 
 def test_progress_is_shown_on_a_terminal_only(folder):

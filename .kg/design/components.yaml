@@ -54,4 +54,4 @@
 - id: tools
   name: Benchmarks and examples
   depends_on: [model, workspace]
-  implementation: [{kind: glob, path: bench}, {kind: glob, path: examples}]
+  implementation: [{kind: glob, path: bench}, {kind: glob, path: examples}, {kind: glob, path: tools}]

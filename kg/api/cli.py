@@ -204,19 +204,35 @@ def _describe_export(command: Parser) -> None:
 def _describe_graphql(command: Parser) -> None:
     command.add_argument("query", help="a query, or - to read it from standard input")
     _add_pairs(command, "--var", "variables", "values for the query's $names")
+    command.add_argument("--operation", metavar="NAME", help="which to run, if the text has several")
+    command.add_argument("--timeout", type=float, default=30, metavar="SECONDS", help="default: %(default)s")
 
     def query(arguments: Arguments) -> int:
-        from kg.api.graphql import execute
+        from kg.api.graphql.execution import Query, execute, is_subscription, refusal
+        from kg.api.graphql.request import Limits, Request
+        from kg.api.graphql.schema import schema
+        from kg.model.caller import Caller, called_by
 
         text = (
             sys.stdin.buffer.read().decode("utf-8-sig", "replace")
             if arguments.query == "-"
             else arguments.query
         )
+        if not arguments.timeout > 0:
+            raise BadInput("--timeout must be over 0.")
+        asked = Query(text, dict(arguments.variables), arguments.operation)
         with _opened(arguments) as workspace:
-            reply, code = execute(workspace.perform, text, dict(arguments.variables))
-        _print_json(reply)
-        return code
+
+            def ask(name: str, given: dict[str, Any], who: Caller) -> object:
+                with called_by(who):
+                    return workspace.perform(name, given)
+
+            if is_subscription(schema(), asked):
+                reply = refusal(BadInput("A subscription needs `kg serve`."))
+            else:
+                reply = execute(schema(), Request(ask, Caller(), Limits(arguments.timeout)), asked)
+        sys.stdout.buffer.write(reply.json + b"\n")
+        return reply.exit_code
 
     command.set_defaults(run=query)
 

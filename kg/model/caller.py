@@ -16,6 +16,7 @@ class Caller(NamedTuple):
     is_model: bool = False  # the reply goes to a language model
     progress: Progress | None = None
     cancelled: threading.Event | None = None
+    max_reply_bytes: int | None = None  # in place of the workspace's own
 
 
 _current: ContextVar[Caller | None] = ContextVar("caller", default=None)

@@ -4,6 +4,7 @@ from kg.workspace.architecture import ArchitectureQuestions
 from kg.workspace.code import CodeQuestions
 from kg.workspace.design import DesignQuestions
 from kg.workspace.facts import FactQuestions
+from kg.workspace.graph import GraphQuestions
 from kg.workspace.proof import ProofQuestions
 from kg.workspace.screening import Screening
 from kg.workspace.trust import TrustOperations
@@ -13,6 +14,7 @@ class Workspace(
     CodeQuestions,
     DesignQuestions,
     FactQuestions,
+    GraphQuestions,
     ProofQuestions,
     ArchitectureQuestions,
     TrustOperations,

@@ -35,7 +35,7 @@ class Revisions:
     _allow_risky_exec = False
 
     def __init__(self, path: str, progress: Progress, max_reply_bytes: int, writable: bool) -> None:
-        self._show_progress, self._max_reply_bytes, self._writable = progress, max_reply_bytes, writable
+        self._show_progress, self._own_reply_bytes, self._writable = progress, max_reply_bytes, writable
         self._lock = threading.RLock()
         self._is_prepared = False
         self._last_rules: IgnoreRules | None = None  # those of the last reading for a model
@@ -106,6 +106,10 @@ class Revisions:
         if not revision.commit:
             raise Refused("This needs git history, and there is no commit.")
         return read_log(self._location.git, revision.commit, commits, following)
+
+    @property
+    def _max_reply_bytes(self) -> int:
+        return caller().max_reply_bytes or self._own_reply_bytes
 
     def _window(self, limit: int, offset: int) -> Window:
         return Window(limit, offset, self._max_reply_bytes - _ENVELOPE_BYTES)

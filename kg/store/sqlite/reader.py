@@ -6,6 +6,7 @@ from typing import Any, Self, TypeVar
 
 import msgspec
 
+from kg.model.caller import stop_if_cancelled
 from kg.model.graph import CallCounts, Dependencies, Diagnostic, Edge, Node, Site, file_id
 from kg.model.parts import Contents
 from kg.model.revision import Revision, Totals
@@ -64,6 +65,7 @@ class SqliteReader:
         return self._stored.totals
 
     def _select(self, sql: str, *lists: Iterable[object]) -> Iterator[Any]:
+        stop_if_cancelled()
         encoded = [msgspec.json.encode(list(values)).decode() for values in lists]
         if "[]" in encoded:
             return iter(())
