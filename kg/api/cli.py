@@ -91,6 +91,9 @@ def build_parser(argv: Sequence[str]) -> Parser:
     parser.add_argument(
         "-C", dest="folder", default=".", metavar="DIR", help="the repository (default: here)"
     )
+    parser.add_argument(
+        "--store", metavar="URL", help="answer from neo4j://HOST/REPOSITORY, with no checkout"
+    )
     parser.add_argument("--json", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument(_RISKY, action="store_true", help="run programs, such as tests, without approval")
     parser.add_argument("--version", action="version", version=f"kg {__version__}")
@@ -107,6 +110,7 @@ def build_parser(argv: Sequence[str]) -> Parser:
         if command.add_help:
             command.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print JSON")
             command.add_argument("-C", dest="folder", default=argparse.SUPPRESS, help=argparse.SUPPRESS)
+            command.add_argument("--store", default=argparse.SUPPRESS, help=argparse.SUPPRESS)
             command.add_argument(
                 _RISKY, action="store_true", default=argparse.SUPPRESS, help=argparse.SUPPRESS
             )

@@ -16,10 +16,9 @@ from kg.ingest.manifest import Manifest
 from kg.ingest.view import DesignView, View, mention_read, pack_reads
 from kg.ingest.workers.pool import Pool
 from kg.model.graph import Node
-from kg.model.parts import Contents, Role
+from kg.model.parts import DESIGN, PACKAGES, Contents, Role
 from kg.model.revision import Progress, Work
 from kg.repo.snapshot import Snapshot
-from kg.store.sqlite.schema import DESIGN, PACKAGES
 from kg.store.sqlite.writer import Part, Writer
 
 SHARED_FROM_SYMBOLS = 1500  # fewer are resolved before a worker is ready to help

@@ -6,9 +6,8 @@ from kg.ingest.syntax.extract.packed import unpack
 from kg.ingest.syntax.facts import Definition
 from kg.ingest.syntax.languages import dialect_of
 from kg.ingest.workers.pool import Job, Pool
-from kg.model.revision import Commit
+from kg.model.revision import Commit, Log
 from kg.repo.git import Git
-from kg.repo.log import Log
 from kg.repo.snapshot import MAX_FILE_BYTES
 
 Version = dict[str, Definition]

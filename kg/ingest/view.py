@@ -8,12 +8,12 @@ from typing import Any
 
 from kg.ingest.manifest import Manifest
 from kg.ingest.syntax.extract.packed import unpack
-from kg.ingest.syntax.facts import Definition, Interface
+from kg.ingest.syntax.facts import Definition, Interface, Outline
 from kg.ingest.syntax.languages import dialect_of
 from kg.ingest.syntax.resolve.program import entry_read, existence_read
 from kg.ingest.syntax.resolve.rules import folder_of, folders_up
 from kg.model.testfiles import may_be_run
-from kg.store.sqlite.writer import Writer
+from kg.store.sqlite.writer import Writer, indexed_words
 
 PATHS_READ = existence_read("")  # the list of all paths
 ANY_CHANGE_READ = existence_read("/")
@@ -58,6 +58,14 @@ class View:
 
     def definitions(self, path: str) -> list[Definition]:
         return list(map(Definition._make, self.section(path, "outline")[0])) if self.is_source(path) else []
+
+    def words(self, path: str) -> tuple[list[tuple[str, int]], int]:
+        """What the word index holds of a file: each word's count, or 0 for one of the path, and their sum."""
+        outline = Outline(*self.section(path, "outline")) if self.has_facts(path) else None
+        if not (outline and outline.length):
+            return [], 0
+        counted = (each.rpartition("~") for each in indexed_words(path, outline.words).split())
+        return [(word, int(count)) for word, _, count in counted], outline.length
 
     def _interface(self, path: str) -> Interface:
         return self.section(path, "interface") if self.has_facts(path) and dialect_of(path) else {}

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Mapping
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -85,3 +85,13 @@ class Commit(Struct, frozen=True):
     time: str
     author: str
     subject: str
+
+
+class FileChange(NamedTuple):
+    path: str
+    old_blob: str | None
+    new_blob: str | None
+
+
+Log = list[tuple[Commit, list[FileChange]]]  # newest first, without merges
+Ancestry = list[tuple[Commit, list[str]]]  # each with its parents, and before them

@@ -39,6 +39,8 @@ NODE_PROPERTIES: dict[str, dict[str, type]] = {
     "Constraint": {**_DESIGN, "title": str, "statement": str, "rule": str},
     "Decision": {**_DESIGN, "title": str, "decision": str, "status": str, "rationale": str},
     "Acceptance": {**_DESIGN, "title": str, "statement": str, "verification": list},
+    "Revision": {"name": str, "commit": str},
+    "Commit": dict.fromkeys(("name", "sha", "time", "author", "subject"), str),
     "Check": {"name": str},
     "Evidence": {
         **dict.fromkeys(("name", "kind", "subject", "producer", "basis", "result", "policy"), str),
@@ -72,6 +74,9 @@ EDGE_TYPES = {
     "IMPLEMENTS": "A type implements an interface",
     "OVERRIDES": "A method replaces or implements one of a base type or interface",
     "HANDLES": "A function or class handles an HTTP route",
+    "PUBLISHED_BY": "In a team's store, a package is published by another repository",
+    "PARENT": "A revision stands on a commit, or a commit on another",
+    "CHANGED": "A commit changed a file",
     "IMPLEMENTED_BY": "A requirement is implemented by a component",
     "MAPS_TO": "A component owns a file or symbol",
     "DEPENDS_ON": "A component declares that it depends on another",

@@ -1,5 +1,6 @@
 """Reads a commit from git's objects, with no checkout."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from kg.model.errors import BadInput, KgError
@@ -29,6 +30,26 @@ def parent_of(git: Git, commit: str) -> str | None:
 
 def merge_base(git: Git, one: str, other: str) -> str | None:
     return git.run("merge-base", one, other).decode().strip() or None
+
+
+def branches(git: Git) -> dict[str, str]:
+    """Local and remote ones, each with its commit."""
+    listed = git.run(
+        "for-each-ref", "--format=%(refname:lstrip=2) %(objectname) %(symref)", "refs/heads", "refs/remotes"
+    )
+    rows = (line.split(" ") for line in listed.decode(errors="replace").split("\n") if line)
+    return {name: commit for name, commit, pointer in rows if not pointer}
+
+
+def present_branch(git: Git) -> str | None:
+    return git.run("branch", "--show-current").decode(errors="replace").strip() or None
+
+
+def name_at_origin(git: Git) -> str | None:
+    """Such as `acme/shop`, which every clone agrees on."""
+    url = git.run("config", "--get", "remote.origin.url").decode(errors="replace").strip()
+    hosted = re.fullmatch(r"(?:\w+://[^/]+/|[^/]+:(?!//))/*(.+?)(?:\.git)?/*", url)
+    return hosted[1] if hosted else None
 
 
 def read_commit(git: Git, commit: str, known: Mapping[str, str]) -> tuple[Snapshot, dict[str, str]]:

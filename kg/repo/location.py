@@ -21,10 +21,10 @@ class Location:
             self.git_dir = _follow(os.path.join(checkout, ".git"))
             common = os.path.join(self.git_dir, "commondir")
             self.common_dir = _follow(common) if os.path.exists(common) else self.git_dir
-            self.state = _make_state(self.common_dir)
+            self.state = make_state(self.common_dir)
             self.git = Git(self.root)
         else:
-            self.state = _make_state(self.root)
+            self.state = make_state(self.root)
             self.git_dir = self.common_dir = _make_empty_repository(self.state)
             self.git = Git(self.root, self.git_dir)
 
@@ -51,7 +51,7 @@ def require_folder(path: str) -> str:
 
 def server_state(folder: str, store: str | None) -> str:
     """Where a server of a work tree, or of a store with no checkout, keeps what is its own."""
-    return _make_state(f"server {store or Location(folder).root}")
+    return make_state(f"server {store or Location(folder).root}")
 
 
 def short_digest(path: str) -> str:
@@ -97,7 +97,7 @@ def _follow(pointer: str) -> str:
     return os.path.realpath(os.path.join(os.path.dirname(pointer), target))
 
 
-def _make_state(identity: str) -> str:
+def make_state(identity: str) -> str:
     home = os.environ.get("KG_HOME")
     if not home:
         import platformdirs

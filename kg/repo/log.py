@@ -1,50 +1,43 @@
 """Reads git's history: which files each commit changed."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from kg.model.revision import Commit
+from kg.model.revision import Ancestry, Commit, FileChange, Log
 from kg.model.text import shorten
 from kg.repo.git import Git
 
 # Each option keeps a setting of the repository from running a program or changing the output.
 _LOG = (
     *("--literal-pathspecs", "log", "--no-show-signature", "--no-ext-diff", "--no-textconv", "--no-notes"),
-    *(
-        "--no-color",
-        "--no-relative",
-        "--encoding=UTF-8",
-        "--no-merges",
-        "--root",
-        "-z",
-        "--raw",
-        "--no-abbrev",
-    ),
-    "--format=%x01%H%x02%cI%x02%an%x02%s",
+    *("--no-color", "--no-relative", "--encoding=UTF-8", "-z", "--format=%x01%H%x02%P%x02%cI%x02%an%x02%s"),
 )
-
-
-class FileChange(NamedTuple):
-    path: str
-    old_blob: str | None
-    new_blob: str | None
-
-
-Log = list[tuple[Commit, list[FileChange]]]  # newest first
+_WITH_FILES = ("--no-merges", "--root", "--raw", "--no-abbrev")
 
 
 def read_log(git: Git, tip: str, most: int, following: str | None = None) -> Log:
     """With `following`, only that file's commits, through its renames."""
     options = ("--follow", "-M", tip, "--", following) if following else ("--no-renames", tip, "--")
-    fields = iter(git.run(*_LOG, f"--max-count={most}", *options).decode(errors="replace").split("\0"))
+    fields = _fields(git, most, *_WITH_FILES, *options)
     log: Log = []
     for field in fields:
         if field.startswith("\1"):
-            id, time, author, subject = field[1:].split("\2", 3)
-            log.append((Commit(id, time, shorten(author, 100), shorten(subject, 200)), []))
+            log.append((_commit(field)[0], []))
         elif field.strip():
             log[-1][1].append(_change(field, fields))
     return log
+
+
+def read_ancestry(git: Git, tip: str, most: int) -> Ancestry:
+    return [_commit(field) for field in _fields(git, most, "--date-order", tip, "--") if field]
+
+
+def _fields(git: Git, most: int, *options: str) -> Iterator[str]:
+    return iter(git.run(*_LOG, f"--max-count={most}", *options).decode(errors="replace").split("\0"))
+
+
+def _commit(field: str) -> tuple[Commit, list[str]]:
+    id, parents, time, author, subject = field[1:].split("\2", 4)
+    return Commit(id, time, shorten(author, 100), shorten(subject, 200)), parents.split()
 
 
 def _change(header: str, fields: Iterator[str]) -> FileChange:

@@ -29,6 +29,10 @@ class GraphReader(Protocol):
     @property
     def revision(self) -> Revision: ...
 
+    @property
+    def build_id(self) -> str:
+        """Hex digits that differ whenever the graph's content may."""
+
     def totals(self) -> Totals: ...
 
     def nodes(self, ids: Collection[str]) -> dict[str, Node]: ...

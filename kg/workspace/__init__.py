@@ -7,6 +7,7 @@ from kg.workspace.facts import FactQuestions
 from kg.workspace.graph import GraphQuestions
 from kg.workspace.proof import ProofQuestions
 from kg.workspace.screening import Screening
+from kg.workspace.team import TeamQuestions
 from kg.workspace.trust import TrustOperations
 
 
@@ -17,6 +18,7 @@ class Workspace(
     GraphQuestions,
     ProofQuestions,
     ArchitectureQuestions,
+    TeamQuestions,
     TrustOperations,
     Screening,
 ):

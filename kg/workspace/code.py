@@ -23,6 +23,7 @@ from kg.answers.source import Outline, Source, outline, source
 from kg.answers.status import History, Indexed, Status, status
 from kg.model.errors import BadInput
 from kg.model.operation import operation
+from kg.model.revision import Work
 from kg.workspace.arguments import At, Base, Limit, Offset, Scope, Symbol, Target, text
 from kg.workspace.revisions import Revisions
 
@@ -33,9 +34,8 @@ class CodeQuestions(Revisions):
         """Bring the graph up to date. Every other question does so too."""
         started = time.perf_counter()
         with self._reading(at) as [reader]:
-            return Indexed(
-                reader.revision, reader.totals(), self._indexer.work, round(time.perf_counter() - started, 3)
-            )
+            work = self._indexer.work if self.has_checkout else Work()
+            return Indexed(reader.revision, reader.totals(), work, round(time.perf_counter() - started, 3))
 
     @operation(tool="graph_status", example="kg status")
     def status(self, *, at: At | None = None, limit: Limit = 20, offset: Offset = 0) -> Status:
@@ -148,7 +148,7 @@ class CodeQuestions(Revisions):
     def history(self, *, limit: Limit = 20, offset: Offset = 0) -> History:
         """The revisions that are kept, the most recently seen first."""
         with self._reading(None) as [reader]:
-            entries = self._database.history(self.root)
+            entries = self._source.history()
             return History(reader.revision, self._window(limit, offset).page(entries, lambda entry: entry))
 
     @operation(

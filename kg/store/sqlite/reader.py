@@ -8,14 +8,13 @@ import msgspec
 
 from kg.model.caller import stop_if_cancelled
 from kg.model.graph import CallCounts, Dependencies, Diagnostic, Edge, Node, Site, file_id
-from kg.model.parts import Contents
+from kg.model.parts import DESIGN, Contents
 from kg.model.revision import Revision, Totals
 from kg.model.text import clean_source
 from kg.model.vocabulary import PROSE_LABELS
 from kg.store.reader import Direction, Subgraph, WordCounts
 from kg.store.sqlite.database import Database, Stored
 from kg.store.sqlite.schema import (
-    DESIGN,
     NODE_COLUMNS,
     PART_SHIFT,
     in_part,
@@ -55,8 +54,11 @@ class SqliteReader:
 
     @property
     def build_id(self) -> str:
-        """Hex digits that differ whenever the graph's content may."""
         return self._stored.id[1:] + self._stored.builder
+
+    @property
+    def stored(self) -> Stored:
+        return self._stored
 
     def reads(self, stored: Stored, revision: Revision) -> bool:
         return (self._stored.serial, self._revision) == (stored.serial, revision)

@@ -11,7 +11,6 @@ from xxhash import xxh3_64_intdigest
 
 FILE_NAME = "graph-2.db"  # the number is the format
 PART_SHIFT = 24
-DESIGN, PACKAGES = "/design", "/packages"  # the parts of no one file; no path starts with a slash
 ROW_TABLES = ("node", "edge", "site", "diagnostic", "provides")
 
 NODE_COLUMNS = (

@@ -1,15 +1,14 @@
 """Adds parts to the graph file, and reads back what an incremental build needs."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import astuple
 from xxhash import xxh3_128_digest
 
-from kg.model.graph import Edge, Node, dependence_of, place_of
-from kg.model.parts import Contents, Role
+from kg.model.graph import Node
+from kg.model.parts import Contents, Role, dependencies_in
 from kg.model.words import count_words
 from kg.store.sqlite import schema
 from kg.store.sqlite.database import Database
@@ -50,6 +49,12 @@ class Writer:
     def parts(self, membership: bytes) -> list[Part]:
         rows = self._database.rows(f"SELECT {_PART} FROM part WHERE {schema.live_part('id')}", membership)
         return list(map(Part._make, rows))
+
+    def digests(self, membership: bytes) -> dict[int, bytes]:
+        """By part. The same part has the same digest in any graph file."""
+        return dict(
+            self._database.rows(f"SELECT id, digest FROM part WHERE {schema.live_part('id')}", membership)
+        )
 
     def parts_among(self, ids: list[int]) -> dict[int, Part]:
         """Those that are still stored."""
@@ -109,7 +114,10 @@ class Writer:
         if contents.reads is not None:
             self._database.rows("INSERT INTO reads VALUES (?, ?)", part.id, contents.reads)
         if contents.calls:
-            summary = (*astuple(contents.calls), _dependencies(path, contents.edges))
+            summary = (
+                *astuple(contents.calls),
+                msgspec.msgpack.encode(dependencies_in(path, contents.edges)),
+            )
             self._database.rows("INSERT INTO link_summary VALUES (?, ?, ?, ?, ?, ?)", part.id, path, *summary)
         return part
 
@@ -159,8 +167,9 @@ class Writer:
 
     def add_words(self, part: Part, words: str, length: int, is_test: bool) -> None:
         """`words` is `word~count` for each word, with spaces between."""
-        words += "".join([f" {word}~0" for word in count_words(part.path.rpartition(".")[0].encode())])
-        self._database.rows("INSERT INTO word(rowid, text) VALUES (?, ?)", part.id, words)
+        self._database.rows(
+            "INSERT INTO word(rowid, text) VALUES (?, ?)", part.id, indexed_words(part.path, words)
+        )
         self._database.rows(
             "INSERT INTO text_length VALUES (?, ?, ?, ?)", part.id, part.path, length, is_test
         )
@@ -210,9 +219,8 @@ class Writer:
         return self._database.connection.execute(sql, (membership,))
 
 
-def _dependencies(path: str, edges: Iterable[Edge]) -> bytes:
-    counts = Counter([(place_of(edge.target), how) for edge in edges if (how := dependence_of(edge))])
-    return msgspec.msgpack.encode([(*key, count) for key, count in sorted(counts.items()) if key[0] != path])
+def indexed_words(path: str, words: str) -> str:
+    return words + "".join([f" {word}~0" for word in count_words(path.rpartition(".")[0].encode())])
 
 
 def _pack(lines: tuple[int, ...]) -> int | str | None:

@@ -70,6 +70,10 @@ class Rules:
         """The external package that an import belongs to."""
         return specifier
 
+    def published_as(self, path: str) -> str | None:
+        """The `package_name` under which another repository imports this file."""
+        return None
+
     def imported_files(self, module: Value, names: tuple[str, ...]) -> Iterable[str]:
         return (module[1],) if module[0] == facts.MODULE else ()
 

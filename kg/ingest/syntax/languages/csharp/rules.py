@@ -65,6 +65,10 @@ class CSharpRules(Rules):
                 around = around.rpartition(".")[0]
         return ((EXTERNAL, name),)
 
+    def published_as(self, path: str) -> str | None:
+        declared = self.program.read(path, NAMESPACES)
+        return self.package_name(" " + declared[0]) if declared and declared[0] else None
+
     def package_name(self, specifier: str) -> str:
         words = specifier.split(" ")[1].partition("`")[0].split(".")
         return ".".join(words[: {"System": 1, "Microsoft": 3}.get(words[0], 2)])

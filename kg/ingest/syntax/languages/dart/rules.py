@@ -7,7 +7,7 @@ from typing import Any
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import BOX, CLOSURE, FUNCTION, INSTANCE, MODULE, VAR, Interface, member_key
 from kg.ingest.syntax.languages.dart import library
-from kg.ingest.syntax.resolve.rules import Rules, folder_of, nearest
+from kg.ingest.syntax.resolve.rules import Rules, folder_of, folders_up, nearest
 from kg.ingest.syntax.resolve.values import EXTERNAL, FOREIGN, Value, Values, merge, substitute
 
 # Interface keys.
@@ -61,6 +61,10 @@ class DartRules(Rules):
             path = folder + specifier
         path = posixpath.normpath(path)
         return ((MODULE, path, self.NAME),) if path.endswith(".dart") and self.program.exists(path) else ()
+
+    def published_as(self, path: str) -> str | None:
+        names = (self.program.read(up + "pubspec.yaml", PACKAGE_NAME) for up in folders_up(folder_of(path)))
+        return next(filter(None, names), None)
 
     def package_name(self, specifier: str) -> str:
         return specifier.removeprefix("package:").partition("/")[0]

@@ -13,7 +13,7 @@ from kg.ingest.syntax.facts import (
     member_key,
     native,
 )
-from kg.ingest.syntax.resolve.rules import ANY, Rules, folder_of, nearest
+from kg.ingest.syntax.resolve.rules import ANY, Rules, folder_of, folders_up, nearest
 from kg.ingest.syntax.resolve.values import EXTERNAL, PACKAGE, Value, Values
 
 # Interface keys.
@@ -85,6 +85,12 @@ class GoRules(Rules):
                     return found
             prefix = prefix.rpartition("/")[0]
         return ((EXTERNAL, specifier),)
+
+    def published_as(self, path: str) -> str | None:
+        for root in folders_up(folder := folder_of(path)):
+            if module := self.program.read(root + "go.mod", MODULE_PATH):
+                return f"{module}/{folder[len(root) :]}".rstrip("/")
+        return None
 
     def _package_in(self, folder: str) -> Values:
         names = [self.program.read(path, NAMESPACE) for path in self.program.providers("go:folder:" + folder)]

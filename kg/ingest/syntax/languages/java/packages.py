@@ -56,6 +56,10 @@ class PackageRules(Rules):
                 paths.append(owner[1][1] if owner[0] == META else owner[1])
         return tuple([(MODULE, path, self.NAME) for path in paths]) or ((EXTERNAL, specifier),)
 
+    def published_as(self, path: str) -> str | None:
+        package = self.program.read(path, NAMESPACE)
+        return self.package_name(package + ".*") if package else None
+
     def package_name(self, specifier: str) -> str:
         """An import does not name its artifact, but the start of its package comes close."""
         *owners, last = specifier.split(".")

@@ -213,6 +213,10 @@ class JavaScriptRules(Rules):
         )
         return next(filter(None, map(self._file, inside)), None)
 
+    def published_as(self, path: str) -> str | None:
+        names = (self.program.read(up + "package.json", "name") for up in folders_up(folder_of(path)))
+        return next(filter(None, names), None)
+
     def package_name(self, specifier: str) -> str:
         return "/".join(specifier.removeprefix("node:").split("/")[: 2 if specifier.startswith("@") else 1])
 

@@ -1,6 +1,7 @@
 """Python's modules, built-ins and pytest fixtures."""
 
 import builtins
+import re
 import sys
 from collections.abc import Iterable
 from typing import Any
@@ -39,6 +40,7 @@ _MAPPINGS = """
     WeakKeyDictionary
 """
 _GENERATORS = "Iterator Generator AsyncIterator AsyncGenerator ContextManager AbstractContextManager"
+_NOT_PUBLISHED = frozenset("setup conftest manage noxfile docs examples scripts tools benchmarks".split())
 
 
 class PythonRules(Rules):
@@ -150,6 +152,19 @@ class PythonRules(Rules):
             if self.program.exists(path := (stem + ending).lstrip("/")):
                 return ((MODULE, path or "/", self.NAME),)
         return ()
+
+    def published_as(self, path: str) -> str | None:
+        project = next((up for up in folders_up(folder_of(path)) if self._is_project(up)), None)
+        if project is None:
+            return None
+        inside = re.sub(r"^(src|lib)/", "", path[len(project) :])
+        first, slash, _ = inside.partition("/")
+        is_package = self._is_package(path[: -len(inside)] + first + "/") or len(project + inside) < len(path)
+        name = first if slash and is_package else "" if slash else first.rpartition(".")[0]
+        return name if name.isidentifier() and name not in _NOT_PUBLISHED | sys.stdlib_module_names else None
+
+    def _is_project(self, folder: str) -> bool:
+        return any(self.program.exists(folder + name) for name in ("pyproject.toml", "setup.py", "setup.cfg"))
 
     def package_name(self, specifier: str) -> str:
         return specifier.partition(".")[0]

@@ -21,7 +21,7 @@ from kg.ingest.syntax.languages.rust.crates import DECLARER, module_files
 from kg.ingest.syntax.languages.rust.impls import Impls
 from kg.ingest.syntax.languages.rust.paths import Paths
 from kg.ingest.syntax.resolve.evaluator import Evaluator
-from kg.ingest.syntax.resolve.rules import Rules
+from kg.ingest.syntax.resolve.rules import Rules, folder_of
 from kg.ingest.syntax.resolve.values import EXTERNAL, Value, Values, merge, substitute
 
 
@@ -80,6 +80,11 @@ class RustRules(Rules):
                 if files:
                     return merge([(facts.MODULE, file, self.NAME) for file in files])
         return ()
+
+    def published_as(self, path: str) -> str | None:
+        manifest = next(iter(self._paths.crates.manifests(folder_of(path))), None)
+        library = manifest and self.program.read(manifest, keys.LIBRARY)
+        return library[0] if library else None
 
     def package_name(self, specifier: str) -> str:
         return specifier.rpartition("\t")[2].removeprefix("::").partition("::")[0]

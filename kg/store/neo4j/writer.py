@@ -1,0 +1,78 @@
+"""Makes pushed revisions visible. Their blobs are stored by then, so this is one transaction."""
+
+from collections.abc import Sequence
+
+from kg.model.revision import Progress
+from kg.model.timeline import timeline
+from kg.store.neo4j import catalog
+from kg.store.neo4j.blobs import Blobs
+from kg.store.neo4j.catalog import Push
+from kg.store.neo4j.format import Commits
+from kg.store.neo4j.reader import Neo4jReader, graph_apart
+from kg.store.neo4j.server import Transaction
+from kg.store.neo4j.shown import Shown, Side
+from kg.store.reader import Subgraph
+
+
+def publish(
+    blobs: Blobs, head: Push, bases: Sequence[Push], branch: str | None, *, show: bool, progress: Progress
+) -> bool:
+    """Records them and moves `branch`, if there is one, to `head`. False if all was so already.
+
+    Neo4j lets a query see a transaction that is half applied. So while the shown graph may change, the
+    repository has no `steady` mark, and a query counts only if the mark is the same before and after it.
+    """
+    server, name = blobs.server, blobs.keys.repository
+
+    def work(transaction: Transaction) -> bool | None:
+        state = catalog.lock(transaction, name)
+        shown = catalog.decode(state["shown"]) if "shown" in state else None
+        is_shown = branch is not None and (show or state.get("shown_branch", branch) == branch)
+        differs = is_shown and not (shown and shown.identity == head.identity)
+        if differs and "steady" in state:
+            transaction.run("MATCH (r:KgRepository {owner: $name}) REMOVE r.steady", name=name).consume()
+            return None
+        changed = [catalog.record(transaction, name, base, branch, moves=False) for base in bases]
+        changed.append(catalog.record(transaction, name, head, branch, moves=branch is not None))
+        if differs:
+            _show(transaction, blobs, shown, head, progress)
+        if is_shown:
+            query = "MATCH (r:KgRepository {owner: $name}) SET r.shown_branch = $branch"
+            transaction.run(query, name=name, branch=branch).consume()
+        return any(changed) or differs or (is_shown and state.get("shown_branch") != branch)
+
+    while (changed := server.writing(work)) is None:
+        pass
+    # Taking the lock shows that no other push is half applied.
+    server.write(
+        "MATCH (r:KgRepository {owner: $name}) SET r.turns = r.turns + 1"
+        " SET r.steady = coalesce(r.steady, randomUUID())",
+        name=name,
+    )
+    return changed
+
+
+def _show(transaction: Transaction, blobs: Blobs, old: Push | None, new: Push, progress: Progress) -> None:
+    name = blobs.keys.repository
+    before, after = (Neo4jReader(blobs, push, push.revision(name)) if push else None for push in (old, new))
+
+    def side(push: Push | None, reader: Neo4jReader | None, other: Neo4jReader | None) -> Side:
+        if not (push and reader):
+            return Side(None, Subgraph([], []))
+        rows = graph_apart(blobs, reader.build, other.build if other else None)
+        commits = blobs.one(push.commits, Commits) if push.commits else Commits([], [])
+        nodes, edges = timeline(push.entry.id, commits.ancestry, commits.log)
+        return Side(reader, Subgraph(rows.nodes + nodes, rows.edges + edges))
+
+    shown = Shown(transaction, name, lambda done, total: progress("Showing", done, total))
+    packages_changed = shown.change(side(old, before, after), side(new, after, before))
+    publishes = sorted(blobs.one(new.publishes, dict[str, list[str]]))
+    was_published = transaction.run(
+        "MATCH (r:KgRepository {owner: $name}) WITH r, r.publishes AS earlier"
+        " SET r.shown = $push, r.publishes = $publishes RETURN earlier",
+        name=name,
+        push=catalog.encode(new),
+        publishes=publishes,
+    ).value()[0]
+    if packages_changed or publishes != was_published:
+        shown.link_packages()

@@ -1,0 +1,161 @@
+"""Sharing the graph through a team's Neo4j store."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec import Meta
+
+from kg.answers.replies import Answer
+from kg.model.caller import caller
+from kg.model.errors import BadInput, Refused
+from kg.model.operation import operation
+from kg.model.record import now
+from kg.model.revision import EMPTY, WORK_TREE, HistoryEntry, Revision
+from kg.model.text import counted
+from kg.repo import commits
+from kg.workspace.arguments import At, text
+from kg.workspace.revisions import Revisions
+
+if TYPE_CHECKING:
+    from kg.actions.push import Upload
+    from kg.store.neo4j.catalog import Push, Repository
+    from kg.store.sqlite.reader import SqliteReader
+
+PUSH_URL = "KG_PUSH_URL"
+_ONLY_BRANCH = "main"  # of a folder without git
+_COMMITS = 1000  # as many as a question reads by default
+
+
+class Pushed(Answer):
+    store: str  # to give as --store
+    branch: str | None  # None where only a commit was added
+    changed: bool
+    is_shown: bool  # plain Cypher and Neo4j Browser see this branch
+    with_source: bool
+    parts: int
+    bytes: int
+    seconds: float
+
+    def lines(self) -> Iterator[str]:
+        place = self.store + (f", branch {self.branch}" if self.branch else "")
+        sent = f"{counted(self.parts, 'part')}, {counted(self.bytes, 'byte')}"
+        yield (
+            f"Pushed to {place}: {sent} in {self.seconds:.2f} s"
+            if self.changed
+            else f"{place} is up to date."
+        )
+        if self.branch and not self.is_shown:
+            yield "Neo4j Browser shows another branch. Push with --show to change that."
+        if not self.with_source:
+            yield "No source text was sent. Push with --source for answers that quote code."
+
+
+class TeamQuestions(Revisions):
+    @operation(tool="graph_push", example="kg push URL --source", effect="records", slow=True)
+    def push(
+        self,
+        url: Annotated[str, text(f"neo4j://HOST[:PORT][/REPOSITORY]; default: ${PUSH_URL}")] | None = None,
+        *,
+        branch: Annotated[str, text("the branch to move; default: git's")] | None = None,
+        source: Annotated[bool, Meta(description="also send the text of the files")] = False,
+        show: Annotated[bool, Meta(description="make this the branch that plain Cypher sees")] = False,
+        at: At | None = None,
+    ) -> Pushed:
+        """Send the graph to a Neo4j store: only what it lacks, and as one revision."""
+        from kg.actions.push import Upload
+        from kg.store.neo4j import schema
+        from kg.store.neo4j.address import checked_name, parse_address
+        from kg.store.neo4j.blobs import Blobs
+        from kg.store.neo4j.catalog import Catalog
+        from kg.store.neo4j.server import Server
+        from kg.store.neo4j.writer import publish
+
+        started = time.perf_counter()
+        if not caller().is_operator and (url or source or show or branch):
+            # A client could send the code, and the operator's password, wherever it liked.
+            raise Refused(f"A client may push only to the server's {PUSH_URL}, and give nothing but `at`.")
+        if not (url := url or os.environ.get(PUSH_URL)):
+            raise BadInput(f"Give the store's URL, such as neo4j://localhost:7687, or set {PUSH_URL}.")
+        address = parse_address(url)
+        name = address.repository or checked_name(self._repository_name())
+        with closing(Server(address)) as server:
+            schema.prepare(server)
+            catalog, blobs = Catalog(server), Blobs(server, name)
+            known = catalog.repository(name)
+            upload = Upload(blobs, self._progress, with_source=source)
+            with self._lock:
+                moved = branch or address.branch or self._branch_of(at, is_first=known is None)
+                moved = moved and checked_name(moved)
+                head, bases = self._pack(upload, at, known)
+            sent = upload.send()
+            changed = publish(blobs, head, bases, moved, show=show, progress=self._progress)
+        is_shown = bool(moved) and (show or known is None or known.branch == moved)
+        seconds = round(time.perf_counter() - started, 3)
+        return Pushed(
+            head.revision(self.root),
+            address.of(name),
+            moved,
+            changed,
+            is_shown,
+            source,
+            upload.parts,
+            sent,
+            seconds,
+        )
+
+    def _repository_name(self) -> str:
+        named = self._location.has_git and commits.name_at_origin(self._location.git)
+        return named or os.path.basename(self.root)
+
+    def _branch_of(self, at: str | None, *, is_first: bool) -> str | None:
+        """None for an earlier commit, which joins the store and moves no branch."""
+        if not self._location.has_git:
+            return _ONLY_BRANCH
+        if at and at in self._branches():
+            return at.removeprefix("origin/")
+        if at not in (None, WORK_TREE, "HEAD") and not is_first:
+            return None
+        if present := commits.present_branch(self._location.git):
+            return present
+        raise BadInput("Git is on no branch, as in many CI jobs. Name the one to move with --branch.")
+
+    def _pack(
+        self, upload: "Upload", at: str | None, known: "Repository | None"
+    ) -> "tuple[Push, list[Push]]":
+        """The revision, and the commits that it is compared with: its default base, and where it forked."""
+        checkout = self._checkout
+        with checkout.reading(at, EMPTY) as [reader, nothing]:
+            empty, revision = upload.add_revision(checkout.database, nothing)[0], reader.revision
+            head = self._push_of(upload, reader, empty)
+        bases = []
+        for name in self._bases(revision, known):
+            with suppress(BadInput), checkout.reading(name) as [reader]:  # a shallow clone lacks it
+                bases.append(self._push_of(upload, reader, empty))
+        return head, bases
+
+    def _bases(self, revision: Revision, known: "Repository | None") -> list[str]:
+        names = [self._checkout.default_base(revision)] if revision.commit else []
+        if revision.commit and known and known.head and (shown := known.head.entry.commit):
+            with suppress(BadInput):  # this clone has not fetched it
+                fork = self._checkout.fork(shown, revision)
+                names[:0] = [fork] * (fork != shown)
+        return [name for name in dict.fromkeys(names) if name != EMPTY]
+
+    def _push_of(self, upload: "Upload", reader: "SqliteReader", empty: str) -> "Push":
+        from kg.store.neo4j.catalog import Push
+        from kg.store.neo4j.format import Commits
+
+        checkout, revision, digests = self._checkout, reader.revision, reader.stored.digests
+        commit = revision.commit
+        past = commit and upload.add_named(
+            "commits",
+            commit,
+            lambda: Commits(checkout.ancestry(commit, _COMMITS), checkout.log(commit, _COMMITS)),
+        )
+        entry = HistoryEntry(
+            revision.id, revision.origin, commit, now(), digests.code, digests.design, reader.totals()
+        )
+        return Push(entry, *upload.add_revision(checkout.database, reader), past, empty)
