@@ -52,9 +52,9 @@ def test_credentials_bad_bodies_and_fifty_clients(project):
         return json.load(post(server, query, token))
 
     with project.write(SHOP).serving() as server:
-        approve = 'mutation { trustApprove(ids: ["0123456789ab"]) { __typename } }'
+        approve = 'mutation { trustApprove(ids: ["0123456789abcdef"]) { __typename } }'
         assert reply(approve)["errors"][0]["extensions"]["code"] == "refused"
-        assert "0123456789ab" in reply(approve, "operator_token")["errors"][0]["message"]  # it was looked for
+        assert reply(approve, "operator_token")["errors"][0]["extensions"]["code"] == "not_found"
 
         bodies = [b"", b"[]", b"\xff", b'{"query": "\\ud800"}', b"[" * 100_000, b" " * 1_000_001]
         assert [post(server, body).status for body in bodies] == [400] * 5 + [413]
