@@ -15,7 +15,7 @@ from kg.ingest.syntax.extract.reader import Handler, Reader, Symbol, line_of
 from kg.ingest.syntax.facts import Outline, Uses
 from kg.ingest.syntax.languages import Dialect, dialects
 from kg.model.text import clean_source, is_binary, shorten
-from kg.model.words import count_words
+from kg.model.words import indexed_terms
 
 _MINIFIED_BYTES, _MINIFIED_LINE = 20_000, 500
 _MAX_SIGNATURE, _MAX_DOC = 240, 240
@@ -50,10 +50,8 @@ def extract(dialect_name: str, data: bytes) -> Packed:
     ]
     if root.has_error:
         problems.append((_first_error(root), "syntax-error", "Syntax error: facts near it may be missing."))
-    counts = count_words(source)
-    words = " ".join([f"{word}~{count}" for word, count in counts.items()])
     status = "partial" if problems else "parsed"
-    outline = Outline(definitions, lines, hashes[0][1], status, problems, words, sum(counts.values()))
+    outline = Outline(definitions, lines, hashes[0][1], status, problems, *indexed_terms(source))
     return pack(reader.interface, outline, _bounded_uses(reader.uses), data)
 
 
