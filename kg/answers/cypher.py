@@ -9,6 +9,7 @@ from kg.answers.replies import Answer, Window, size_of
 from kg.model.errors import Refused
 from kg.model.revision import Revision
 from kg.model.text import counted
+from kg.store.saved import SavedQuery
 
 if TYPE_CHECKING:
     from kg.store.cypher import Rows
@@ -26,6 +27,14 @@ class Table(Answer):
         more = "; TRUNCATED, there are more: raise the limit, or page with ORDER BY and SKIP"
         yield f"({counted(len(self.rows), 'row')}{more * self.truncated})"
         yield from (f"Warning: {warning}" for warning in self.warnings)
+
+
+class SavedQueries(Answer):
+    queries: list[SavedQuery]
+
+    def lines(self) -> Iterator[str]:
+        yield from (f"{each.name}: {each.description}" for each in self.queries)
+        yield "Run one with `kg cypher --saved NAME`, and give each $name with `--param name=VALUE`."
 
 
 def table(revision: Revision, found: "Rows", window: Window) -> Table:

@@ -12,7 +12,7 @@ AI_IGNORE = ".aiignore"  # in any folder: the files that no model may read
 EMPTY = "empty"  # the revision with no files, which a first commit is compared with
 WORK_TREE = "worktree"  # the name of the work tree wherever a revision is expected
 
-Origin = Literal["worktree", "commit", "empty"]
+Origin = Literal["worktree", "commit", "empty", "store"]
 Progress = Callable[[str, int, int], None]  # what is being done, how much of it is done, out of how much
 
 
@@ -50,6 +50,8 @@ class Revision(Struct, frozen=True):
     def text(self) -> str:
         if self.origin == "empty":
             return "the empty tree"
+        if self.origin == "store":
+            return "latest, in each repository"
         if self.origin == "commit":
             return f"{self.id} (commit {(self.commit or '')[:10]})"
         return f"{self.id} (work tree{f' on {self.commit[:10]}' if self.commit else ''})"

@@ -2,6 +2,7 @@
 
 from kg.workspace.architecture import ArchitectureQuestions
 from kg.workspace.code import CodeQuestions
+from kg.workspace.cypher import CypherQuestions
 from kg.workspace.design import DesignQuestions
 from kg.workspace.facts import FactQuestions
 from kg.workspace.graph import GraphQuestions
@@ -18,6 +19,7 @@ class Workspace(
     GraphQuestions,
     ProofQuestions,
     ArchitectureQuestions,
+    CypherQuestions,
     TeamQuestions,
     TrustOperations,
     Screening,

@@ -4,7 +4,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import Annotated
 
 from msgspec import Meta
 
@@ -15,7 +15,6 @@ from kg.answers.change.impact import Impact, impact
 from kg.answers.change.selection import select
 from kg.answers.change.targets import Targets, targets_changed, targets_named
 from kg.answers.context import BYTES_PER_TOKEN, Context, context
-from kg.answers.cypher import Table, table
 from kg.answers.design.scopes import files_in_scopes
 from kg.answers.export import json_lines
 from kg.answers.search import Found, search
@@ -127,7 +126,7 @@ class CodeQuestions(Revisions):
     ) -> Impact:
         """What a symbol, a file or the present change affects, why, and the tests reached."""
         with self._targets(target, base, at) as targets:
-            return impact(targets, depth, self._window(limit, offset))
+            return impact(targets, depth, self._window(limit, offset), self._dependents)
 
     @operation(tool="select_tests", example="kg tests --base main")
     def tests(self, target: Target | None = None, *, base: Base | None = None, at: At | None = None) -> Tests:
@@ -150,24 +149,6 @@ class CodeQuestions(Revisions):
         with self._reading(None) as [reader]:
             entries = self._source.history()
             return History(reader.revision, self._window(limit, offset).page(entries, lambda entry: entry))
-
-    @operation(
-        tool="graph_cypher", example="kg cypher 'MATCH (s:Symbol {name: $n}) RETURN s.path' --param n=total"
-    )
-    def cypher(
-        self,
-        query: Annotated[str, Meta(description="read-only Cypher")],
-        *,
-        parameters: Annotated[dict[str, Any], Meta(description="values for the query's $names")]
-        | None = None,
-        timeout: Annotated[float, Meta(description="seconds", gt=0, le=600)] = 10,
-        at: At | None = None,
-        limit: Limit = 200,
-    ) -> Table:
-        """Run Cypher, as in: MATCH (a:Symbol)-[:CALLS]->(b:Symbol {name: 'f'}) RETURN a.path, a.name"""
-        with self._reading(at) as [reader]:
-            found = self._run_cypher(reader, query, parameters or {}, timeout, limit)
-            return table(reader.revision, found, self._window(limit, 0))
 
     def export(self, *, at: str | None = None) -> list[bytes]:
         """The whole graph as JSON lines. A list, so that a slow consumer holds no transaction open."""

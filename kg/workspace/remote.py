@@ -7,17 +7,20 @@ from functools import cached_property
 from typing import Any, cast
 
 from kg.answers.change.downstream import Dependent
+from kg.answers.replies import Window
+from kg.answers.team import StoreContents, StoredBranch
 from kg.ingest.indexer import REVISION_ID
 from kg.model.errors import Ambiguous, BadInput, NotFound, Refused
 from kg.model.revision import EMPTY, WORK_TREE, Ancestry, Digests, HistoryEntry, Log, Revision
 from kg.repo.location import make_state
 from kg.store.cypher import Rows
-from kg.store.neo4j.address import parse_address
+from kg.store.neo4j.address import parse_address, whole_store
 from kg.store.neo4j.blobs import Blobs
-from kg.store.neo4j.catalog import Catalog, Push, Repository
+from kg.store.neo4j.catalog import Branch, Catalog, Push, Repository
 from kg.store.neo4j.cypher import run_cypher
 from kg.store.neo4j.format import Commits
 from kg.store.neo4j.reader import Neo4jReader
+from kg.store.neo4j.removal import remove_branch, remove_repository
 from kg.store.neo4j.server import Server
 from kg.store.reader import GraphReader
 from kg.workspace.source import Source
@@ -113,6 +116,19 @@ class Remote(Source):
     def branches(self) -> dict[str, Push]:
         return self._catalog.branches(self._name)
 
+    def contents(self, window: Window) -> StoreContents:
+        def shown(each: Branch) -> StoredBranch:
+            entry, revision = each.head.entry, each.head.revision(self._address.of(each.repository))
+            return StoredBranch(each.repository, each.name, each.is_shown, revision, entry.time, entry.totals)
+
+        return StoreContents(whole_store(self._address), window.page(self._catalog.all_branches(), shown))
+
+    def remove(self, repository: str, branch: str | None) -> None:
+        if branch is None:
+            remove_repository(self._server, repository)
+        else:
+            remove_branch(self._server, repository, branch)
+
     def branch_commits(self) -> dict[str, str | None]:
         return {name: push.entry.commit for name, push in self.branches().items()}
 
@@ -182,8 +198,11 @@ class Remote(Source):
             found = run_cypher(self._server, (self._name, reader.push), query, parameters, timeout, rows)
         return found or self.run_embedded(reader, query, parameters, timeout, rows)
 
-    def run_everywhere(self, query: str, parameters: dict[str, Any], timeout: float, rows: int) -> Rows:
-        return cast(Rows, run_cypher(self._server, None, query, parameters, timeout, rows))
+    def run_everywhere(
+        self, query: str, parameters: dict[str, Any], timeout: float, rows: int
+    ) -> tuple[Revision, Rows]:
+        found = run_cypher(self._server, None, query, parameters, timeout, rows)
+        return whole_store(self._address), cast(Rows, found)
 
     def dependents(self, readers: Sequence[GraphReader]) -> list[Dependent]:
         published: dict[str, list[str]] = {}

@@ -77,7 +77,9 @@ class Source(ABC):
     ) -> "Rows":
         return self.run_embedded(reader, query, parameters, timeout, rows)
 
-    def run_everywhere(self, query: str, parameters: dict[str, Any], timeout: float, rows: int) -> "Rows":
+    def run_everywhere(
+        self, query: str, parameters: dict[str, Any], timeout: float, rows: int
+    ) -> "tuple[Revision, Rows]":
         """On all repositories."""
         raise Refused("Only a team's store has several repositories. Give it with --store.")
 

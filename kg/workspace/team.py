@@ -2,55 +2,30 @@
 
 import os
 import time
-from collections.abc import Iterator
 from contextlib import closing, suppress
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 from msgspec import Meta
 
-from kg.answers.replies import Answer
+from kg.answers.team import Pushed, StoreContents
 from kg.model.caller import caller
 from kg.model.errors import BadInput, Refused
 from kg.model.operation import operation
 from kg.model.record import now
 from kg.model.revision import EMPTY, WORK_TREE, HistoryEntry, Revision
-from kg.model.text import counted
 from kg.repo import commits
-from kg.workspace.arguments import At, text
+from kg.workspace.arguments import At, Limit, Offset, text
 from kg.workspace.revisions import Revisions
 
 if TYPE_CHECKING:
     from kg.actions.push import Upload
     from kg.store.neo4j.catalog import Push, Repository
     from kg.store.sqlite.reader import SqliteReader
+    from kg.workspace.remote import Remote
 
 PUSH_URL = "KG_PUSH_URL"
 _ONLY_BRANCH = "main"  # of a folder without git
 _COMMITS = 1000  # as many as a question reads by default
-
-
-class Pushed(Answer):
-    store: str  # to give as --store
-    branch: str | None  # None where only a commit was added
-    changed: bool
-    is_shown: bool  # plain Cypher and Neo4j Browser see this branch
-    with_source: bool
-    parts: int
-    bytes: int
-    seconds: float
-
-    def lines(self) -> Iterator[str]:
-        place = self.store + (f", branch {self.branch}" if self.branch else "")
-        sent = f"{counted(self.parts, 'part')}, {counted(self.bytes, 'byte')}"
-        yield (
-            f"Pushed to {place}: {sent} in {self.seconds:.2f} s"
-            if self.changed
-            else f"{place} is up to date."
-        )
-        if self.branch and not self.is_shown:
-            yield "Neo4j Browser shows another branch. Push with --show to change that."
-        if not self.with_source:
-            yield "No source text was sent. Push with --source for answers that quote code."
 
 
 class TeamQuestions(Revisions):
@@ -105,6 +80,35 @@ class TeamQuestions(Revisions):
             sent,
             seconds,
         )
+
+    @operation(tool="store_status", example="kg --store neo4j://localhost store list")
+    def store_list(self, *, limit: Limit = 100, offset: Offset = 0) -> StoreContents:
+        """The repositories and branches in the store that --store names."""
+        with self._lock:
+            return self._remote.contents(self._window(limit, offset))
+
+    @operation(
+        tool=None,
+        example="kg --store neo4j://localhost store remove acme/shop --branch old-feature",
+        effect="records",
+        operator=True,
+    )
+    def store_remove(
+        self,
+        repository: Annotated[str, text("as `kg store list` names it")],
+        *,
+        branch: Annotated[str, text("only this branch; its revisions stay answerable")] | None = None,
+    ) -> StoreContents:
+        """Delete a repository from the store, with its source text and history, or one of its branches."""
+        with self._lock:
+            self._remote.remove(repository, branch)
+        return self.store_list()
+
+    @property
+    def _remote(self) -> "Remote":
+        if self.has_checkout:
+            raise BadInput("Name the store, as in `--store neo4j://localhost:7687`.")
+        return cast("Remote", self._source)
 
     def _repository_name(self) -> str:
         named = self._location.has_git and commits.name_at_origin(self._location.git)

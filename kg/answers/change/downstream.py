@@ -18,7 +18,7 @@ class Dependent(NamedTuple):
     published: Mapping[str, Sequence[str]]  # the files of each package of the repository that it depends on
 
 
-Dependents = Callable[[GraphReader], Sequence[Dependent]]
+Dependents = Callable[[Sequence[GraphReader]], Sequence[Dependent]]
 
 
 class Crossing(NamedTuple):

@@ -1,6 +1,6 @@
 """What depends on a symbol, a file or a change, and why."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -9,6 +9,7 @@ from kg.answers.caveats import hidden_users, is_implicit
 from kg.answers.change.commands import TestRun, test_run
 from kg.answers.change.comparison import Comparison, Pair
 from kg.answers.change.diff import NodeChange
+from kg.answers.change.downstream import Crossing, Dependent, Dependents, crossing
 from kg.answers.change.selection import select
 from kg.answers.change.targets import USES, Targets
 from kg.answers.design.state import design_of
@@ -20,6 +21,7 @@ from kg.model.text import counted
 from kg.store.reader import GraphReader
 
 _QUICK_SELECTION = 1000  # nodes; past this, impact says to run everything
+_PACKAGES_NAMED = 20
 _STRENGTH = {
     label: rank
     for rank, label in enumerate(
@@ -51,6 +53,24 @@ class Hit(Struct):
         return f"{self.symbol.ref}{line} {steps or 'is itself changed'}{guess}"
 
 
+class Downstream(Struct):
+    """Another repository of a team's store, which imports what is affected."""
+
+    repository: str
+    revision: Revision
+    packages: list[str]
+    importers: Page[Item]  # its files that import them
+    affected: Page[Hit]  # its tests too
+
+    def text(self) -> str:
+        heading = f"{self.repository} at {self.revision.text()}, through {', '.join(self.packages)}"
+        lines = (
+            *self.affected.lines(Hit.text, "Affected"),
+            *self.importers.lines(lambda item: item.ref, "Importers"),
+        )
+        return "\n  ".join([heading, *lines])
+
+
 class Impact(Answer):
     base: Revision | None  # where the impact is that of a change
     depth: int
@@ -65,6 +85,7 @@ class Impact(Answer):
     unresolved_calls: int  # with the name of something above, and so perhaps of it
     run: TestRun | None  # for a change
     notes: list[str]
+    downstream: Page[Downstream]
 
     def lines(self) -> Iterator[str]:
         if self.base and not self.targets.total:
@@ -86,6 +107,7 @@ class Impact(Answer):
         yield from self.routes.lines(Hit.text, "Routes")
         yield from self.tests.lines(Hit.text, "Tests reached")
         yield from self.design.lines(lambda item: f"{item.kind} {item.ref}: {item.name}", "Design")
+        yield from self.downstream.lines(Downstream.text, "Other repositories")
         if self.run:
             yield from self.run.lines()
 
@@ -102,9 +124,31 @@ class _Reach(NamedTuple):
         return _Reach(node, self.depth + 1, self.guessed or edge.precision == "heuristic", label, edge, self)
 
 
-def impact(targets: Targets, depth: int, window: Window) -> Impact:
+class _Other(NamedTuple):
+    dependent: Dependent
+    crossing: Crossing
+    reached: dict[str, _Reach]
+    complete: bool
+
+    def shown(self, window: Window) -> Downstream:
+        hits = sorted(
+            self.reached.values(), key=lambda reach: (reach.node.is_test, reach.depth, reach.node.id)
+        )
+        return Downstream(
+            self.dependent.name,
+            self.dependent.reader.revision,
+            [id.removeprefix("package:") for id in self.crossing.packages[:_PACKAGES_NAMED]],
+            window.page(sorted(self.crossing.importers, key=in_reading_order), Item.of),
+            window.page(hits, _hit),
+        )
+
+
+def impact(targets: Targets, depth: int, window: Window, dependents: Dependents = lambda _: ()) -> Impact:
     reader, change = targets.reader, targets.change
-    reached, complete = _walk(targets, depth)
+    orphans = [_Reach(gone).on_to(node, edge, edge.label) for node, edge, gone in targets.orphans]
+    reached, complete = _walk(reader, targets.seeds, orphans, depth)
+    origins = {**{node.id: _Reach(node) for node in targets.named}, **reached}
+    others = _downstream([reader, change.before] if change else [reader], origins, depth, dependents)
     hits = [reach for reach in reached.values() if reach.depth or (change and _is_test(reach.node))]
     hits.sort(key=lambda reach: (reach.guessed, reach.node.is_test, reach.depth, reach.node.id))
     nodes = (
@@ -114,12 +158,12 @@ def impact(targets: Targets, depth: int, window: Window) -> Impact:
     sites = reader.sites_named(
         {node.name for node in nodes if node.label == "Symbol" and node.kind != "constructor"}
     )
-    window = window.shared_by(7)
+    window = window.shared_by(7 + bool(others))
     return Impact(
         reader.revision,
         change and change.before.revision,
         depth,
-        complete,
+        complete and all(other.complete for other in others),
         (window if change else window._replace(offset=0)).page(targets.named, Item.of),
         window.page(api_changes(change) if change else [], NodeChange.of),
         window.page(
@@ -132,6 +176,7 @@ def impact(targets: Targets, depth: int, window: Window) -> Impact:
         sum(len(site.lines) for site in sites if site.source not in reached),
         test_run(reader, select(targets, _QUICK_SELECTION), window.max_bytes) if change else None,
         [] if hits or not targets.named else hidden_users(reader, targets.named[0]),
+        window._replace(offset=0).page(others, lambda other: other.shown(window.shared_by(2 * len(others)))),
     )
 
 
@@ -150,12 +195,33 @@ def api_changes(change: Comparison) -> list[Pair]:
     return sorted(pairs, key=lambda pair: (pair.old is None, in_reading_order(pair.node)))
 
 
-def _walk(targets: Targets, depth: int) -> tuple[dict[str, _Reach], bool]:
-    frontier = {node.id: _Reach(node) for node in targets.seeds}
+def _downstream(
+    readers: Sequence[GraphReader], reached: dict[str, _Reach], depth: int, dependents: Dependents
+) -> list[_Other]:
+    """Each repository once, by way of the nearest that affects it."""
+    found: list[_Other] = []
+    seen, waiting = {readers[0].revision.root}, [(readers, reached)]
+    for sources, affected in waiting:
+        near = [reach.node for reach in affected.values() if reach.depth < depth]
+        for dependent in dependents(sources) if near else ():
+            reader = dependent.reader
+            if reader.revision.root not in seen and (way := crossing(dependent, near)).importers:
+                seen.add(reader.revision.root)
+                entering = [affected[edge.target].on_to(node, edge, edge.label) for node, edge in way.uses]
+                found.append(_Other(dependent, way, *_walk(reader, (), entering, depth)))
+                waiting.append(([reader], found[-1].reached))
+    return found
+
+
+def _walk(
+    reader: GraphReader, seeds: Iterable[Node], entering: Sequence[_Reach], depth: int
+) -> tuple[dict[str, _Reach], bool]:
+    """`entering` is what depends on something that this graph lacks, each at its own depth."""
+    frontier = {node.id: _Reach(node) for node in seeds}
     reached = dict(frontier)
-    orphans = [_Reach(gone).on_to(node, edge, edge.label) for node, edge, gone in targets.orphans]
     for level in range(depth):
-        found = [*_dependents(targets.reader, frontier, importers=not level), *(() if level else orphans)]
+        found = list(_dependents(reader, frontier, importers=not level))
+        found += [reach for reach in entering if reach.depth == level + 1]
         frontier = {}
         for reach in found:
             id = reach.node.id
@@ -166,7 +232,7 @@ def _walk(targets: Targets, depth: int) -> tuple[dict[str, _Reach], bool]:
                 or (id in frontier and _rank(reach) < _rank(known))
             ):
                 reached[id] = frontier[id] = reach
-        if not frontier:
+        if not frontier and all(reach.depth <= level + 1 for reach in entering):
             break
     return reached, not frontier
 

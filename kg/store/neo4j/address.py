@@ -4,6 +4,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from kg.model.errors import BadInput
+from kg.model.revision import Revision
 
 _SCHEMES = ("neo4j", "neo4j+s", "neo4j+ssc", "bolt", "bolt+s", "bolt+ssc")
 _OPTIONS = ("branch", "database")
@@ -37,6 +38,11 @@ def parse_address(url: str) -> Address:
     return Address(
         f"{parts.scheme}://{parts.netloc}", *(checked_name(name) if name else None for name in names)
     )
+
+
+def whole_store(address: Address) -> Revision:
+    """What an answer about no one repository names."""
+    return Revision("latest", "store", None, address.server)
 
 
 def checked_name(name: str) -> str:

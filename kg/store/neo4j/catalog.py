@@ -36,6 +36,13 @@ class Repository(NamedTuple):
     head: Push | None  # None if there is no such branch
 
 
+class Branch(NamedTuple):
+    repository: str
+    name: str
+    is_shown: bool
+    head: Push
+
+
 class Catalog:
     def __init__(self, server: Server) -> None:
         self._server = server
@@ -68,6 +75,14 @@ class Catalog:
         query = "MATCH (b:KgBranch {owner: $name}) RETURN b.branch, b.push ORDER BY b.branch"
         return {branch: decode(push) for branch, push in self._server.read(query, name=name)}
 
+    def all_branches(self) -> list[Branch]:
+        rows = self._server.read(
+            "MATCH (r:KgRepository), (b:KgBranch {owner: r.owner}) WHERE r.shown_branch IS NOT NULL"
+            " RETURN r.owner, b.branch, b.branch = r.shown_branch, b.push, r.format"
+            " ORDER BY r.owner, b.branch"
+        )
+        return [Branch(*row[:3], decode(row[3])) for row in rows if row[4] <= FORMAT]  # type: ignore[call-arg]
+
     def history(self, name: str, branch: str) -> list[Push]:
         """The latest first."""
         return self._pushes(name, "p.branch = $branch", branch=branch)
@@ -90,7 +105,7 @@ class Catalog:
         return list(map(decode, rows[0][0]))
 
 
-def lock(transaction: Transaction, name: str) -> dict[str, Any]:
+def lock(transaction: Transaction, name: str, *, removing: bool = False) -> dict[str, Any]:
     """Waits for other pushes to this repository, and gives its properties as they left them."""
     found: dict[str, Any] = transaction.run(
         "MERGE (r:KgRepository {owner: $name}) ON CREATE SET r.format = $format"
@@ -99,6 +114,8 @@ def lock(transaction: Transaction, name: str) -> dict[str, Any]:
         format=FORMAT,
     ).value()[0]
     require_format(name, found["format"])
+    if "removing" in found and not removing:
+        raise Refused(f"{name} is being removed. If that was cut short, run `kg store remove {name}` again.")
     return found
 
 
