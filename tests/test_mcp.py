@@ -92,6 +92,9 @@ def test_every_tool_bounds_its_reply_and_says_how_to_go_on(project):
     questions = {
         "agent_context": {"goal": "rather long hub", "budget": 1_000_000},
         "find_symbol": {"text": "long", **most},
+        "search_everywhere": {"text": "long", **most},
+        "search_code": {"pattern": "long", **most},
+        "search_structure": {"pattern": "hub()", **most},
         "file_outline": {"path": "hub.py", **most},
         "symbol_context": {"symbol": "hub", **most},
         "find_callers": {"symbol": "hub", **most},
@@ -111,7 +114,7 @@ def test_every_tool_bounds_its_reply_and_says_how_to_go_on(project):
         None,
         *questions,
     }
-    brief -= {"semantic_query"}  # as semantic_status, which needs no argument
+    brief -= {"semantic_query", "find_mentions"}  # they need an argument
 
     async def conversation(client):
         for tool, arguments in questions.items():

@@ -1,12 +1,12 @@
 """What is in a file, and the text of a symbol."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from kg.answers.naming import find_file, find_one
 from kg.answers.replies import Answer, Item, Page, Window, more_text
 from kg.model.errors import NotFound
 from kg.model.graph import Diagnostic, Node, file_id
-from kg.model.text import shorten
+from kg.model.text import is_document, shorten
 from kg.store.reader import GraphReader
 
 MAX_LINE = 2000
@@ -23,7 +23,7 @@ class Outline(Answer):
         yield f"{self.path} ({self.language or 'not parsed'}) sha256 {self.sha256}"
         yield from (each.text() for each in self.diagnostics)
         yield from self.symbols.lines(
-            lambda item: f"{item.line}-{item.end_line} {item.name}: {item.signature}"
+            lambda item: f"{item.line}-{item.end_line} {item.name}: {item.signature or item.ref}"
         )
 
 
@@ -46,6 +46,7 @@ class Source(Answer):
 def outline(reader: GraphReader, path: str, window: Window) -> Outline:
     file = find_file(reader, path)
     symbols = [node for node in reader.nodes_in([file.ref]) if node.label == "Symbol"]
+    symbols += sections_in(reader, [file.ref])
     symbols.sort(key=lambda node: (node.line, node.id))
     problems = sorted(each for each in reader.diagnostics() if each.path == file.path)[:10]
     page = window.page(symbols, Item.of)
@@ -56,7 +57,9 @@ def source(reader: GraphReader, symbol: str, window: Window) -> Source:
     node = find_one(reader, symbol)
     file = reader.nodes([file_id(node.path or "")]).get(file_id(node.path or ""))
     text = reader.source(file) if file else None
-    if file is None or text is None:
+    if node.get("collection"):  # an imported section has no file, and holds its own text
+        text = "\n" * ((node.line or 1) - 1) + node.get("text")
+    if text is None:
         raise NotFound(f"There is no source for {node.ref}: only text files of up to 2 MiB are kept.")
     first, lines = lines_of(node, text.removesuffix("\n").split("\n"))
     page = window.page(lines, str)
@@ -65,12 +68,18 @@ def source(reader: GraphReader, symbol: str, window: Window) -> Source:
         reader.revision,
         Item.of(node),
         node.doc,
-        file.get("sha256"),
+        file.get("sha256") if file else None,
         first + window.offset,
         shown,
         page.total,
         page.next_offset,
     )
+
+
+def sections_in(reader: GraphReader, paths: Collection[str]) -> list[Node]:
+    """Those of the documents among these files."""
+    ids = [file_id(path) for path in paths if is_document(path)]
+    return [node for _, node in reader.neighbours(ids, "out", ["CONTAINS"])] if ids else []
 
 
 def lines_of(node: Node, file_lines: list[str]) -> tuple[int, list[str]]:

@@ -8,7 +8,6 @@ import msgspec
 
 from kg.ingest.changes import changed_reads, readers_of
 from kg.ingest.design.layout import design_paths
-from kg.ingest.documents import is_document
 from kg.ingest.documents.link import DocumentLinker
 from kg.ingest.files import FileParts
 from kg.ingest.links import Linker
@@ -18,6 +17,7 @@ from kg.ingest.workers.pool import Pool
 from kg.model.graph import Node
 from kg.model.parts import DESIGN, PACKAGES, Contents, Role
 from kg.model.revision import Progress, Work
+from kg.model.text import is_document
 from kg.repo.snapshot import Snapshot
 from kg.store.sqlite.writer import Part, Writer
 

@@ -6,7 +6,7 @@ from typing import Any
 from xxhash import xxh3_128_digest
 
 from kg.ingest.design.layout import design_paths
-from kg.ingest.documents import MARKDOWN, is_document
+from kg.ingest.documents import MARKDOWN
 from kg.ingest.documents.link import PROVIDER as DOCUMENTS
 from kg.ingest.documents.sections import Section, section_node
 from kg.ingest.syntax.extract.packed import Packed, pack, pack_source, unpack
@@ -19,7 +19,7 @@ from kg.model.graph import REPOSITORY_ID, Diagnostic, Edge, Node, definition_id,
 from kg.model.parts import Contents, Role
 from kg.model.revision import BASELINE_PATH, DESIGN_FOLDERS, Progress, is_ai_ignore
 from kg.model.testfiles import TEST_KINDS, is_test_path
-from kg.model.text import is_binary
+from kg.model.text import is_binary, is_document
 from kg.repo import snapshot as snapshots
 from kg.repo.snapshot import Snapshot
 from kg.store.sqlite.writer import Part, Writer

@@ -16,6 +16,7 @@ _OVERLAYS: list[tuple[tuple[str, ...], str]] = [
     (("file-facts",), "kg.ingest.semantic.overlay"),
     (("evidence",), "kg.ingest.evidence"),
     (("fact",), "kg.ingest.facts"),
+    (("document",), "kg.ingest.documents.imported"),
 ]
 
 

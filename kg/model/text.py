@@ -11,6 +11,10 @@ def is_binary(data: bytes) -> bool:
     return b"\0" in data[:8000]  # as git tells
 
 
+def is_document(path: str) -> bool:
+    return path.lower().endswith((".md", ".markdown", ".mdx"))
+
+
 def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 

@@ -1,6 +1,6 @@
 """What an answer may ask of a store. Calls are batched, so a traversal costs one round trip a level."""
 
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple, Protocol, Self
 
 from kg.model.graph import CallCounts, Dependencies, Diagnostic, Edge, Node, Site
@@ -78,10 +78,12 @@ class GraphReader(Protocol):
     def source(self, file: Node) -> str | None:
         """The text of any text file, with `\\n` line ends and no byte order mark."""
 
-    def sources(self, files: Sequence[Node], wanted: Callable[[bytes], object]) -> list[tuple[Node, bytes]]:
+    def sources(
+        self, files: Sequence[Node], wanted: Callable[[bytes], object]
+    ) -> Iterable[tuple[Node, bytes]]:
         """Each file whose `source`, in UTF-8, is `wanted`, with that text. They keep their order."""
         texts = ((file, (self.source(file) or "").encode()) for file in files)
-        return [(file, text) for file, text in texts if text and wanted(text)]
+        return ((file, text) for file, text in texts if text and wanted(text))
 
     def diagnostics(self) -> list[Diagnostic]: ...
 

@@ -4,10 +4,12 @@ from kg.workspace.architecture import ArchitectureQuestions
 from kg.workspace.code import CodeQuestions
 from kg.workspace.cypher import CypherQuestions
 from kg.workspace.design import DesignQuestions
+from kg.workspace.documents import DocumentImports
 from kg.workspace.facts import FactQuestions
 from kg.workspace.graph import GraphQuestions
 from kg.workspace.proof import ProofQuestions
 from kg.workspace.screening import Screening
+from kg.workspace.search import SearchQuestions
 from kg.workspace.team import TeamQuestions
 from kg.workspace.trust import TrustOperations
 
@@ -15,7 +17,9 @@ from kg.workspace.trust import TrustOperations
 class Workspace(
     CodeQuestions,
     DesignQuestions,
+    SearchQuestions,
     FactQuestions,
+    DocumentImports,
     GraphQuestions,
     ProofQuestions,
     ArchitectureQuestions,

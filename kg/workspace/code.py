@@ -17,7 +17,6 @@ from kg.answers.change.targets import Targets, targets_changed, targets_named
 from kg.answers.context import BYTES_PER_TOKEN, Context, context
 from kg.answers.design.scopes import files_in_scopes
 from kg.answers.export import json_lines
-from kg.answers.search import Found, search
 from kg.answers.source import Outline, Source, outline, source
 from kg.answers.status import History, Indexed, Status, status
 from kg.model.errors import BadInput
@@ -60,21 +59,6 @@ class CodeQuestions(Revisions):
                 budget and min(budget, self._max_reply_bytes // BYTES_PER_TOKEN),
                 files_in_scopes(reader, scope),
             )
-
-    @operation(tool="find_symbol", example="kg search cart total --kind method")
-    def search(
-        self,
-        text: Annotated[str, text("a name, or parts of one")],
-        *,
-        kind: Annotated[str, text("such as class, function or file")] | None = None,
-        scope: Scope | None = None,
-        at: At | None = None,
-        limit: Limit = 15,
-        offset: Offset = 0,
-    ) -> Found:
-        """Find symbols, files and design items by name, exact matches first."""
-        with self._reading(at) as [reader]:
-            return search(reader, text, kind, files_in_scopes(reader, scope), self._window(limit, offset))
 
     @operation(tool="file_outline", example="kg outline shop/cart.py")
     def outline(

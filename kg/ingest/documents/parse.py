@@ -27,6 +27,12 @@ _CODE_NAME = re.compile(r"[*&@]?([\w$./][\w$./:#@+-]*?(?:\(\))?)(?::\d+)?")
 _ARGUMENTS = re.compile(r"(?<=\w)\(.+\)$")
 _MARKUP = re.compile(r"\]\([^()]*\)|</?\w[^<>]*>|\{#[\w-]+\}|[`*\[\]]")
 _STATUS = re.compile(r"^[-*#\s]{0,9}status[*:=\s\"']{1,12}([a-z]+)", re.IGNORECASE | re.MULTILINE)
+_UNSUPPORTED = {
+    "images are not read": r"!\[[^][\n]{0,500}\][(\[]|<img\b",
+    "diagrams are kept as text": r"^ {0,3}(?:```|~~~) ?(?:mermaid|plantuml|puml|dot|graphviz)\b",
+    "HTML blocks and components are kept as text, and link to nothing": r"^<(?!img\b)[A-Za-z]\w*[\s>/]",
+    "includes and wiki links are not followed": r"\{%-? ?include\b|^--8<--|\[\[\w[^][\n]{0,200}\]\]",
+}
 _STATUSES = ("draft", "proposed", "accepted", "approved", "rejected", "deprecated", "superseded")
 
 
@@ -71,6 +77,12 @@ def parse_document(data: bytes) -> list[Section]:
             )
         )
     return sections
+
+
+def unsupported_parts(text: str) -> list[str]:
+    """What a document says by other means than its text."""
+    counts = {what: len(re.findall(pattern, text, re.MULTILINE)) for what, pattern in _UNSUPPORTED.items()}
+    return [f"{what} ({count:,})" for what, count in counts.items() if count]
 
 
 @cache

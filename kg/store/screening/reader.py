@@ -156,16 +156,16 @@ class ScreenedReader:
         text = None if self.hides(file.path) else self.unscreened.source(file)
         return text and self._without_secrets(file, text)
 
-    def sources(self, files: Sequence[Node], wanted: Callable[[bytes], object]) -> list[tuple[Node, bytes]]:
+    def sources(
+        self, files: Sequence[Node], wanted: Callable[[bytes], object]
+    ) -> Iterable[tuple[Node, bytes]]:
         """Only what is wanted is redacted. It is then tried again, so that a secret cannot be guessed."""
         shown = [file for file in files if not self.hides(file.path)] if self.rules else files
-        found = []
         for file, data in self.unscreened.sources(shown, wanted):
             if file.get("sha256") not in _clean_files:
                 data = self._without_secrets(file, data.decode(errors="replace")).encode()
             if file.get("sha256") in _clean_files or wanted(data):
-                found.append((file, data))
-        return found
+                yield file, data
 
     def _without_secrets(self, file: Node, text: str) -> str:
         if file.get("sha256") in _clean_files:

@@ -219,4 +219,3 @@ class Database:
                     known[row[0]] = text or b""
                     self._text_bytes += len(text or b"")
             yield text
-        rows.close()

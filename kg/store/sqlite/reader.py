@@ -169,9 +169,11 @@ class SqliteReader:
         data = self._database.source(file.get("sha256") or "")
         return None if data is None else clean_source(data).decode(errors="replace")
 
-    def sources(self, files: Sequence[Node], wanted: Callable[[bytes], object]) -> list[tuple[Node, bytes]]:
+    def sources(
+        self, files: Sequence[Node], wanted: Callable[[bytes], object]
+    ) -> Iterable[tuple[Node, bytes]]:
         texts = self._database.texts([file.extra and file.extra.get("sha256") for file in files])
-        return [(file, text) for file, text in zip(files, texts, strict=True) if text and wanted(text)]
+        return ((file, text) for file, text in zip(files, texts, strict=True) if text and wanted(text))
 
     def diagnostics(self) -> list[Diagnostic]:
         return [Diagnostic(*row[1:]) for row in self._select(f"SELECT * FROM diagnostic d WHERE {live('d')}")]
