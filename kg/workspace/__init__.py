@@ -10,6 +10,7 @@ from kg.workspace.graph import GraphQuestions
 from kg.workspace.proof import ProofQuestions
 from kg.workspace.screening import Screening
 from kg.workspace.search import SearchQuestions
+from kg.workspace.semantic import SemanticOperations
 from kg.workspace.team import TeamQuestions
 from kg.workspace.trust import TrustOperations
 
@@ -25,6 +26,7 @@ class Workspace(
     ArchitectureQuestions,
     CypherQuestions,
     TeamQuestions,
+    SemanticOperations,
     TrustOperations,
     Screening,
 ):

@@ -1,0 +1,1 @@
+"""What is done with language servers: install, probe, ask and audit."""

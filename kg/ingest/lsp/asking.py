@@ -1,0 +1,140 @@
+"""Asks a server what one file calls, and what implements a symbol."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from kg.ingest.lsp.connection import Failure, Request
+from kg.ingest.lsp.protocol import Document, OutgoingCall, Place, Position, Range, Symbol, Text
+from kg.ingest.lsp.syntax import FUNCTIONS, Source, Spot
+from kg.model.errors import NotFound, Refused
+from kg.model.graph import Node
+
+if TYPE_CHECKING:
+    from kg.ingest.lsp.client import Client
+
+_SYMBOLS, _DEFINITION = "textDocument/documentSymbol", "textDocument/definition"
+_HIERARCHY, IMPLEMENTATION = "textDocument/prepareCallHierarchy", "textDocument/implementation"
+_ARGUMENTS = re.compile(r"\s*(?:\?\.|!)?(?:(?:::)?<[^()]*>|\[[^()\[\]]*\])?\s*\(")
+_OPENING = re.compile(r"\s*[<\[{`!]")
+_STRING = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
+
+
+class Outgoing(NamedTuple):
+    source: str
+    target: Place
+    spans: list[Range]
+
+
+class Heard(NamedTuple):
+    text: Text
+    definitions: dict[Spot, list[list[Place]]]  # for each call of the spot
+    outgoing: list[Outgoing]
+    answered: bool = True  # if not, it knows nothing of the file, such as one that no build includes
+    reason: str = ""
+
+
+def columns_of(name: str, line: str) -> list[int]:
+    return [each.start() for each in re.finditer(rf"(?<![\w$]){re.escape(name)}(?![\w$])", line)]
+
+
+def is_called(name: str, line: str, column: int) -> bool:
+    return _ARGUMENTS.match(line, column + len(name)) is not None
+
+
+def call_columns(spot: Spot, line: str, declared: Iterable[int] = ()) -> list[int]:
+    """Where on the line the calls are. None where they cannot be told from other uses of the name."""
+    columns = [each for each in columns_of(spot.name, line) if each not in declared]
+    strings = [range(*each.span()) for each in _STRING.finditer(line)] if len(columns) > 1 else []
+    code = [each for each in columns if not any(each in string for string in strings)]
+    called = [each for each in columns if is_called(spot.name, line, each)]
+    opened = [each for each in code if _OPENING.match(line, each + len(spot.name))]
+    options = (columns, called, [each for each in called if each in code], opened, code)
+    return next((each for each in options if len(each) == spot.times), [])
+
+
+def name_position(text: Text, node: Node) -> Position | None:
+    index = (node.line or 1) - 1
+    columns = columns_of(node.name, text.line(index))
+    called = [each for each in columns if is_called(node.name, text.line(index), each)]
+    return text.position(index, (called or columns)[0]) if columns else None
+
+
+def ask_about(client: "Client", source: Source) -> Heard:
+    try:
+        document = client.open(source.path)
+    except (NotFound, Refused) as error:
+        return Heard(Text(""), {}, [], False, error.message)
+    [outline] = client.ask_all([(_SYMBOLS, document.named())]) if client.supports(_SYMBOLS) else [None]
+    names = _name_positions(client, document, source.symbols, outline)
+    declared: dict[int, set[int]] = {}
+    for position in names.values():
+        declared.setdefault(position.line + 1, set()).add(document.column(position))
+    asked = [
+        (spot, document.position(spot.line - 1, column))
+        for spot in source.spots
+        for column in call_columns(spot, document.line(spot.line - 1), declared.get(spot.line, ()))
+    ]
+    replies = client.ask_all([(_DEFINITION, document.at(position)) for _, position in asked])
+    definitions: dict[Spot, list[list[Place]]] = {}
+    for (spot, _), reply in zip(asked, replies, strict=True):
+        definitions.setdefault(spot, []).append(client.places(_result(reply)))
+    if not any(map(_result, replies)):
+        failure = next((each for each in (*replies, outline) if isinstance(each, Failure)), None)
+        if failure or (not outline and (asked or (source.symbols and client.supports(_SYMBOLS)))):
+            return Heard(document, {}, [], False, failure.message if failure else "It returned nothing.")
+    callers = {
+        node.id: names[node.id] for node in source.symbols if node.kind in FUNCTIONS and node.id in names
+    }
+    return Heard(document, definitions, _outgoing(client, document, callers))
+
+
+def implementations(client: "Client", path: str, bases: Sequence[Node]) -> dict[str, list[Place]]:
+    """`bases` are symbols of that file."""
+    try:
+        document = client.open(path)
+    except (NotFound, Refused):
+        return {}
+    places = {node.id: position for node in bases if (position := name_position(document, node))}
+    replies = client.ask_all([(IMPLEMENTATION, document.at(position)) for position in places.values()])
+    return {id: client.places(_result(reply)) for id, reply in zip(places, replies, strict=True)}
+
+
+def _name_positions(client: "Client", text: Text, nodes: list[Node], outline: Any) -> dict[str, Position]:
+    """The server's own where it has the symbol, since a line may hold a name more than once."""
+    theirs: dict[tuple[int, str], Position] = {}
+    waiting = client.decoded(_result(outline) or [], list[Symbol])
+    while waiting:
+        symbol = waiting.pop()
+        waiting += symbol.children or ()
+        if (span := symbol.selection_range) and span.start.line == span.end.line:
+            name = text.line(span.start.line)[text.column(span.start) : text.column(span.end)]
+            theirs[span.start.line + 1, name] = span.start
+    found = (
+        (node.id, theirs.get((node.line or 0, node.name)) or name_position(text, node)) for node in nodes
+    )
+    return {id: position for id, position in found if position}
+
+
+def _outgoing(client: "Client", document: Document, callers: dict[str, Position]) -> list[Outgoing]:
+    if not client.supports(_HIERARCHY):
+        return []
+    prepared = client.ask_all([(_HIERARCHY, document.at(position)) for position in callers.values()])
+    asked: list[tuple[str, Request]] = []
+    for id, reply in zip(callers, prepared, strict=True):
+        items = _result(reply) or []
+        for item, symbol in zip(items, client.decoded(items, list[Symbol]), strict=True):
+            if client.place(symbol.uri, callers[id]).path == document.path:
+                asked.append((id, ("callHierarchy/outgoingCalls", {"item": item})))
+    found = []
+    for (id, _), reply in zip(asked, client.ask_all([request for _, request in asked]), strict=True):
+        for call in client.decoded(_result(reply) or [], list[OutgoingCall]):
+            if call.to.selection_range:
+                target = client.place(call.to.uri, call.to.selection_range.start)
+                found.append(Outgoing(id, target, call.from_ranges or []))
+    return found
+
+
+def _result(reply: Any) -> Any:
+    """Servers say "no such name here" with an error too. That call keeps what syntax found."""
+    return None if isinstance(reply, Failure) else reply

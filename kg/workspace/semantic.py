@@ -1,0 +1,217 @@
+"""Facts from language servers: which servers work, installing one, and asking them about the graph."""
+
+from typing import TYPE_CHECKING, Annotated, NamedTuple
+
+from msgspec import Meta
+
+from kg.answers.semantic import (
+    Provider,
+    Refreshed,
+    SemanticAudit,
+    SemanticInstall,
+    SemanticRefresh,
+    SemanticStatus,
+    Unanswered,
+)
+from kg.model.errors import Cancelled, KgError, Refused
+from kg.model.operation import operation
+from kg.model.revision import Revision
+from kg.model.text import shorten
+from kg.workspace.arguments import Limit, Offset, text
+from kg.workspace.servers import Language, ServerQuestions
+
+if TYPE_CHECKING:
+    from kg.actions.semantic.refresh import Standing
+    from kg.ingest.lsp.registry import Found
+
+Only = Annotated[str, text("such as python, typescript or go; default: all that are here")]
+
+
+class _Share(NamedTuple):
+    """The files that one server is for."""
+
+    found: "Found | None"
+    languages: list[str]
+    paths: list[str]
+
+
+class SemanticOperations(ServerQuestions):
+    @operation(tool="semantic_provider_status", example="kg semantic status", effect="runs")
+    def semantic_status(self, language: Only | None = None) -> SemanticStatus:
+        """For each language: whether its server is installed and works, and how many files have its facts."""
+        from kg.actions.semantic.refresh import Standing, sources_by_language
+        from kg.ingest.lsp import registry
+
+        names = [registry.language_named(language)] if language else registry.languages()
+        servers = {name: registry.find(self.root, name) for name in names}
+        with self._reading_syntax() as syntax:
+            revision, sources = syntax.reader.revision, sources_by_language(syntax)
+            standings = {
+                name: Standing.of(syntax, self._records, found, sources.get(name, ()))
+                for name, found in servers.items()
+                if found
+            }
+        providers = []
+        probes: dict[str, tuple[str, str | None, str | None]] = {}
+        for name, found in servers.items():
+            files = len(sources.get(name, ()))
+            provider = Provider(name, files, "missing", registry.servers_for(name)[0].name)
+            if found:
+                provider.server, provider.program = found.server.name, found.program
+                provider.state, provider.approved = "installed", self._is_permitted(found.command())
+                provider.fresh_files = len(standings[name].fresh)
+                provider.unanswered_files = len(standings[name].unanswered)
+                if files or language:
+                    probes[found.stamp()] = probes.get(found.stamp()) or self._probed(
+                        found, provider.approved
+                    )
+                    provider.state, provider.version, provider.problem = probes[found.stamp()]
+            if provider.state in ("missing", "broken"):
+                provider.hint = registry.hint_for(name)
+            providers.append(provider)
+        return SemanticStatus(revision, sorted(providers, key=lambda each: -each.files))
+
+    @operation(tool="semantic_provider_refresh", example="kg semantic refresh", effect="runs", slow=True)
+    def semantic_refresh(
+        self,
+        language: Only | None = None,
+        *,
+        force: Annotated[
+            bool, Meta(description="ask about every file, as after installing libraries")
+        ] = False,
+        limit: Limit = 10,
+        offset: Offset = 0,
+    ) -> SemanticRefresh:
+        """Have language servers confirm and correct the graph's calls, for the files that changed."""
+        servers, unanswered = self._refreshed(self._shares(language), force=force)
+        page = self._window(limit, offset).page(sorted(unanswered.items()), lambda each: Unanswered(*each))
+        return SemanticRefresh(self._present(), servers, page)
+
+    @operation(tool="semantic_audit", example="kg semantic audit rust --limit 100", effect="runs", slow=True)
+    def semantic_audit(
+        self, language: Only | None = None, *, limit: Limit = 20, offset: Offset = 0
+    ) -> SemanticAudit:
+        """Refresh, then score the calls that syntax found against the language server's."""
+        from kg.actions.semantic.audit import audit
+        from kg.actions.semantic.refresh import Standing, fresh_facts
+        from kg.store.screening.reader import is_hidden
+
+        shares = self._shares(language)
+        servers, _ = self._refreshed(shares, force=False)
+        audits, misses = [], []
+        with self._reading(None) as [screened]:
+            hidden = {path for path in screened.files() if is_hidden(screened, path)}
+        with self._reading_syntax() as syntax:
+            for (found, _, paths), server in zip(shares, servers, strict=True):
+                if found and server.state != "failed":
+                    here = [path for path in paths if path in syntax.hashes]
+                    fresh = Standing.of(syntax, self._records, found, here).fresh
+                    facts = fresh_facts(syntax, self._records, found.server.name, fresh)
+                    scored, differences = audit(syntax, server.server, facts, hidden)
+                    audits.append(scored)
+                    misses += differences
+            page = self._window(limit, offset).page(misses, lambda each: each)
+            return SemanticAudit(syntax.reader.revision, audits, page, servers)
+
+    @operation(tool=None, example="kg semantic install python --yes", effect="runs", operator=True)
+    def semantic_install(
+        self, language: Language, *, yes: Annotated[bool, Meta(description="confirm the download")] = False
+    ) -> SemanticInstall:
+        """Install a pinned language server in your cache folder."""
+        from kg.actions.semantic.machine import install
+        from kg.ingest.lsp.registry import Found, language_named, servers_for
+
+        name = language_named(language)
+        server = servers_for(name)[0]
+        if not server.install:
+            raise Refused(f"kg does not install {server.name}, which goes with its toolchain: {server.hint}.")
+        there = Found(server, server.program_in(server.folder), server.command[1:])
+        state = (
+            "present" if self._probed(there, True)[0] == "working" else "installed" if yes else "unconfirmed"
+        )
+        if state == "installed":
+            self._progress(f"Installing {server.name}", 0, 1)
+            install(server, self.root)
+        packages = list(server.install.packages)
+        return SemanticInstall(self._present(), name, server.name, packages, server.folder, state)
+
+    def _present(self) -> Revision:
+        with self._reading(None) as [reader]:
+            return reader.revision
+
+    def _probed(self, found: "Found", approved: bool) -> tuple[str, str | None, str | None]:
+        """Its state, version and problem."""
+        from kg.actions.semantic.machine import is_the_repositorys, probe
+
+        if not approved and is_the_repositorys(found, self.root):
+            return "installed", None, "It is inside the repository, so it is probed only once it is approved."
+        try:
+            return "working", probe(found, self.root) or None, None
+        except Cancelled:
+            raise
+        except KgError as error:
+            return "broken", None, _one_line(error)
+
+    def _shares(self, language: str | None) -> list[_Share]:
+        from kg.actions.semantic.refresh import sources_by_language
+        from kg.ingest.lsp.registry import find, language_named, servers_for
+
+        only = language and servers_for(language_named(language))
+        with self._reading_syntax() as syntax:
+            sources = sources_by_language(syntax)
+        shares: dict[str, _Share] = {}
+        for name in sorted(sources, key=lambda each: -len(sources[each])):
+            if not only or servers_for(name) == only:  # languages with one server share their projects
+                found = find(self.root, name)
+                key = found.stamp() if found else servers_for(name)[0].name
+                share = shares.setdefault(key, _Share(found, [], []))
+                share.languages.append(name)
+                share.paths.extend(sources[name])
+        return list(shares.values())
+
+    def _standing(self, found: "Found", paths: list[str]) -> "Standing":
+        from kg.actions.semantic.refresh import Standing
+
+        with self._reading_syntax() as syntax:
+            return Standing.of(
+                syntax, self._records, found, [path for path in paths if path in syntax.hashes]
+            )
+
+    def _refreshed(self, shares: list[_Share], *, force: bool) -> tuple[list[Refreshed], dict[str, str]]:
+        from kg.actions.semantic.refresh import Refresh
+        from kg.ingest.lsp.registry import hint_for, servers_for
+
+        standings = [found and self._standing(found, paths) for found, _, paths in shares]
+        needed = [
+            each.found for each, now in zip(shares, standings, strict=True) if now and (force or now.due)
+        ]
+        if needed:  # one refusal names all that a person must approve
+            self._permit([found.command() for found in needed if found])
+        results: list[Refreshed] = []
+        unanswered: dict[str, str] = {}
+        for (found, languages, paths), standing in zip(shares, standings, strict=True):
+            if not (found and standing):
+                name, hint = servers_for(languages[0])[0].name, f"to install: {hint_for(languages[0])}"
+                results.append(Refreshed(name, languages, "missing", len(paths), problem=hint))
+                continue
+            result = Refreshed(found.server.name, languages, "current", len(paths))
+            if due := paths if force else standing.due:
+                refresh = Refresh(self._reading_syntax, self._records, found, self._progress)
+                try:
+                    self._progress(f"Starting {result.server}", 0, len(due))
+                    with self._running(found) as client:
+                        refresh.run(client, due, has_worked=bool(standing.fresh) and not force)
+                        result.state, result.warnings = "refreshed", client.complaints
+                except Cancelled:
+                    raise
+                except KgError as error:
+                    result.state, result.problem = "failed", _one_line(error)
+                result.asked, standing = len(refresh.asked), self._standing(found, paths)
+            result.fresh = len(standing.fresh)
+            unanswered |= standing.unanswered
+            results.append(result)
+        return results, unanswered
+
+
+def _one_line(error: KgError) -> str:
+    return shorten(" ".join([error.message, *error.options]), 1000)

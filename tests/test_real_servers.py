@@ -1,0 +1,169 @@
+"""Pyright, TypeScript and gopls themselves. `.ci/language-servers` installs them."""
+
+import os
+import subprocess
+from typing import NamedTuple
+
+import pytest
+from support import Project, everything, split_files
+
+from kg import Workspace
+from kg.ingest.lsp import registry
+
+# Taken before each test gets a home of its own.
+SERVERS = registry.servers_folder()
+
+
+class Sample(NamedTuple):
+    files: str
+    library: str
+    app: str
+    call: str  # its place, in characters
+    mistake: tuple[str, str]
+
+
+SAMPLES = {
+    "python": Sample(
+        """
+        --- pets.py
+        from typing import Literal, overload
+        class Cat:
+            def speak(self) -> str:
+                '''Makes a noise.'''
+                return "meow"
+        class Dog:
+            def speak(self) -> str: return "woof"
+        @overload
+        def adopt(kind: Literal["a"]) -> Cat: ...
+        @overload
+        def adopt(kind: Literal["b"]) -> Dog: ...
+        def adopt(kind: str) -> object: return kind
+        --- my app.py
+        from pets import adopt
+        def run() -> str:
+            return "😀" + adopt("a").speak()
+        """,
+        *("pets.py", "my app.py", "3:29", ('"😀" +', "1 +")),
+    ),
+    "typescript": Sample(
+        """
+        --- tsconfig.json
+        {"compilerOptions": {"strict": true}}
+        --- pets.ts
+        export interface Speaker { speak(): string }
+        export class Cat implements Speaker {
+          /** Makes a noise. */
+          speak() { return "meow" }
+        }
+        export class Dog { speak() { return "woof" } }
+        interface Kinds { a: Cat; b: Dog }
+        export declare function adopt<K extends keyof Kinds>(kind: K): Kinds[K];
+        --- my app.ts
+        import { adopt } from "./pets";
+        export function run(): string {
+          return "😀" + adopt("a").speak();
+        }
+        """,
+        *("pets.ts", "my app.ts", "3:27", ('"😀" +', "1 *")),
+    ),
+    "go": Sample(
+        """
+        --- go.mod
+        module example.invalid/pets
+        go 1.21
+        --- pets.go
+        package pets
+        type Speaker interface{ speak() string }
+        type Cat struct{}
+        // Makes a noise.
+        func (Cat) speak() string { return "meow" }
+        type Dog struct{}
+        func (Dog) speak() string { return "woof" }
+        func adopt[T any, L ~[]T](all L) T { return all[0] }
+        var kinds = []Cat{}
+        --- my app.go
+        package pets
+        func run() string {
+          return "😀" + adopt(kinds).speak()
+        }
+        """,
+        *("pets.go", "my app.go", "3:29", ('"😀" +', "1 +")),
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def go_cache():
+    if registry.find("/nonexistent", "go"):
+        return subprocess.run(["go", "env", "GOCACHE"], capture_output=True, text=True).stdout.strip()
+    return ""
+
+
+@pytest.mark.parametrize("language", SAMPLES)
+def test_a_real_server(language, tmp_path, monkeypatch, go_cache):
+    monkeypatch.setenv("KG_SERVERS", SERVERS)
+    monkeypatch.setenv("GOCACHE", go_cache)
+    if not registry.find(str(tmp_path), language):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"Run `kg semantic install {language} --yes`.")
+    files, library, app, call, mistake = SAMPLES[language]
+    with Project(tmp_path / "a café") as project:
+        project.write({path: text.replace("\n", "\r\n") for path, text in split_files(files).items()})
+        project.write({app: b"\xef\xbb\xbf" + (project.root / app).read_bytes()})
+        written = set(project.root.rglob("*"))
+        kg = project.kg = Workspace.open(project.root, allow_risky_exec=True)
+
+        def spoken():
+            edges = [
+                edge
+                for edge in everything(kg)["edges"]
+                if "CALL" in edge.label and edge.target.endswith("speak")
+            ]
+            return {(edge.label, edge.target.partition("::")[2], edge.precision) for edge in edges}
+
+        def places(reply):
+            return [f"{each.path}:{each.line}:{each.column}" for each in reply.places.items]
+
+        assert kg.semantic_status(language).providers[0].state == "working"
+        assert places(kg.semantic_references("Cat.speak")) == [f"{app}:{call}"]  # while it is cold
+        reply = kg.semantic_refresh()
+        assert (reply.exit_code, reply.servers[0].fresh) == (0, 2), reply.text()
+        assert spoken() == {("CALLS", "Cat.speak", "semantic")}
+        implements = {
+            (edge.source.partition("::")[2], edge.precision)
+            for edge in everything(kg)["edges"]
+            if edge.label == "IMPLEMENTS"
+        }
+        assert language == "python" or ("Cat", "semantic") in implements
+
+        assert "Makes a noise" in kg.semantic_hover(f"{app}:{call}").contents
+        assert [each.path for each in kg.semantic_definition(f"{app}:{call}").places.items] == [library]
+        assert kg.semantic_symbols("Dog").places.items[0].name == "Dog"
+
+        # Only another file changes, and the call leads elsewhere.
+        old, new = {
+            "python": ('"a"]) -> Cat', '"a"]) -> Dog'),
+            "typescript": ("a: Cat", "a: Dog"),
+            "go": ("[]Cat", "[]Dog"),
+        }[language]
+        project.replace(library, old, new)
+        assert ("CALLS", "Cat.speak", "semantic") not in spoken()
+        kg.semantic_refresh()
+        assert spoken() == {("CALLS", "Dog.speak", "semantic")}
+
+        def errors():
+            return {
+                each.line
+                for each in kg.semantic_diagnostics(app).diagnostics.items
+                if each.severity == "error"
+            }
+
+        assert errors() == set()
+        with (
+            kg._language_server(app) as client,
+            client.proposing({library: client.open(library).text.replace("adopt", "take")}),
+        ):
+            assert any(each.level == "error" for each in client.diagnostics(app))
+        assert errors() == set()
+        project.replace(app, *mistake)
+        assert errors() == {3}
+        assert set(project.root.rglob("*")) == written
