@@ -105,6 +105,7 @@ def test_every_tool_bounds_its_reply_and_says_how_to_go_on(project):
         "graph_status": most,
         "graph_history": {"limit": 1},
         "graph_cypher": {"query": "MATCH (n) RETURN n", **most},
+        "graph_sparql": {"query": "SELECT * { ?a kg:id ?b }", **most},
     }
     questions |= dict.fromkeys(
         ("design_status", "review_changes", "check_design", "convention_status", "dead_code_candidates"), most

@@ -1,4 +1,4 @@
-"""The rows of a user's Cypher query, cut only where the reply says so."""
+"""The rows of a user's Cypher or SPARQL query, cut only where the reply says so."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -24,7 +24,7 @@ class Table(Answer):
     def lines(self) -> Iterator[str]:
         yield "\t".join(self.columns)
         yield from ("\t".join(map(_cell, row)) for row in self.rows)
-        more = "; TRUNCATED, there are more: raise the limit, or page with ORDER BY and SKIP"
+        more = "; TRUNCATED, there are more: raise the limit, or page with ORDER BY and SKIP (SPARQL: OFFSET)"
         yield f"({counted(len(self.rows), 'row')}{more * self.truncated})"
         yield from (f"Warning: {warning}" for warning in self.warnings)
 

@@ -12,6 +12,7 @@ from typing import Any, Literal, NoReturn, get_args, get_origin
 import msgspec
 
 from kg import __version__
+from kg.answers.export import FORMATS
 from kg.api import serving
 from kg.api.progress import terminal_progress
 from kg.model.errors import BadInput, KgError
@@ -194,13 +195,16 @@ def _print_json(value: object) -> None:
 
 
 def _describe_export(command: Parser) -> None:
-    command.add_argument("--format", choices=["jsonl"], default="jsonl")
+    command.add_argument(
+        "--format", type=str.lower, choices=FORMATS, default="jsonl", help="rdf is turtle (default: jsonl)"
+    )
     command.add_argument("--at", metavar="REV", help="another revision than the work tree")
+    command.add_argument("--base", metavar="IRI", help="in RDF, what the name of each resource starts with")
 
     def export(arguments: Arguments) -> None:
         with _opened(arguments) as workspace:
-            lines = workspace.export(at=arguments.at)
-        sys.stdout.buffer.writelines(lines)
+            pieces = workspace.export_as(arguments.format, at=arguments.at, base=arguments.base)
+        sys.stdout.buffer.writelines(pieces)
 
     command.set_defaults(run=export)
 
@@ -248,8 +252,8 @@ _COMMANDS: dict[str, tuple[str, str, Callable[[Parser], None]]] = {
         _describe_graphql,
     ),
     "export": (
-        "Print the whole graph as JSON lines.",
-        "kg export --format jsonl > graph.jsonl",
+        "Print the whole graph as JSON lines, RDF or GraphML.",
+        "kg export --format jsonl > graph.jsonl\nkg export --format turtle > graph.ttl",
         _describe_export,
     ),
     **serving.COMMANDS,

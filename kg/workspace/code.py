@@ -16,7 +16,6 @@ from kg.answers.change.selection import select
 from kg.answers.change.targets import Targets, targets_changed, targets_named
 from kg.answers.context import BYTES_PER_TOKEN, Context, context
 from kg.answers.design.scopes import files_in_scopes
-from kg.answers.export import json_lines
 from kg.answers.source import Outline, Source, outline, source
 from kg.answers.status import History, Indexed, Status, status
 from kg.model.errors import BadInput
@@ -133,11 +132,6 @@ class CodeQuestions(Revisions):
         with self._reading(None) as [reader]:
             entries = self._source.history()
             return History(reader.revision, self._window(limit, offset).page(entries, lambda entry: entry))
-
-    def export(self, *, at: str | None = None) -> list[bytes]:
-        """The whole graph as JSON lines. A list, so that a slow consumer holds no transaction open."""
-        with self._reading(at) as [reader]:
-            return list(json_lines(reader))
 
     @contextmanager
     def _targets(self, target: str | None, base: str | None, at: str | None) -> Iterator[Targets]:

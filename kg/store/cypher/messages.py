@@ -5,8 +5,6 @@ from typing import IO, Any
 import msgspec
 from msgspec import Struct
 
-OUT_OF_MEMORY = 77  # the worker's exit status
-
 
 class Open(Struct, tag=True):
     """The first request. The reply is `Ready`, or `NeedsGraph` to ask for batches."""

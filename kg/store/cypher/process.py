@@ -1,8 +1,5 @@
 """The engine's handle on one worker process."""
 
-import os
-import subprocess
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,26 +7,14 @@ from contextlib import contextmanager, suppress
 from kg.model.errors import BadInput, KgError, Refused
 from kg.store.cypher import limits, messages
 from kg.store.cypher.messages import Failure, Message
+from kg.store.workers import OUT_OF_MEMORY, start_worker
 
 _ERRORS = {error.code: error for error in (KgError, BadInput, Refused)}
 
 
 class WorkerProcess:
     def __init__(self) -> None:
-        try:
-            self._process = subprocess.Popen(
-                # The current directory is someone else's repository: nothing in it may be imported,
-                # also not through a relative PYTHONPATH.
-                [sys.executable, "-P", "-m", "kg.store.cypher.worker", str(os.getpid())],
-                cwd="/",
-                env={name: value for name, value in os.environ.items() if not name.startswith("KGLITE_")},
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,  # Ctrl-C is for the parent to handle
-            )
-        except OSError as error:
-            raise KgError(f"The Cypher worker could not be started: {error}") from None
+        self._process = start_worker("kg.store.cypher.worker", "Cypher")
         assert self._process.stdin and self._process.stdout
         self._requests, self._replies = self._process.stdin, self._process.stdout
         self._overdue: str | None = None
@@ -84,7 +69,7 @@ class WorkerProcess:
         status = self._process.wait()
         if self._overdue:
             return Refused(self._overdue)
-        if status == messages.OUT_OF_MEMORY:
+        if status == OUT_OF_MEMORY:
             return Refused(
                 f"The query needs more than {limits.QUERY_MEMORY_BYTES // limits.MIB:,} MiB of memory. "
                 "Narrow it, or bound its paths."

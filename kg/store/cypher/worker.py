@@ -5,8 +5,6 @@ import os
 import re
 import resource
 import sys
-import threading
-import time
 import zoneinfo  # noqa: F401  kglite imports it on demand, which is too late here
 from contextlib import suppress
 from typing import IO, Any
@@ -21,8 +19,8 @@ from kg.store.cypher.cache import ProjectionFile
 from kg.store.cypher.messages import Answer, Batch, Failure, NeedsGraph, Open, Query, Ready, receive, send
 from kg.store.cypher.shortest import TOO_MANY_PATHS
 from kg.store.cypher.values import Converter
+from kg.store.workers import Watchdog
 
-_WATCH_SECONDS = 0.05
 # These replace several clauses with one special operator. Two of them miscount: after OPTIONAL MATCH, and
 # over two hops of which one is undirected. The general operators are fast enough to do without all of them.
 _FUSING_PASSES = [name for name in kglite.cypher_pass_names() if name.startswith("fuse_")]
@@ -31,9 +29,8 @@ _FUSING_PASSES = [name for name in kglite.cypher_pass_names() if name.startswith
 def main(parent: int) -> None:
     requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # so that nothing kglite prints is read as a reply
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     kglite.set_query_warning_policy("silent")
-    watchdog = _Watchdog(parent)
+    watchdog = Watchdog(parent)
     watchdog.start()
 
     opening = receive(requests)
@@ -47,7 +44,7 @@ def main(parent: int) -> None:
     converter = Converter(graph)
     # kglite's LOAD CSV reads files even on a read-only graph. This also rules out sockets.
     resource.setrlimit(resource.RLIMIT_NOFILE, (0, 0))
-    watchdog.memory_limit = _peak_memory() + opening.query_memory
+    watchdog.allow(opening.query_memory)
     send(replies, Ready())
 
     while isinstance(query := receive(requests), Query):
@@ -57,30 +54,6 @@ def main(parent: int) -> None:
             send(replies, Failure(error.code, error.message))
         except (kglite.KgError, ValueError, OverflowError) as error:
             send(replies, _failure(error, query))
-
-
-class _Watchdog(threading.Thread):
-    """Ends the process when its parent is gone or it grows too large. kglite queries release the GIL.
-
-    It polls because the alternatives are not portable or not exact: macOS enforces no memory limit,
-    Linux's parent-death signal follows a thread, and a fork of the parent keeps our input open.
-    """
-
-    def __init__(self, parent: int) -> None:
-        super().__init__(daemon=True)
-        self._parent = parent
-        self.memory_limit = math.inf
-
-    def run(self) -> None:
-        while os.getppid() == self._parent:
-            if _peak_memory() > self.memory_limit:
-                os._exit(messages.OUT_OF_MEMORY)
-            time.sleep(_WATCH_SECONDS)
-        os._exit(0)
-
-
-def _peak_memory() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def _open_graph(opening: Open, requests: IO[bytes], replies: IO[bytes]) -> kglite.KnowledgeGraph:
