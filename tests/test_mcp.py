@@ -115,7 +115,7 @@ def test_every_tool_bounds_its_reply_and_says_how_to_go_on(project):
         None,
         *questions,
     }
-    brief -= {"semantic_query", "find_mentions"}  # they need an argument
+    brief -= {"semantic_query", "find_mentions", "evidence_details"}  # they need an argument
 
     async def conversation(client):
         for tool, arguments in questions.items():

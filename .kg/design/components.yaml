@@ -35,7 +35,7 @@
 
 - id: actions
   name: Actions
-  responsibilities: [Write design files and the baseline]
+  responsibilities: [Run checks and keep their evidence, Write design files and the baseline]
   depends_on: [answers, ingest, model, repo, store]
   implementation: [{kind: glob, path: kg/actions}]
 

@@ -32,7 +32,7 @@ def apply(overlay: Overlay) -> None:
         for each in group:
             subject = subjects[each.id]
             if subject in present or each.kind != "test":
-                nodes.append(_node(each, is_current))
+                nodes.append(node_of(each, is_current))
                 precision = "runtime" if each.basis in ("run", "import") else "declared"
                 target = subject if subject in present else REPOSITORY_ID
                 edges.append(Edge("ABOUT", nodes[-1].id, target, "evidence", precision))
@@ -52,7 +52,7 @@ def _checked_by(criteria: Iterable[Node], present: set[str]) -> Iterable[Edge]:
                 yield Edge("CHECKED_BY", criterion.id, entry, "design", "declared", mapping=entry)
 
 
-def _node(evidence: Evidence, is_current: bool) -> Node:
+def node_of(evidence: Evidence, is_current: bool) -> Node:
     extra = {name: value for name in _COPIED if (value := getattr(evidence, name))}
     extra.update(
         current=is_current,

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterable
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, get_args
 
 from msgspec import Struct, field
 
 from kg.model.record import Record, now
 from kg.model.revision import Digests
+from kg.model.text import shorten
 
 Result = Literal["fail", "disagree", "inconclusive", "pass"]
 RESULTS: tuple[Result, ...] = ("fail", "disagree", "inconclusive", "pass")  # worst first
@@ -21,6 +22,9 @@ Depth = Literal["quick", "full"]
 Stage = Literal["property", "mutation", "fuzz", "runtime_canary"]
 STAGES: tuple[Stage, ...] = ("property", "mutation", "fuzz", "runtime_canary")
 Outcome = Literal["failed", "error", "flaky", "skipped", "expected_failure", "passed"]
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)  # worst first
+Dimension = Literal["format", "lint", "types", "static_analysis", "test", "security", Stage]
+DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
 
 
 class Evidence(Record, kw_only=True, omit_defaults=True):
@@ -61,6 +65,22 @@ class Standing(Record):
     evidence: list[Evidence]
 
 
+class TextEdit(Struct, frozen=True):
+    """Lines and columns count from 1, columns in characters, and the end is not included."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    text: str
+
+
+class Fix(Struct, frozen=True):
+    description: str
+    edits: tuple[TextEdit, ...]  # in the complaint's file
+    safe: bool  # its tool holds that it keeps the meaning
+
+
 class Complaint(Struct, frozen=True, omit_defaults=True):
     """A failed test, or one message of a compiler or linter."""
 
@@ -70,6 +90,15 @@ class Complaint(Struct, frozen=True, omit_defaults=True):
     message: str
     severity: Literal["error", "warning", "note"] = "error"
     symbol: str | None = None  # the ref of the test
+    column: int | None = None
+    fix: Fix | None = None
+
+    def text(self, *, whole: bool = False) -> str:
+        place = "".join(f"{each}:" for each in (self.path, self.path and self.line) if each)
+        # A heading such as jest's `Test suite failed to run` needs the line after it.
+        lines = [line.strip() for line in self.message.split("\n") if line.strip()]
+        message = self.message if whole else shorten(" | ".join(lines[:2]), 300)
+        return f"{place} {self.severity} {self.rule}: {message}".strip()
 
 
 class Complaints(Record):

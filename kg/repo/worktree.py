@@ -79,9 +79,9 @@ class WorkTree:
     def _scan_and_watch(self) -> tuple[dict[str, str], str | None]:
         if self._watcher is None:
             self._rule_files = self._find_rule_files()
-            self._rule_stamps = _stamps(self._rule_files)
+            self._rule_stamps = stamps(self._rule_files)
             self._watcher = Watcher(self._location.root, self._location.git, NEVER_INDEXED)
-        self._head_stamps = _stamps(self._head_files())
+        self._head_stamps = stamps(self._head_files())
         self._watcher.cover(self._listed)
         while True:  # a folder's files count only if they were listed after its watch was set
             found = self._list_and_examine()
@@ -91,10 +91,10 @@ class WorkTree:
     def _follow(self) -> tuple[dict[str, str], str | None]:
         assert self._watcher and self._last
         changes = self._watcher.changes()
-        if changes.lost_track or _stamps(self._rule_files) != self._rule_stamps:
+        if changes.lost_track or stamps(self._rule_files) != self._rule_stamps:
             self._drop_watcher()
             return self._scan()
-        if changes.folders or _stamps(self._head_files()) != self._head_stamps:
+        if changes.folders or stamps(self._head_files()) != self._head_stamps:
             return self._scan()
         if arrived := [path for path in changes.made - self._listed if os.path.lexists(self._root + path)]:
             # Beside a listed file it can only be ignored or not. Elsewhere it may be another repository's.
@@ -241,11 +241,11 @@ def _stamp(status: os.stat_result) -> Stamp:
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
-def _stamps(paths: Iterable[str]) -> list[Stamp | None]:
-    stamps: list[Stamp | None] = []
+def stamps(paths: Iterable[str]) -> list[Stamp | None]:
+    found: list[Stamp | None] = []
     for path in paths:
         try:
-            stamps.append(_stamp(os.stat(path)))
+            found.append(_stamp(os.stat(path)))
         except OSError:
-            stamps.append(None)
-    return stamps
+            found.append(None)
+    return found

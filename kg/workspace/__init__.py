@@ -7,12 +7,11 @@ from kg.workspace.design import DesignQuestions
 from kg.workspace.documents import DocumentImports
 from kg.workspace.facts import FactQuestions
 from kg.workspace.graph import GraphQuestions
-from kg.workspace.proof import ProofQuestions
 from kg.workspace.screening import Screening
 from kg.workspace.search import SearchQuestions
 from kg.workspace.semantic import SemanticOperations
 from kg.workspace.team import TeamQuestions
-from kg.workspace.trust import TrustOperations
+from kg.workspace.verification import VerificationOperations
 
 
 class Workspace(
@@ -22,12 +21,11 @@ class Workspace(
     FactQuestions,
     DocumentImports,
     GraphQuestions,
-    ProofQuestions,
     ArchitectureQuestions,
     CypherQuestions,
     TeamQuestions,
     SemanticOperations,
-    TrustOperations,
+    VerificationOperations,
     Screening,
 ):
     """A work tree and its revisions. Every answer reflects the files on disk when it was asked.

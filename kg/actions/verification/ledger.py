@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from kg.model.caller import caller
 from kg.model.errors import Refused
-from kg.model.evidence import Evidence, Standing
+from kg.model.evidence import Complaint, Complaints, Evidence, Standing
 from kg.model.record import Record
 from kg.store.records import Records
 
@@ -32,6 +32,12 @@ def standing(records: Records, revision: str) -> list[Evidence]:
     """Each producer's latest on each subject at a revision, oldest first."""
     found = records.get(Standing, revision)
     return found.evidence if found else []
+
+
+def complaints(records: Records, revision: str) -> list[tuple[Evidence, list[Complaint]]]:
+    """The failed tests and linters' findings behind each check and stage that counts at a revision."""
+    checks = [each for each in standing(records, revision) if each.kind in ("check", "stage")]
+    return [(each, found.items) for each in checks if (found := records.get(Complaints, each.id))]
 
 
 def _superseded_by(new: list[Evidence], earlier: list[Evidence]) -> list[Evidence]:

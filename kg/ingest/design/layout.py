@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 ROOTS = (".kg/", ".wcode/")  # in order of preference
+EXECUTORS = tuple(f"{root}executors.{ending}" for root in ROOTS for ending in ("yaml", "yml"))
 COLLECTIONS = {
     "requirements": "Requirement",
     "components": "Component",
@@ -43,4 +44,6 @@ def in_design_folder(path: str) -> bool:
 
 def _is_candidate(path: str) -> bool:
     # YAML beside the project file counts, since `.kg/components.yaml` is an easy slip.
+    if path in EXECUTORS:
+        return False
     return path.lower().endswith((".yaml", ".yml")) and (path.count("/") == 1 or in_design_folder(path))
