@@ -146,8 +146,8 @@ class VerificationOperations(ProofQuestions, TrustOperations):
         """For each language, which kinds of check are declared, only available, or missing."""
         from kg.actions.verification.quality import matrix
 
+        rows = list(matrix(self._project()))
         with self._reading(None) as [reader]:
-            rows = list(matrix(self._project()))
             return Quality(reader.revision, self._window(limit, offset).page(rows, lambda each: each))
 
     @operation(tool="language_quality_run", example="kg quality run ruff", effect="runs", slow=True)
@@ -200,13 +200,14 @@ class VerificationOperations(ProofQuestions, TrustOperations):
     def _stage_checks(self, fuzz_seconds: int) -> list["Check"]:
         from msgspec.structs import replace
 
+        from kg.actions.verification.discovery import Project
         from kg.actions.verification.quick import narrowed
 
         with self._reading_unscreened(None) as [reader]:
             files = reader.files()
             return [
                 replace(narrowed(each, reader, [files[path] for path in each.only]) or each, depth="full")
-                for each in self._project().checks(fuzz_seconds)
+                for each in Project(self._location.root, files).checks(fuzz_seconds)
                 if each.is_stage
             ]
 
