@@ -76,7 +76,7 @@ class TextEdit(Struct, frozen=True):
 
 
 class Fix(Struct, frozen=True):
-    description: str
+    title: str
     edits: tuple[TextEdit, ...]  # in the complaint's file
     safe: bool  # its tool holds that it keeps the meaning
 

@@ -7,6 +7,7 @@ from kg.actions.verification.catalogue import catalogue
 from kg.actions.verification.checks import Check
 from kg.actions.verification.discovery import Project
 from kg.answers.proof.runs import Capability, LanguageQuality, Provider
+from kg.ingest.lsp import registry
 from kg.ingest.syntax.languages import dialects
 from kg.model.evidence import DIMENSIONS
 
@@ -24,11 +25,20 @@ def matrix(project: Project) -> Iterator[LanguageQuality]:
     for language in sorted(counts, key=lambda each: (-counts[each], each)):
         providers = {
             "syntax": [Provider("tree-sitter", language in parsed, language in parsed)],
-            "semantic": [],
+            "semantic": _servers(project, language),
         }
         for dimension in DIMENSIONS:
             providers[dimension] = list(_providers(project, checks, language, dimension))
         yield LanguageQuality(language, counts[language], [_capability(*each) for each in providers.items()])
+
+
+def _servers(project: Project, language: str) -> list[Provider]:
+    """No project declares a language server, so it is available or missing."""
+    if language not in registry.languages():
+        return []
+    if found := registry.find(project.root, language):
+        return [Provider(found.server.name, False, True)]
+    return [Provider(each.name, False, False) for each in registry.servers_for(language)]
 
 
 def _providers(project: Project, checks: list[Check], language: str, dimension: str) -> Iterator[Provider]:
