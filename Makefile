@@ -10,7 +10,7 @@ run: .venv/installed
 	@$(BIN)/python examples/tour.py "$(REPO)"
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest -n auto
+	PYTHON=$(BIN)/python .ci/with-neo4j $(BIN)/python -m pytest -n auto -rfEs
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

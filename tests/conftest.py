@@ -2,6 +2,10 @@ import pytest
 from browser import chromium, page  # noqa: F401  fixtures
 from proving import trusting  # noqa: F401
 from support import Project
+from team import opened_store
+
+store = pytest.fixture(opened_store)
+other_store = pytest.fixture(opened_store)
 
 
 @pytest.fixture(autouse=True)

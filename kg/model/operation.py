@@ -13,6 +13,7 @@ from kg.model.errors import BadInput, Refused
 Method = TypeVar("Method", bound=Callable[..., Any])
 # The most that an operation does: it reads, keeps records, runs the repository's code, or writes its files.
 Effect = Literal["reads", "records", "runs", "writes"]
+NEEDS_CHECKOUT = "This needs a checkout, and a store has none. Run it without --store."
 
 
 class Parameter(NamedTuple):
@@ -90,6 +91,8 @@ def operation(
         def checking(self: object, /, *given: Any, **named: Any) -> Any:
             if operator and not caller().is_operator:
                 raise Refused(f"Only a person can do this, with `kg {declared.command}`.")
+            if effect in ("runs", "writes") and not getattr(self, "has_checkout", True):
+                raise Refused(NEEDS_CHECKOUT)
             names = [parameter.name for parameter in declared.parameters if parameter.positional]
             if len(given) > len(names):
                 raise TypeError(f"{declared.name}() takes at most {len(names)} positional arguments")

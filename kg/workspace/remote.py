@@ -102,8 +102,8 @@ class Remote(Source):
     def _push_named(self, name: str, head: Push) -> Push:
         if REVISION_ID.fullmatch(name):
             found = self._catalog.of_revision(self._name, name)
-        elif not _is_whole_commit(name) and (branch := self.branches().get(name)):
-            return branch
+        elif not _is_whole_commit(name) and (branch := self.branches().get(name)) and not branch.entry.commit:
+            return branch  # with a commit, the name means that, as in git
         else:
             name = self.commit_named(name)
             found = self._catalog.of_commits(self._name, [name])

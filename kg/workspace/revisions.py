@@ -11,6 +11,7 @@ from kg.answers.replies import Answer, Window
 from kg.ingest.indexer import Indexer
 from kg.model.caller import caller, stop_if_cancelled
 from kg.model.errors import BadInput, KgError, Refused
+from kg.model.operation import NEEDS_CHECKOUT
 from kg.model.revision import Log, Progress, Revision
 from kg.repo.location import Location
 from kg.store.reader import GraphReader
@@ -78,7 +79,7 @@ class Revisions:
     @property
     def _checkout(self) -> Checkout:
         if not isinstance(self._source, Checkout):
-            raise Refused("This needs a checkout, and a store has none. Run it without --store.")
+            raise Refused(NEEDS_CHECKOUT)
         return self._source
 
     @property

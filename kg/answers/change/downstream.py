@@ -33,9 +33,10 @@ def crossing(dependent: Dependent, affected: Iterable[Node]) -> Crossing:
     named: dict[str, list[Node]] = defaultdict(list)
     packages = set()
     for node in affected:
-        if package := package_of.get(node.path or ""):
+        is_api = node.label == "File" or (node.is_public and not node.is_test)
+        if is_api and (package := package_of.get(node.path or "")):
             packages.add(package)
-            if node.label == "Symbol" and node.is_public and not node.is_test:
+            if node.label == "Symbol":
                 named[_called_as(node)].append(node)
     reader = dependent.reader
     imports = reader.neighbours(packages, "in", ["IMPORTS"])

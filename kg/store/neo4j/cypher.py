@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -11,15 +10,14 @@ from neo4j import exceptions, graph
 
 from kg.model.errors import BadInput, Refused
 from kg.store.cypher import Rows, limits
-from kg.store.cypher.clauses import clauses, flatten
 from kg.store.cypher.guard import check_bounds, check_query
 from kg.store.cypher.messages import timeout_message
-from kg.store.cypher.tokens import Token, at, regroup, source, tokenize
+from kg.store.cypher.tokens import source
 from kg.store.cypher.unknown_names import unknown_names
 from kg.store.neo4j.catalog import Push, decode
+from kg.store.neo4j.scoping import SCOPE, scoped
 from kg.store.neo4j.server import Server, Transaction
 
-_SCOPE = "kg_repository"
 _WAIT_SECONDS = 2.0  # for a push to end
 
 
@@ -35,13 +33,13 @@ def run_cypher(
     check_bounds(timeout, rows)
     tokens = check_query(query, parameters)
     # What runs is what the guard read: its tokens, without comments, and with no escape left to decode.
-    text = source(_scoped(tokens) if shown else tokens).replace("\\u", "\\u005Cu")
+    text = source(scoped(tokens) if shown else tokens).replace("\\u", "\\u005Cu")
     name = shown and shown[0]
 
     @neo4j.unit_of_work(timeout=max(timeout, 0.001))
     def work(transaction: Transaction) -> Rows:
         try:
-            return _rows(transaction.run(text, {**parameters, _SCOPE: name}), rows, scoped=bool(shown))
+            return _Values(name).rows(transaction, transaction.run(text, {**parameters, SCOPE: name}), rows)
         except exceptions.Neo4jError as error:
             raise _explained(error, timeout) from None
 
@@ -72,76 +70,64 @@ def _marks(server: Server, name: str | None) -> list[Any]:
     return list(map(tuple, server.read(query, name=name)))
 
 
-def _scoped(tokens: Sequence[Token]) -> list[Token]:
-    """With every node of every MATCH held to the repository. Other patterns start from one of those."""
-    inner = [
-        regroup(token, _scoped_group(tokens, n)) if token.inner else token for n, token in enumerate(tokens)
-    ]
-    found = clauses(inner)
-    for clause in found:
-        if clause.word == "MATCH":
-            clause.tokens = _scoped_pattern(clause.tokens)
-    return flatten(found)
+class _Values:
+    """Neo4j's values as JSON."""
 
+    def __init__(self, scope: str | None) -> None:
+        self._scope = scope
+        self._relationships: list[dict[str, Any]] = []  # whose ends are element ids so far
 
-def _scoped_group(tokens: Sequence[Token], index: int) -> list[Token]:
-    group = _scoped(tokens[index].inner)
-    is_bare = tokens[index].kind == "{" and at(tokens, index - 1).word in ("EXISTS", "COUNT")
-    if is_bare and (first := clauses(group)[0]).word == "":  # its MATCH is implied
-        return _scoped_pattern(first.tokens) + group[len(first.tokens) :]
-    return group
+    def rows(self, transaction: Transaction, result: neo4j.Result, most: int) -> Rows:
+        found, room = Rows(list(result.keys()), [], False), limits.RESULT_BYTES
+        for record in result:
+            row = [self._json(value, 0) for value in record.values()]
+            room -= len(msgspec.json.encode(row))
+            if len(found.rows) == most or (room < 0 and found.rows):
+                found.truncated = True
+                break
+            found.rows.append(row)
+        result.consume()  # the server drops the rest
+        self._name_ends(transaction)
+        return found
 
+    def _name_ends(self, transaction: Transaction) -> None:
+        """A relationship comes without its nodes."""
+        if ends := list({each[end] for each in self._relationships for end in ("source", "target")}):
+            query = "MATCH (n) WHERE elementId(n) IN $ends RETURN collect([elementId(n), n.id])"
+            ids = dict(transaction.run(query, ends=ends).value()[0])
+            for each in self._relationships:
+                each.update(source=ids.get(each["source"]), target=ids.get(each["target"]))
 
-def _scoped_pattern(tokens: Sequence[Token]) -> list[Token]:
-    def scoped(token: Token) -> Token:
-        inner = list(token.inner)
-        end = next((n for n, each in enumerate(inner) if each.word == "WHERE"), len(inner))
-        head, condition = inner[:end], inner[end:]
-        if (
-            at(head, 0).kind == "(" or at(head, 1).text == "=" or at(head, 1).kind == "("
-        ):  # a path in brackets
-            return regroup(token, _scoped_pattern(head) + condition)
-        given = source(head.pop().inner) if head and head[-1].kind == "{" else ""
-        scope = tokenize(f" {{repository: ${_SCOPE}{', ' * bool(given)}}}")[0]
-        entries = Token("{", scope.text[:-1] + given + "}", " ")
-        return regroup(token, [*head, entries, *condition])
-
-    return [scoped(token) if token.kind == "(" else token for token in tokens]
-
-
-def _rows(result: neo4j.Result, most: int, *, scoped: bool) -> Rows:
-    found, room = Rows(list(result.keys()), [], False), limits.RESULT_BYTES
-    for record in result:
-        row = [_to_json(value, scoped, 0) for value in record.values()]
-        room -= len(msgspec.json.encode(row))
-        if len(found.rows) == most or (room < 0 and found.rows):
-            found.truncated = True
-            break
-        found.rows.append(row)
-    return found
-
-
-def _to_json(value: Any, scoped: bool, depth: int) -> Any:
-    if depth > limits.NESTING:
-        raise Refused(f"The result nests more than {limits.NESTING} deep.")
-    if isinstance(value, graph.Node):
-        hidden = ("id", "repository") if scoped else ("id",)
-        properties = {key: _to_json(item, scoped, depth) for key, item in value.items() if key not in hidden}
-        return {"id": value.get("id"), "label": min(value.labels, default=None), "properties": properties}
-    if isinstance(value, graph.Relationship):
-        ends = [node and node.get("id") for node in (value.start_node, value.end_node)]
-        return {"label": value.type, "source": ends[0], "target": ends[1], "properties": dict(value)}
-    if isinstance(value, graph.Path):
-        value = {"nodes": list(value.nodes), "relationships": list(value.relationships)}
-    if isinstance(value, neo4j.time.Duration):
-        return {"months": value.months, "days": value.days, "seconds": value.seconds}
-    if isinstance(value, list | tuple):
-        return [_to_json(item, scoped, depth + 1) for item in value]
-    if isinstance(value, dict):
-        return {key: _to_json(item, scoped, depth + 1) for key, item in value.items()}
-    if isinstance(value, bytes | bytearray) or (isinstance(value, float) and not math.isfinite(value)):
-        return None
-    return value.iso_format() if hasattr(value, "iso_format") else value
+    def _json(self, value: Any, depth: int) -> Any:
+        if depth > limits.NESTING:
+            raise Refused(f"The result nests more than {limits.NESTING} deep.")
+        if isinstance(value, graph.Node):
+            properties = self._json(dict(value), depth - 1)
+            return {
+                "id": properties.pop("id", None),
+                "label": min(value.labels, default=None),
+                "properties": properties,
+            }
+        if isinstance(value, graph.Relationship):
+            source, target = (node.element_id if node is not None else None for node in value.nodes)
+            self._relationships.append(
+                {"label": value.type, "source": source, "target": target, "properties": dict(value)}
+            )
+            return self._relationships[-1]
+        if isinstance(value, graph.Path):
+            value = {"nodes": list(value.nodes), "relationships": list(value.relationships)}
+        if isinstance(value, neo4j.time.Duration):
+            return {"months": value.months, "days": value.days, "seconds": value.seconds}
+        if isinstance(value, list | tuple):
+            return [self._json(item, depth + 1) for item in value]
+        if isinstance(value, dict):
+            # A node's properties are then as the embedded engine has them.
+            is_of_node = self._scope and "id" in value and value.get("repository") == self._scope
+            shown = (key for key in value if key != "repository" or not is_of_node)
+            return {key: self._json(value[key], depth + 1) for key in shown}
+        if isinstance(value, bytes | bytearray) or (isinstance(value, float) and not math.isfinite(value)):
+            return None
+        return value.iso_format() if hasattr(value, "iso_format") else value
 
 
 def _explained(error: exceptions.Neo4jError, timeout: float) -> Exception:
