@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, Literal, NoReturn, get_args, get_origin
+from typing import Annotated, Any, Literal, NoReturn, get_args, get_origin
 
 import msgspec
 
@@ -124,6 +124,7 @@ def _describe_operation(operation: Operation, command: Parser) -> None:
         metavar, flag = "REV" if name in _REVISIONS else None, "--" + name.replace("_", "-")
         is_list = get_origin(type) is list
         plain = get_args(type)[0] if is_list else type
+        plain = get_args(plain)[0] if get_origin(plain) is Annotated else plain
         read = str if plain in (str, int, float) or get_origin(plain) is Literal else _json
         if name == "parameters":
             _add_pairs(command, "--param", name, help)
