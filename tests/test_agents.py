@@ -97,13 +97,13 @@ def test_resources_give_the_schemas_and_todays_design(project):
         ]
         assert "qualified_name" in json.loads(await read("kg://schema/graph"))["nodes"]["Symbol"]
         assert "no design" in await read("kg://design")
-        component = {"id": "the shop", "name": "Shop", "responsibilities": ["Sells"]}
+        component = {"id": "the:shop", "name": "Shop", "responsibilities": ["Sells"]}
         jsonschema.validate(component, json.loads(await read("kg://schema/design/component")))
         project.write(
             {".kg/design/components.yaml": json.dumps([component, {"id": "other", "name": "Other"}])}
         )
         assert {"Sells", "Other"} <= set((await read("kg://design")).split())
-        assert ["Sells" in (text := await read("kg://design/the%20shop")), "Other" in text] == [True, False]
+        assert ["Sells" in (text := await read("kg://design/the%3Ashop")), "Other" in text] == [True, False]
         for uri in ("kg://design/nope", "kg://nope", "file:///a.py", "kg://design?offset=x"):
             with pytest.raises(MCPError) as raised:
                 await read(uri)
