@@ -2,13 +2,14 @@
 
 import os
 import re
+import uuid
 from pathlib import Path
 
 from ruamel.yaml import YAML
 from servers import served
 from shop import SHOP
 from support import KG, Project
-from team import Store
+from team import server_url
 
 ROOT = Path(__file__).parent.parent
 SERVICES = YAML(typ="safe").load(ROOT / "docker-compose.yml")["services"]
@@ -38,17 +39,16 @@ def test_the_build_context_holds_what_the_dockerfile_copies():
 
 
 def test_the_services_command_answers_from_neo4j_with_no_checkout_and_no_git(project, tmp_path):
-    store = Store()
-    store.close()
+    store = f"{server_url()}/{uuid.uuid4().hex}"
     flag, _, verb, *flags = SERVICES["kg"]["command"]
     flags = [word.replace("0.0.0.0", "127.0.0.1") for word in flags]
     empty = Project(tmp_path / "empty")
     environment = {"PATH": os.devnull, "KG_TOKEN": "", "KG_OPERATOR_TOKEN": ""}
-    with served(empty, *flags, program=[*KG, flag, store.url], **environment) as server:
+    with served(empty, *flags, program=[*KG, flag, store], **environment) as server:
         assert (verb, server.http.get("/ready").status_code) == ("serve", 200)
         assert server.call(server.token).json()["result"]["isError"]  # nothing is pushed yet
         project.write(SHOP).commit()
-        project.kg.push(store.url, source=True)
+        project.kg.push(store, source=True)
 
         async def conversation(client):
             assert (

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from typing import Literal
 
 import anyio
@@ -14,6 +15,7 @@ from shop import SHOP
 from support import Project
 
 from kg.api.mcp.tasks import EXTENSION, MAX_RUNNING_FOR_CLIENT
+from kg.api.session import Session
 from kg.model.caller import Caller, called_by
 from kg.model.errors import Cancelled
 
@@ -189,3 +191,12 @@ def test_a_cancelled_index_leaves_the_next_one_right(project, stage):
     with called_by(who), pytest.raises(Cancelled):
         project.kg.index()
     project.write({"m3.py": "def f(): ...\n"}).assert_equals_clean_build()
+
+
+def test_a_server_does_not_take_up_a_cancelled_index_by_itself(project):
+    stages, cancelled = [], threading.Event()
+    session = Session(str(project.write(SHOP).root), {"progress": lambda what, *_: stages.append(what)})
+    with pytest.raises(Cancelled):
+        session.ask("index", {}, Caller(progress=lambda *_: cancelled.set(), cancelled=cancelled))
+    time.sleep(1)
+    assert not stages

@@ -24,6 +24,7 @@ class Session:
         self.writable: bool = self._options["writable"]
         self._workspace: Workspace | None = None
         self._records: Records | None = None
+        self._is_prepared = False
         self._lock = threading.Lock()
 
     @property
@@ -35,14 +36,14 @@ class Session:
 
     def ask(self, name: str, arguments: dict[str, Any], who: Caller = CLIENT) -> Answer:
         with self._lock:
-            is_first = self._workspace is None
             workspace = self._workspace = self._workspace or Workspace.open(self._folder, **self._options)
-        try:
-            with called_by(who):
-                return workspace.perform(name, arguments)
-        finally:
-            if is_first:  # afterwards, so that the first answer does not wait for it
-                threading.Timer(0.005, self._prepare, [workspace]).start()
+        with called_by(who):
+            answer = workspace.perform(name, arguments)
+        # It indexes, so not before the first answer, which would wait for it, nor after a cancelled one.
+        if not self._is_prepared:
+            self._is_prepared = True
+            threading.Timer(0.005, self._prepare, [workspace]).start()
+        return answer
 
     def _prepare(self, workspace: Workspace) -> None:
         with suppress(KgError):  # the next request meets the same error, and reports it

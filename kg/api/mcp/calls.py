@@ -2,6 +2,7 @@
 
 import re
 import time
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -85,6 +86,7 @@ def caller_of(context: Context) -> Caller:
     return Caller(name, is_operator=False, is_model=True)
 
 
+@lru_cache
 def client_name(credential: str, declared: str) -> str:
     return f"{credential}:" + (re.sub(r"[^\w.]+", "-", declared[:60]).strip("-") or "client")
 
