@@ -115,7 +115,12 @@ def test_every_tool_bounds_its_reply_and_says_how_to_go_on(project):
         None,
         *questions,
     }
-    brief -= {"semantic_query", "find_mentions", "evidence_details"}  # they need an argument
+    brief -= {
+        "software_context",
+        "semantic_query",
+        "find_mentions",
+        "evidence_details",
+    }  # they need an argument
 
     async def conversation(client):
         for tool, arguments in questions.items():

@@ -2,6 +2,7 @@
 
 from kg.workspace.architecture import ArchitectureQuestions
 from kg.workspace.code import CodeQuestions
+from kg.workspace.context import ContextQuestions
 from kg.workspace.cypher import CypherQuestions
 from kg.workspace.design import DesignQuestions
 from kg.workspace.documents import DocumentImports
@@ -16,6 +17,7 @@ from kg.workspace.verification import VerificationOperations
 
 class Workspace(
     CodeQuestions,
+    ContextQuestions,
     DesignQuestions,
     SearchQuestions,
     FactQuestions,

@@ -14,14 +14,12 @@ from kg.answers.change.diff import Diff, diff
 from kg.answers.change.impact import Impact, impact
 from kg.answers.change.selection import select
 from kg.answers.change.targets import Targets, targets_changed, targets_named
-from kg.answers.context import BYTES_PER_TOKEN, Context, context
-from kg.answers.design.scopes import files_in_scopes
 from kg.answers.source import Outline, Source, outline, source
 from kg.answers.status import History, Indexed, Status, status
 from kg.model.errors import BadInput
 from kg.model.operation import operation
 from kg.model.revision import Work
-from kg.workspace.arguments import At, Base, Limit, Offset, Scope, Symbol, Target, text
+from kg.workspace.arguments import At, Base, Limit, Offset, Symbol, Target, text
 from kg.workspace.revisions import Revisions
 
 
@@ -40,25 +38,6 @@ class CodeQuestions(Revisions):
         with self._reading(at) as [reader]:
             return status(reader, self._window(limit, offset))
 
-    @operation(tool="agent_context", example='kg context "reject expired coupons at checkout"')
-    def context(
-        self,
-        goal: Annotated[str, Meta(description="the task, in plain words", max_length=100_000)],
-        *,
-        budget: Annotated[int, Meta(description="tokens; adapts if left out", ge=1000, le=10**6)]
-        | None = None,
-        scope: Scope | None = None,
-        at: At | None = None,
-    ) -> Context:
-        """Start here: the files, source, callers, tests and design rules that a task needs."""
-        with self._reading(at) as [reader]:
-            return context(
-                reader,
-                goal,
-                budget and min(budget, self._max_reply_bytes // BYTES_PER_TOKEN),
-                files_in_scopes(reader, scope),
-            )
-
     @operation(tool="file_outline", example="kg outline shop/cart.py")
     def outline(
         self,
@@ -72,7 +51,7 @@ class CodeQuestions(Revisions):
         with self._reading(at) as [reader]:
             return outline(reader, self._named(path), self._window(limit, offset))
 
-    @operation(tool="symbol_context", example="kg source Cart.total --at HEAD~1")
+    @operation(tool=None, example="kg source Cart.total --at HEAD~1")
     def source(
         self, symbol: Symbol, *, at: At | None = None, limit: Limit = 300, offset: Offset = 0
     ) -> Source:

@@ -1,0 +1,7 @@
+"""What an agent needs to know before it edits: for a task, for a behaviour and for one symbol."""
+
+from kg.answers.context.budget import BYTES_PER_TOKEN
+from kg.answers.context.reply import Context
+from kg.answers.context.task import context
+
+__all__ = ["BYTES_PER_TOKEN", "Context", "context"]
