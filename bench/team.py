@@ -1,6 +1,6 @@
 """Times the Neo4j store: copies of one repository pushed under as many names, then edits and questions.
 
-    NEO4J_HEAP=2g NEO4J_PAGECACHE=1g .ci/with-neo4j python bench/team.py TREE [--copies 10]
+NEO4J_HEAP=2g NEO4J_PAGECACHE=1g .ci/with-neo4j python bench/team.py TREE [--copies 10]
 """
 
 import argparse
@@ -32,7 +32,10 @@ def command(*arguments):
 def report(what, seconds):
     ordered = sorted(each * 1000 for each in seconds)
     p95 = ordered[round(0.95 * (len(ordered) - 1))]
-    print(f"{what}: median {statistics.median(ordered):,.0f} ms, p95 {p95:,.0f} ms, most {ordered[-1]:,.0f} ms (n={len(ordered)})", flush=True)
+    print(
+        f"{what}: median {statistics.median(ordered):,.0f} ms, p95 {p95:,.0f} ms, most {ordered[-1]:,.0f} ms (n={len(ordered)})",
+        flush=True,
+    )
 
 
 def main():
@@ -44,11 +47,16 @@ def main():
         os.environ["KG_HOME"] = f"{scratch}/state"
         tree = shutil.copytree(arguments.tree, Path(scratch, "tree"), symlinks=True)
         urls = [f"{os.environ['KG_TEST_NEO4J']}/{Path(scratch).name}/{n}" for n in range(arguments.copies)]
-        report("First push to an empty server, with indexing", [command("-C", tree, "push", urls[0], "--source")])
+        report(
+            "First push to an empty server, with indexing", [command("-C", tree, "push", urls[0], "--source")]
+        )
         if rest := [command("-C", tree, "push", url, "--source") for url in urls[1:]]:
             report("First push of each further copy", rest)
         with Workspace.open(tree) as local:
-            called = local.cypher("MATCH (s:Symbol {is_test: false})<-[:CALLS]-() RETURN DISTINCT s.id ORDER BY s.id", limit=100_000)
+            called = local.cypher(
+                "MATCH (s:Symbol {is_test: false})<-[:CALLS]-() RETURN DISTINCT s.id ORDER BY s.id",
+                limit=100_000,
+            )
         refs = random.Random(1).sample([id.partition(":")[2] for (id,) in called.rows], 200)
         edits = []
         for number, ref in enumerate(refs[:10]):
@@ -59,7 +67,9 @@ def main():
         report("Push of no change", [command("-C", tree, "push", urls[-1], "--source") for _ in range(5)])
         with Workspace.open(store=urls[-1]) as remote:
             remote.status()
-            report("Impact to depth 3, first time for each symbol", [timed(remote.impact, ref) for ref in refs])
+            report(
+                "Impact to depth 3, first time for each symbol", [timed(remote.impact, ref) for ref in refs]
+            )
             report("Impact to depth 3, again", [timed(remote.impact, ref) for ref in refs])
             report("Context", [timed(remote.context, f"fix {ref.rpartition('::')[2]}") for ref in refs[:30]])
         report("Impact by the command", [command("--store", urls[-1], "impact", ref) for ref in refs[:10]])

@@ -35,6 +35,8 @@ MORE = """
     type Basket struct{}
     func (b Basket) Total() int { return 1 }
     func Sum(t Totaller) int { return t.Total() }
+    --- odd.py
+    TEXT = 'total\u00a0price\u2028größe'
     --- broken.py
     def (:
     --- .kg/design/components.yaml

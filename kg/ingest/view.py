@@ -64,7 +64,7 @@ class View:
         outline = Outline(*self.section(path, "outline")) if self.has_facts(path) else None
         if not (outline and outline.length):
             return [], 0
-        counted = (each.rpartition("~") for each in indexed_words(path, outline.words).split())
+        counted = (each.rpartition("~") for each in indexed_words(path, outline.words).split(" "))
         return [(word, int(count)) for word, _, count in counted], outline.length
 
     def _interface(self, path: str) -> Interface:
