@@ -2,10 +2,12 @@
 
 import re
 import zlib
+from itertools import combinations
 from pathlib import Path
 
 import pytest
 
+from kg import Workspace
 from kg.api.contracts import contracts
 from kg.ingest.syntax.languages import dialects
 from kg.model.testfiles import is_test_path
@@ -42,3 +44,14 @@ def test_the_graph_files_tables_are_those_of_its_format():
     """Users' files have these tables. Other tables need the next format's name, and a migration to it."""
     tables = re.sub(r"--.*|\s", "", schema.TABLES)
     assert (schema.FILE_NAME, zlib.crc32(tables.encode())) == ("graph-2.db", 2105925982)
+
+
+def test_no_part_of_the_workspace_hides_anothers_method():
+    parts = [each for each in Workspace.__mro__ if each is not object]
+    hidden = [
+        (first.__name__, second.__name__, name)
+        for first, second in combinations(parts, 2)
+        for name, value in vars(first).items()
+        if callable(value) and name in vars(second) and not issubclass(first, second)
+    ]
+    assert hidden == []

@@ -79,10 +79,8 @@ class Records:
         """What is read inside stays true, and what is written is stored whole or not at all. It nests."""
         with self._lock, self._explained():
             connection = self._connection()
-            if connection.in_transaction:
-                yield
-                return
-            with _transaction(connection):
+            with _savepoint(connection) if connection.in_transaction else _transaction(connection):
+                self._format(connection)
                 yield
 
     def _insert(self, record: Record, on_conflict: str) -> bool:
@@ -99,13 +97,21 @@ class Records:
     def _decoded(self, kind: type[R], rest: str, *parameters: Any) -> list[R]:
         rows = self._rows(f"SELECT body FROM record WHERE kind = ? {rest}", kind.KIND, *parameters)
         decode = msgspec.json.Decoder(kind).decode
-        return [decode(row[0]) for row in rows]
+        try:
+            return [decode(row[0]) for row in rows]
+        except ValueError as error:
+            raise KgError(
+                f"{self.path} holds a {kind.KIND} record that this kg cannot read ({error}). Upgrade kg."
+            ) from None
 
     def _rows(self, sql: str, *parameters: Any) -> list[Any]:
         if not os.path.exists(self.path):
             return []
         with self._lock, self._explained():
-            return self._connection().execute(sql, parameters).fetchall()
+            connection = self._connection()
+            if not connection.in_transaction:
+                self._format(connection)  # a newer kg may have migrated it since it was opened
+            return connection.execute(sql, parameters).fetchall()
 
     def _connection(self) -> apsw.Connection:
         if self._opened and (self._opened[0].in_transaction or self._opened[1] == _inode(self.path)):
@@ -149,6 +155,10 @@ class Records:
             raise KgError(
                 f"{self.path} is damaged ({error}). It cannot be rebuilt: restore it, or move it aside."
             ) from None
+        except apsw.FullError:
+            raise KgError(
+                f"Cannot write {self.path}: the disk is full. Nothing was lost. Make room, and try again."
+            ) from None
         except apsw.Error as error:
             raise KgError(f"Cannot use {self.path}: {error}.") from None
 
@@ -162,6 +172,18 @@ def _transaction(connection: apsw.Connection) -> Iterator[None]:
     finally:
         if connection.in_transaction:
             connection.execute("ROLLBACK")
+
+
+@contextmanager
+def _savepoint(connection: apsw.Connection) -> Iterator[None]:
+    connection.execute("SAVEPOINT inner_change")
+    try:
+        yield
+    except BaseException:
+        if connection.in_transaction:  # on a full disk, SQLite has already undone it all
+            connection.execute("ROLLBACK TO inner_change; RELEASE inner_change")
+        raise
+    connection.execute("RELEASE inner_change")
 
 
 def _inode(path: str) -> int:

@@ -115,7 +115,7 @@ class VerificationOperations(ProofQuestions, TrustOperations):
         paths = [os.path.realpath(os.path.join(self._location.start, each)) for each in reports]
         read = importing.read_reports(paths)
         prefix = ran_in and prefix_of(os.path.relpath(os.path.join(self._location.start, ran_in), self.root))
-        with self._present(at) as (reader, digests):
+        with self._pinned(at) as (reader, digests):
             if prefix and not any(path.startswith(prefix) for path in reader.files()):
                 raise BadInput(f"There is no folder {ran_in!r} in the repository.")
             if reader.revision.origin == "worktree":
@@ -232,7 +232,7 @@ class VerificationOperations(ProofQuestions, TrustOperations):
             self._progress(f"Running {each.id}", done, len(checks))
             check = replace(each, timeout=timeout or each.timeout)
             ran.append(
-                run_check(check, permits[each.id], self._present, self._records, policy, plan)
+                run_check(check, permits[each.id], self._pinned, self._records, policy, plan)
                 if each.installed
                 else Ran(check, None, "its program is not installed")
             )
@@ -245,7 +245,7 @@ class VerificationOperations(ProofQuestions, TrustOperations):
 
         from kg.actions.verification import ledger
 
-        with self._present(at) as (reader, digests):
+        with self._pinned(at) as (reader, digests):
             evidence = replace(
                 _brought("stage", stage, producer, stage, result, summary, reader, digests), plan=plan
             )
@@ -253,7 +253,7 @@ class VerificationOperations(ProofQuestions, TrustOperations):
         return self._recorded(evidence, at, [], 1)
 
     @contextmanager
-    def _present(self, at: str | None = None) -> Iterator[tuple["GraphReader", Digests]]:
+    def _pinned(self, at: str | None = None) -> Iterator[tuple["GraphReader", Digests]]:
         """A revision in full, with what new evidence names it by."""
         with self._lock:
             while True:
