@@ -74,6 +74,7 @@ def test_a_set_is_listed_on_request():
         ("dead code", "dead_code_candidates"),
         ("which tests to run", "select_tests"),
         ("Cypher", "graph_cypher"),
+        ("run the tests", "verify_project"),
     ],
 )
 def test_a_tool_is_found_by_words(words, tool):

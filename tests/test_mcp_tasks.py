@@ -1,12 +1,15 @@
 """The tasks extension, through the SDK's client."""
 
+import json
 import os
+import sys
 import threading
 import time
 from typing import Literal
 
 import anyio
 import mcp_types as types
+import psutil
 import pytest
 from mcp import Client, MCPError, Method, StdioServerParameters
 from mcp.client.extension import ClientExtension, ResultClaim
@@ -200,3 +203,27 @@ def test_a_server_does_not_take_up_a_cancelled_index_by_itself(project):
         session.ask("index", {}, Caller(progress=lambda *_: cancelled.set(), cancelled=cancelled))
     time.sleep(1)
     assert not stages
+
+
+def test_verifying_waits_for_the_operator_and_cancelling_it_ends_the_tests(project, tmp_path):
+    started = tmp_path / "started"
+    test = f"import os, time\ndef test():\n    os.symlink(str(os.getpid()), {str(started)!r})\n    time.sleep(100)\n"
+    project.write({"pytest.ini": "[pytest]\n", "tests/test_slow.py": test}).commit()
+
+    async def conversation(client):
+        assert (await until(client, await start(client, "verify_project", full=True))).result["isError"]
+        ids = [each["id"] for each in json.loads(server.run("trust", "--json").stdout)["requests"]["items"]]
+        server.graphql(
+            server.operator_token, f"mutation {{ trustApprove(ids: {json.dumps(ids)}) {{ __typename }} }}"
+        )
+        id = await start(client, "verify_project", full=True)
+        assert (
+            await until(client, id, lambda state: started.is_symlink() or state.status != "working")
+        ).status == "working"
+        assert "test_slow" in (await client.call_tool("find_symbol", {"text": "test"})).content[0].text
+        await send(client, "cancel", id)
+        assert (await until(client, id)).status == "cancelled"
+        assert not psutil.pid_exists(int(os.readlink(started)))
+
+    with served(project, PATH=os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]) as server:
+        server.talk(conversation, **taking_tasks())

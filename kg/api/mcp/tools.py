@@ -129,7 +129,7 @@ def _weights() -> dict[str, dict[str, int]]:
     return {
         tool: dict.fromkeys(_stems(" ".join(each.help for each in operation.parameters)), 1)
         | dict.fromkeys(_stems(operation.summary), 3)
-        | dict.fromkeys(_stems(f"{tool} {operation.command}"), 6)
+        | dict.fromkeys(_stems(f"{tool} {operation.command} {operation.effect.removeprefix('reads')}"), 6)
         for tool, operation in TOOLS.items()
     }
 
