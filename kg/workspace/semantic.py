@@ -85,7 +85,7 @@ class SemanticOperations(ServerQuestions):
         """Have language servers confirm and correct the graph's calls, for the files that changed."""
         servers, unanswered = self._refreshed(self._shares(language), force=force)
         page = self._window(limit, offset).page(sorted(unanswered.items()), lambda each: Unanswered(*each))
-        return SemanticRefresh(self._present(), servers, page)
+        return SemanticRefresh(self._present_revision(), servers, page)
 
     @operation(tool="semantic_audit", example="kg semantic audit rust --limit 100", effect="runs", slow=True)
     def semantic_audit(
@@ -133,9 +133,9 @@ class SemanticOperations(ServerQuestions):
             self._progress(f"Installing {server.name}", 0, 1)
             install(server, self.root)
         packages = list(server.install.packages)
-        return SemanticInstall(self._present(), name, server.name, packages, server.folder, state)
+        return SemanticInstall(self._present_revision(), name, server.name, packages, server.folder, state)
 
-    def _present(self) -> Revision:
+    def _present_revision(self) -> Revision:
         with self._reading(None) as [reader]:
             return reader.revision
 
