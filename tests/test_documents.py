@@ -1,9 +1,12 @@
 """Markdown as sections that mention code and design, and the import of an outside folder."""
 
+import random
+
 import pytest
 from shop import REQUIREMENTS, SHOP
 from support import Project
 
+from kg.ingest.documents.parse import parse_document
 from kg.model.caller import Caller, called_by
 from kg.model.errors import BadInput, NotFound, Refused
 
@@ -59,6 +62,30 @@ def test_sections_have_spans_and_mention_only_what_is_certain(shop, save):
     assert shop.kg.mentions("docs/Guide.MD").mentions.total == 3
     assert shop.kg.source("docs/Guide.MD#prices").source.startswith("Prices\n------\nSee")
     assert shop.kg.grep("could be").hits.items[0].symbol.ref == "docs/Guide.MD#carts"
+
+
+def test_the_sections_of_any_text_follow_each_other_and_hold_their_mentions():
+    chance = random.Random(0)
+    pieces = [
+        *"\n\n\n\n #`[]()>-=|*é\t\r\\",
+        "# ",
+        "```",
+        "---",
+        "`A.b`",
+        "R-1",
+        "[^1]",
+        "[a]: b",
+        "<p>",
+        "    ",
+    ]
+    for _ in range(3000):
+        text = "".join(chance.choices(pieces, k=chance.randint(0, 30)))
+        sections = parse_document(text.encode())
+        assert len({each.anchor for each in sections}) == len(sections), text
+        assert [each.end_line + 1 for each in sections[:-1]] == [each.line for each in sections[1:]], text
+        for each in sections:
+            assert each.line <= each.end_line <= text.count("\n") + 1, text
+            assert all(each.line <= line <= each.end_line for *_, line in each.mentions), text
 
 
 def test_mentions_follow_the_code_and_the_design(shop):

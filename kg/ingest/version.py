@@ -6,6 +6,8 @@ from functools import cache
 
 from xxhash import xxh3_64
 
+_PARSERS = ("tree_sitter", "pyromark")
+
 
 @cache
 def builder_version() -> str:
@@ -22,6 +24,6 @@ def builder_version() -> str:
     for folder in sys.path:
         if folder.endswith("-packages") and os.path.isdir(folder):
             digest.update(
-                repr(sorted(name for name in os.listdir(folder) if name.startswith("tree_sitter"))).encode()
+                repr(sorted(name for name in os.listdir(folder) if name.startswith(_PARSERS))).encode()
             )
     return digest.hexdigest()
