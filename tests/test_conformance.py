@@ -2,6 +2,7 @@
 
 import os
 from contextlib import closing
+from types import SimpleNamespace
 from unittest import mock
 
 import pytest
@@ -9,6 +10,7 @@ from shop import REQUIREMENTS, SHOP
 from support import Project, everything
 from team import Store, whole_graph, without_place
 from test_evidence import record
+from test_graphql import data
 
 from kg.model.caller import Caller, called_by
 from kg.model.errors import KgError, Refused
@@ -57,6 +59,7 @@ QUESTIONS = {
     "outline": [{"path": "shop/cart.py"}, {"path": "cart.py", "at": "HEAD~1"}, {"path": "nowhere.py"}],
     "source": [{"symbol": "Cart.total"}, {"symbol": "discount", "at": "HEAD"}, {"symbol": "total"}],
     "callers": [{"symbol": name} for name in ("discount", "Cart.total", "Base.total", "shop/cart.py", "flask", "Totaller.Total", "Kart")],
+    "sparql": [{"query": "SELECT ?a ?p ?b { [] rdf:subject ?a; rdf:object ?b; kg:precision ?p }"}],
     "callees": [{"symbol": "checkout"}, {"symbol": "audit"}],
     "impact": [{}, BASE, {"target": "discount"}, {"target": "REQ-1"}, {"target": "shop/cart.py", "depth": 1}],
     "tests": [{}, {"target": "discount"}],
@@ -124,6 +127,20 @@ def test_the_graphs_are_equal(both):
     assert remote.export() == local.export()
     assert whole_graph(remote) == whole_graph(local)
     assert {row[0]["label"] for row in whole_graph(remote)[0]} >= {"Commit", "Revision", "Evidence", "Fact"}
+
+
+def test_graphql_walks_both_alike(both):
+    query = """query($after: String) { drift { blocking } old: graph(at: "HEAD") { totals { symbols } }
+      graph { symbols(first: 9, after: $after) { pageInfo { endCursor } nodes { ref source unresolvedCalls component { name }
+        incoming { edges { type provider precision lines node { id } } } } } } }"""
+
+    def pages(workspace):
+        project = SimpleNamespace(kg=workspace)
+        first = data(project, query)
+        return first, data(project, query, after=first["graph"]["symbols"]["pageInfo"]["endCursor"])["graph"]
+
+    local, remote = map(pages, both)
+    assert remote == local
 
 
 def test_the_history_has_what_was_pushed(both):

@@ -9,7 +9,14 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import pytest
-from graphql import get_introspection_query, print_schema, validate_schema
+from graphql import (
+    get_introspection_query,
+    get_named_type,
+    is_leaf_type,
+    is_required_argument,
+    print_schema,
+    validate_schema,
+)
 from msgspec import Meta, Struct
 from shop import REQUIREMENTS, SHOP
 
@@ -62,6 +69,36 @@ def test_the_schema_is_valid_and_has_every_operation_by_its_effect():
     for each in OPERATIONS.values():
         root = built.query_type if each.effect == "reads" else built.mutation_type
         assert root.fields[camel(each.name)].description.startswith(each.summary)
+
+
+def whole(type, depth=5):
+    """A selection of every field."""
+    type = get_named_type(type)
+    if not hasattr(type, "fields") or not depth:
+        return "" if is_leaf_type(type) else "{ __typename }"
+    return "{" + " ".join(name + whole(field.type, depth - 1) for name, field in type.fields.items()) + "}"
+
+
+def test_every_answer_fits_its_type(shop):
+    shop.commit()
+    shop.replace("shop/prices.py", "amount, coupon", "amount")
+    given = {
+        "symbol": "Cart.total",
+        "text": "total",
+        "goal": "total",
+        "path": "shop/cart.py",
+        "pattern": "total",
+    }
+    answered = []
+    for name, field in schema().query_type.fields.items():
+        required = [key for key, argument in field.args.items() if is_required_argument(argument)]
+        if name != "graph" and set(required) <= given.keys():
+            arguments = ", ".join(f'{key}: "{given[key]}"' for key in required)
+            reply = ask(shop, f"{{ {name}{arguments and f'({arguments})'} {whole(field.type)} }}")
+            # A question may refuse, but no field of its answer may fail.
+            assert [each for each in reply.get("errors", ()) if each.get("path") != [name]] == []
+            answered += [name] * ("errors" not in reply)
+    assert {"status", "context", "impact", "drift", "trace", "diff", "review"} <= set(answered)
 
 
 def test_the_manuals_queries_are_valid():
@@ -153,6 +190,17 @@ def test_a_walk_meets_every_edge_of_the_export(shop, field):
         for row in rows
         if row["type"] == "edge"
     )
+
+
+def test_a_symbol_leads_to_the_documents_that_name_it(shop):
+    shop.write({"guide.md": "# Totals\nSee `Cart.total`.\n"})
+    found = data(
+        shop,
+        '{ graph { node(ref: "Cart.total") { documents { nodes { name mentions { nodes { name } } } } } } }',
+    )
+    assert found["graph"]["node"]["documents"]["nodes"] == [
+        {"name": "Totals", "mentions": {"nodes": [{"name": "total"}]}}
+    ]
 
 
 def test_a_step_is_one_read_however_many_nodes_take_it(project, monkeypatch):

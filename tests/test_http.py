@@ -1,15 +1,11 @@
 """GraphQL from the command line and from `kg serve`, and the token that guards the server."""
 
 import json
-import os
-import subprocess
-from contextlib import contextmanager
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
 from shop import SHOP
-from support import KG
 
 CALLERS = "query($s: String!) { callers(symbol: $s) { callers { total items { symbol { ref } lines } } } }"
 ANSWER = {
@@ -17,18 +13,6 @@ ANSWER = {
         "callers": {"total": 1, "items": [{"symbol": {"ref": "shop/cart.py::Cart.total"}, "lines": [8]}]}
     }
 }
-
-
-@contextmanager
-def serving(project, **environment):
-    command = [*KG, "serve", "--port", "0", "--json"]
-    with subprocess.Popen(
-        command, cwd=project.root, stdout=subprocess.PIPE, env=os.environ | environment
-    ) as server:
-        try:
-            yield json.loads(server.stdout.readline())
-        finally:
-            server.terminate()
 
 
 def request(server, path, body=None, token=None):
@@ -89,7 +73,7 @@ def test_all_data_needs_the_token(project):
         "method": "tools/call",
         "params": {"name": "find_symbol", "arguments": {"text": "RATE"}},
     }
-    with serving(project.write(SHOP)) as server:
+    with project.write(SHOP).serving() as server:
         assert urlsplit(server["url"]).hostname == "127.0.0.1"
         assert request(server, "/ready") == (200, {"ready": True})
         for token in (None, "wrong", "é", server["token"][:-1]):
@@ -109,7 +93,7 @@ def test_all_data_needs_the_token(project):
 
 
 def test_a_chosen_token_is_used_and_not_printed_and_a_busy_port_is_explained(project):
-    with serving(project, KG_TOKEN="chosen") as server:
+    with project.serving(KG_TOKEN="chosen") as server:
         assert server["token"] is None
         assert request(server, "/graphql", {"query": "{ drift { blocking } }"}, "chosen")[0] == 200
         second = project.run("serve", "--port", str(urlsplit(server["url"]).port))

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from kg.model.errors import BadInput
-from kg.model.vocabulary import EDGE_PROPERTIES, NODE_PROPERTIES
+from kg.model.vocabulary import EDGE_PROPERTIES, STORED_NODES
 from kg.store.snapshot import Snapshot
 
 FORMATS = ("jsonl", "turtle", "rdf", "ntriples", "graphml")  # `rdf` is Turtle
@@ -46,7 +46,7 @@ def _graphml(snapshot: Snapshot) -> Iterator[bytes]:
     """Written as text, because a tree of Django's million elements takes a gigabyte."""
     keys: dict[str, dict[str, type]] = {"graph": {"revision": str}, "node": {"label": str}}
     keys["edge"] = {"label": str, **EDGE_PROPERTIES}
-    for properties in NODE_PROPERTIES.values():
+    for properties in STORED_NODES.values():
         for name, kind in properties.items():
             keys["node"][name] = kind if keys["node"].get(name, kind) is kind else str
 

@@ -118,7 +118,7 @@ def _describe_serve(command: Parser) -> None:
         _say(
             arguments,
             {"url": url, "token": token, "operator_token": operator_token},
-            f"GraphQL at {url}/graphql, MCP at {url}/mcp\n"
+            f"GraphQL at {url}/graphql, GraphiQL at {url}/graphiql, MCP at {url}/mcp\n"
             f"Authorization: Bearer {token or '$KG_TOKEN'}\n"
             "For you and no client, since the operator token approves requests:\n"
             f"  {url}/#token={operator_token or '$KG_OPERATOR_TOKEN'}",

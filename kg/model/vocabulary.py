@@ -88,6 +88,10 @@ EDGE_TYPES = {
     "ABOUT": "Evidence is about a test, a check, a design item or the repository",
     "MENTIONS": "A document's section or a fact names a symbol, a file or a design item",
 }
+# Only Cypher sees these. The rest is what a revision holds, and so what is walked and exported.
+_CYPHER_ONLY = ("Revision", "Commit", "PARENT", "CHANGED", "PUBLISHED_BY")
+STORED_NODES = {label: each for label, each in NODE_PROPERTIES.items() if label not in _CYPHER_ONLY}
+STORED_EDGES = {label: each for label, each in EDGE_TYPES.items() if label not in _CYPHER_ONLY}
 EDGE_PROPERTIES: dict[str, type] = {
     "provider": str,
     "precision": str,

@@ -36,19 +36,19 @@ from kg.api.graphql.types import Types, camel, plain_field
 from kg.model.errors import BadInput
 from kg.model.graph import Node
 from kg.model.revision import Revision, Totals
-from kg.model.vocabulary import DESIGN_LABELS, EDGE_PROPERTIES, EDGE_TYPES, NODE_PROPERTIES, PRECISIONS
+from kg.model.vocabulary import DESIGN_LABELS, EDGE_PROPERTIES, PRECISIONS, STORED_EDGES, STORED_NODES
 from kg.store.reader import Direction, GraphReader
 
 Fields = dict[str, GraphQLField]
 Arguments = dict[str, Any]
 
 _INTERFACES = {
-    "Graph": (tuple(NODE_PROPERTIES), "Any node of the graph."),
+    "Graph": (tuple(STORED_NODES), "Any node of the graph."),
     "Code": (CODE_LABELS, "A file, or something that is defined in one."),
     "Design": (DESIGN_LABELS, "An item of the design."),
 }
 RESERVED = {"Graph", "PageInfo", "Precision", "EdgeType"} | {
-    name + ending for name in (*_INTERFACES, *NODE_PROPERTIES) for ending in ("Node", "Edge", "Connection")
+    name + ending for name in (*_INTERFACES, *STORED_NODES) for ending in ("Node", "Edge", "Connection")
 }
 
 _TEXT, _COUNT, _FLAG = (
@@ -62,7 +62,7 @@ _PRECISION = GraphQLEnumType(
     description=f"How an edge is known. Strongest first: {', '.join(PRECISIONS)}.",
 )
 _EDGE_TYPE = GraphQLEnumType(
-    "EdgeType", {name: GraphQLEnumValue(name, description=f"{text}.") for name, text in EDGE_TYPES.items()}
+    "EdgeType", {name: GraphQLEnumValue(name, description=f"{text}.") for name, text in STORED_EDGES.items()}
 )
 _PAGE_INFO = GraphQLObjectType(
     "PageInfo",
@@ -97,7 +97,7 @@ class GraphTypes:
                 resolve_type=lambda placed, *_: f"{placed.node.label}Node",
                 description=description,
             )
-        for label in NODE_PROPERTIES:
+        for label in STORED_NODES:
             self._nodes[label] = GraphQLObjectType(
                 f"{label}Node",
                 partial(self._node_fields, (label,)),
@@ -129,11 +129,11 @@ class GraphTypes:
                 _by_id,
                 description="In the order given, with null for an id that no node has.",
             ),
-            **{_plural(label): self._listing(label) for label in NODE_PROPERTIES},
+            **{_plural(label): self._listing(label) for label in STORED_NODES},
         }
 
     def _listing(self, label: str) -> GraphQLField:
-        properties = {name: kind for name, kind in NODE_PROPERTIES[label].items() if kind is not list}
+        properties = {name: kind for name, kind in STORED_NODES[label].items() if kind is not list}
         fields = {
             camel(name): GraphQLInputField(get_nullable_type(self._types.of(kind)), out_name=name)
             for name, kind in properties.items()
@@ -167,8 +167,8 @@ class GraphTypes:
         }
         properties = {"path": str, "line": int} | {
             name: kind
-            for name, kind in NODE_PROPERTIES[labels[0]].items()
-            if all(name in NODE_PROPERTIES[label] for label in labels)
+            for name, kind in STORED_NODES[labels[0]].items()
+            if all(name in STORED_NODES[label] for label in labels)
         }
         for name, kind in properties.items():
             type = get_nullable_type(self._types.of(list[str] if kind is list else kind))
@@ -203,12 +203,12 @@ class GraphTypes:
 
         end = next((name for name, each in _INTERFACES.items() if each[0] == relation.ends), relation.ends[0])
         way = "Outgoing" if relation.direction == "out" else "Incoming"
-        return self._step(end, load, f"{way} {relation.edge}. {EDGE_TYPES[relation.edge]}.")
+        return self._step(end, load, f"{way} {relation.edge}. {STORED_EDGES[relation.edge]}.")
 
     def _any(self, direction: Direction) -> GraphQLField:
         def load(reader: GraphReader, nodes: list[Node], arguments: Arguments) -> Found:
             types = arguments.get("types")
-            return walk.follow(reader, nodes, direction, EDGE_TYPES if types is None else types)
+            return walk.follow(reader, nodes, direction, STORED_EDGES if types is None else types)
 
         types = GraphQLArgument(GraphQLList(GraphQLNonNull(_EDGE_TYPE)), description="default: all")
         return self._step("Graph", load, f"Its edges of any type that lead {direction}.", types=types)

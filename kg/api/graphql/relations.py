@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from kg.model.vocabulary import DESIGN_LABELS
+from kg.model.vocabulary import DESIGN_LABELS, STORED_NODES
 from kg.store.reader import Direction
 
 CODE_LABELS = ("File", "Symbol", "Route")
@@ -24,6 +24,7 @@ def _both(
 
 
 _FILE, _SYMBOL, _COMPONENT = ("File",), ("Symbol",), ("Component",)
+_ANY = tuple(STORED_NODES)
 RELATIONS = [
     *_both(("Repository",), "files", "CONTAINS", _FILE, None),
     *_both(_FILE, "symbols", "CONTAINS", _SYMBOL, None),
@@ -44,4 +45,8 @@ RELATIONS = [
     *_both(_COMPONENT, "dependencies", "DEPENDS_ON", _COMPONENT, "dependents"),
     *_both(DESIGN_LABELS, "constraints", "CONSTRAINED_BY", ("Constraint",), "constrains"),
     *_both(("Decision",), "affects", "AFFECTS", DESIGN_LABELS, "decisions"),
+    *_both(("Acceptance",), "checks", "CHECKED_BY", ("Check",), "acceptances"),
+    *_both(("Evidence",), "subjects", "ABOUT", _ANY, "evidence"),
+    *_both(("Document",), "mentions", "MENTIONS", _ANY, "documents"),
+    *_both(("Fact",), "mentions", "MENTIONS", _ANY, "facts"),
 ]

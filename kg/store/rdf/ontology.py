@@ -5,7 +5,7 @@ from collections import defaultdict
 from rdflib import OWL, RDF, RDFS, XSD, Graph, Literal, Namespace, URIRef
 from rdflib.term import Node as Term
 
-from kg.model.vocabulary import EDGE_PROPERTIES, EDGE_TYPES, NODE_PROPERTIES, PRECISIONS
+from kg.model.vocabulary import EDGE_PROPERTIES, PRECISIONS, STORED_EDGES, STORED_NODES
 
 KG = Namespace("urn:codekg:ontology#")
 PREFIXES = {"kg": str(KG), "rdf": str(RDF), "rdfs": str(RDFS), "xsd": str(XSD)}
@@ -16,13 +16,13 @@ _CLASSES = {
     "Snapshot": "The revision that the other resources were read from.",
 }
 _PROPERTIES: dict[str, dict[str, type]] = {
-    **NODE_PROPERTIES,
+    **STORED_NODES,
     "Node": {"id": str},
     "Edge": EDGE_PROPERTIES,
     "Snapshot": {"revision": str, "commit": str},
 }
 PROPERTY_NAMES = sorted(set().union(*_PROPERTIES.values()))
-NAMES = {*_PROPERTIES, *PROPERTY_NAMES, *EDGE_TYPES}
+NAMES = {*_PROPERTIES, *PROPERTY_NAMES, *STORED_EDGES}
 _RANGES = {str: XSD.string, list: XSD.string, int: XSD.integer, bool: XSD.boolean, float: XSD.double}
 _NOTES = {
     "provider": " What produced the edge.",
@@ -43,9 +43,9 @@ def ontology() -> str:
     for name, comment in _CLASSES.items():
         declare(name, OWL.Class, comment)
     graph.add((KG.Edge, RDFS.subClassOf, RDF.Statement))
-    for label in NODE_PROPERTIES:
+    for label in STORED_NODES:
         declare(label, OWL.Class, f"A node with the label {label}.", (RDFS.subClassOf, KG.Node))
-    for label, meaning in EDGE_TYPES.items():
+    for label, meaning in STORED_EDGES.items():
         declare(label, OWL.ObjectProperty, f"{meaning}.", (RDFS.domain, KG.Node), (RDFS.range, KG.Node))
     holders: dict[str, dict[str, type]] = defaultdict(dict)
     for label, properties in _PROPERTIES.items():

@@ -16,17 +16,17 @@ from rdflib.term import Identifier
 from xxhash import xxh3_64_hexdigest
 
 from kg.model.graph import REPOSITORY_ID, Edge, Node
-from kg.model.vocabulary import EDGE_PROPERTIES, EDGE_TYPES, NODE_PROPERTIES
+from kg.model.vocabulary import EDGE_PROPERTIES, STORED_EDGES, STORED_NODES
 from kg.store.rdf.ontology import KG, PROPERTY_NAMES
 from kg.store.snapshot import Snapshot
 
 Pair = tuple[URIRef, Identifier]
 
-_TERMS = {name: KG[name] for name in (*NODE_PROPERTIES, *EDGE_TYPES, *PROPERTY_NAMES, "Edge", "Snapshot")}
+_TERMS = {name: KG[name] for name in (*STORED_NODES, *STORED_EDGES, *PROPERTY_NAMES, "Edge", "Snapshot")}
 _NAMES = {term: name for name, term in _TERMS.items()}
 _TYPE, _LABEL = RDF.type, RDFS.label
 _STATEMENT = _SUBJECT, _PREDICATE, _OBJECT = RDF.subject, RDF.predicate, RDF.object
-_PREDICATES = [_TYPE, _LABEL, *_STATEMENT, *(_TERMS[name] for name in (*EDGE_TYPES, *PROPERTY_NAMES))]
+_PREDICATES = [_TYPE, _LABEL, *_STATEMENT, *(_TERMS[name] for name in (*STORED_EDGES, *PROPERTY_NAMES))]
 _literal: Callable[[Any], Literal] = lru_cache(maxsize=100_000, typed=True)(Literal)
 
 
@@ -69,7 +69,7 @@ class View(Store):
         name = _NAMES.get(predicate)
         if predicate == _TYPE and (label := _NAMES.get(value)):  # type: ignore[call-overload]
             return self._typed(label)
-        if name in EDGE_TYPES or predicate in (_OBJECT, _SUBJECT):
+        if name in STORED_EDGES or predicate in (_OBJECT, _SUBJECT):
             if not isinstance(node := self._resource(value), Node):
                 return ()
             edges = (self._outgoing if predicate == _SUBJECT else self._incoming).get(node.id, ())
@@ -94,7 +94,7 @@ class View(Store):
     def _pairs(self, predicate: URIRef) -> Iterator[Pair]:
         """The subject and object of each triple with this predicate."""
         snapshot, name = self._snapshot, _NAMES.get(predicate)
-        if name in EDGE_TYPES:
+        if name in STORED_EDGES:
             iri = self._node_iri
             yield from ((iri(edge.source), iri(edge.target)) for edge in snapshot.edges if edge.label == name)
             return
@@ -112,7 +112,7 @@ class View(Store):
             links: list[Pair] = [(_TYPE, _TERMS[resource.label])]
             if name is None:
                 links.append((_LABEL, _literal(resource.qualified_name or resource.name)))
-            if only is None or name in EDGE_TYPES:
+            if only is None or name in STORED_EDGES:
                 for edge in self._outgoing.get(resource.id, ()):
                     if only is None or edge.label == name:
                         yield _TERMS[edge.label], self._node_iri(edge.target)
@@ -151,7 +151,7 @@ class View(Store):
         if term not in self._resources and isinstance(term, URIRef) and term.startswith(self._base):
             # A query has spelt it out.
             kind = term.removeprefix(self._base).partition(":")[0]
-            for label in ["Edge"] if kind == "edge" else ["Snapshot", *NODE_PROPERTIES]:
+            for label in ["Edge"] if kind == "edge" else ["Snapshot", *STORED_NODES]:
                 self._typed(label)
         return self._resources.get(term)
 
