@@ -1,9 +1,10 @@
 """Seeds faults in a Python package, runs its whole suite on each, and scores the tests that kg selects.
 
-python bench/faults.py TREE PYTHON [--faults N] [--runs FILE]
+python bench/faults.py TREE PYTHON [--faults N] [--runs FILE] [--coverage]
 
 TREE is a clean git checkout whose suite PYTHON can run with pytest. A fault makes one function, drawn at
 random, raise at once, so every test that runs it fails. One that fails no test is drawn again.
+With --coverage, kg first imports one run of the unchanged suite, for which PYTHON needs pytest-cov.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import json
 import os
 import random
 import subprocess
+import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import mean, median
@@ -82,12 +84,19 @@ def run_faults(tree, python, count):
     return {"tests": tests, "faults": faults}
 
 
+def import_coverage(workspace, python, folder):
+    os.environ |= {"COVERAGE_FILE": f"{folder}/.coverage", "COVERAGE_CORE": "ctrace"}
+    pytest(Path(workspace.root), python, "--cov=.", "--cov-context=test", "--cov-report=")
+    print(workspace.coverage_import(f"{folder}/.coverage").text())
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("tree", type=lambda path: Path(path).resolve())
     parser.add_argument("python")
     parser.add_argument("--faults", type=int, default=50)
     parser.add_argument("--runs", type=Path, help="keeps the suite's results, to score again without it")
+    parser.add_argument("--coverage", action="store_true")
     arguments = parser.parse_args()
     tree, saved = arguments.tree, arguments.runs
     runs = (
@@ -98,7 +107,11 @@ def main():
     if saved:
         saved.write_text(json.dumps(runs))
     tests, rows = runs["tests"], []
-    with Workspace.open(tree) as workspace:
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["KG_HOME"] = scratch  # no earlier import counts
+        workspace = Workspace.open(tree)
+        if arguments.coverage:
+            import_coverage(workspace, arguments.python, scratch)
         for place, failed in runs["faults"]:
             with seeded(tree, *place):
                 commands = [
@@ -110,6 +123,7 @@ def main():
             rows.append((len(selected.intersection(failed)), len(failed), len(selected) / len(tests)))
             if missed := sorted(set(failed) - selected):
                 print(f"{place[0]}:{place[1]} missed {len(missed)} of {len(failed)}, such as {missed[0]}")
+        workspace.close()
     found, failed, shares = zip(*rows, strict=True)
     print(f"{tree.name}: {len(rows)} faults, {len(tests)} tests")
     print(f"  Failing tests that are selected: {sum(found) / sum(failed):.1%}")

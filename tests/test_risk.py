@@ -58,8 +58,8 @@ def test_a_requirement_raises_the_level_of_its_code(shop, fields, level):
             {"tests/test_web.py": "from shop.web import checkout\ndef test_checkout():\n    checkout()\n"},
             {"deleted-test": "high"},
         ),
-        ({"a.py": "def check_password(): ...\n"}, {"security-sensitive": "high", "untested": "medium"}),
-        ({"a.py": "def author(): ...\n"}, {"untested": "medium"}),
+        ({"a.py": "def check_password(): ...\n"}, {"security-sensitive": "high", "unreached": "medium"}),
+        ({"a.py": "def author(): ...\n"}, {"unreached": "medium"}),
         ({"pyproject.toml": ""}, {"manifest": "medium"}),
         ({".kg/design/decisions.yaml": "id: D\n"}, {"invalid-design": "high"}),
         ({".kg/design/requirements/2.yaml": "{id: R2, title: a, intent: b}"}, {"missing-trace": "high"}),
@@ -79,7 +79,7 @@ def test_signals(shop, files, expected):
 
 def test_a_rename_that_brings_its_callers_along_breaks_no_api(shop):
     shop.replace("shop/prices.py", "discount", "rebate")
-    assert reasons(shop) == {"public-api": "high", "untested": "medium"}
+    assert reasons(shop) == {"public-api": "high", "unreached": "medium"}
     assert reasons(shop.replace("shop/cart.py", "discount", "rebate")) == {"source-change": "low"}
 
 

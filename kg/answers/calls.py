@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from kg.answers.caveats import hidden_users
 from kg.answers.naming import find_one
-from kg.answers.replies import Answer, Item, Page, Window, in_reading_order, lines_text
+from kg.answers.replies import Answer, Item, Page, Window, in_reading_order, lines_text, provenance_text
 from kg.model.errors import BadInput
 from kg.model.graph import Edge, Node, Site, path_of
 from kg.model.text import counted
@@ -30,7 +30,8 @@ class Link(Struct):
 
     def text(self) -> str:
         note = f" via {self.via}" if self.via else "" if self.edge == "CALLS" else f" [{self.edge}]"
-        return f"{self.symbol.ref} at line {lines_text(self.lines)}{note}"
+        place = f" at line {lines_text(self.lines)}" if self.lines else ""
+        return self.symbol.ref + place + note + provenance_text(self.provider, self.precision)
 
 
 class Unresolved(Struct):

@@ -99,5 +99,11 @@ def in_reading_order(node: Node) -> tuple[bool, str, int, str]:
     return node.is_test, node.path or "", node.line or 0, node.id
 
 
+def provenance_text(provider: str, precision: str) -> str:
+    """Text leaves out the usual: syntax, a guess that its label tells, and what the design declares."""
+    is_usual = provider == "tree-sitter" or precision == "declared"
+    return "" if is_usual else f" [{precision}: {provider}]"
+
+
 def lines_text(lines: Sequence[int]) -> str:
     return ", ".join(map(str, lines[:5])) + (", …" if len(lines) > 5 else "")

@@ -9,6 +9,7 @@ from kg.api.graphql.schema import schema as graphql_schema
 from kg.api.mcp.tools import listed_tools
 from kg.api.schemas import design_schemas, graph_schema
 from kg.model.operation import OPERATIONS
+from kg.model.provider_facts import json_schema as provider_schema
 from kg.model.vocabulary import EDGE_PROPERTIES, EDGE_TYPES, NODE_PROPERTIES
 from kg.store.rdf.ontology import ontology
 
@@ -21,6 +22,7 @@ def contracts() -> dict[str, str]:
         "schema/kg.graphql": print_schema(graphql_schema()) + "\n",
         "schema/kg.ttl": ontology(),
         "schema/graph.json": json.dumps(graph_schema(), indent=2) + "\n",
+        "schema/provider-facts.json": json.dumps(provider_schema(), indent=2) + "\n",
         "schema/mcp-tools.json": json.dumps(listed_tools(), indent=2) + "\n",
         **{
             f"schema/design/{name}.json": json.dumps(schema, indent=2) + "\n"

@@ -14,6 +14,7 @@ from kg.store.sqlite.writer import Writer
 # In order: the kinds of record that each reads, and its module, which has `apply(overlay: Overlay)`.
 _OVERLAYS: list[tuple[tuple[str, ...], str]] = [
     (("file-facts",), "kg.ingest.semantic.overlay"),
+    (("coverage",), "kg.ingest.providers.coverage.overlay"),
     (("evidence",), "kg.ingest.evidence"),
     (("fact",), "kg.ingest.facts"),
     (("document",), "kg.ingest.documents.imported"),

@@ -7,6 +7,7 @@ from msgspec import Struct
 from kg.model.vocabulary import NODE_PROPERTIES
 
 REPOSITORY_ID = "repository"
+FUNCTIONS = ("function", "method", "constructor", "property", "test")  # the kinds of symbol that run
 
 
 def file_id(path: str) -> str:

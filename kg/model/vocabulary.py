@@ -42,6 +42,7 @@ NODE_PROPERTIES: dict[str, dict[str, type]] = {
     "Revision": {"name": str, "commit": str},
     "Commit": dict.fromkeys(("name", "sha", "time", "author", "subject"), str),
     "Check": {"name": str},
+    "Coverage": {"name": str, "provider": str, "current": bool},
     "Evidence": {
         **dict.fromkeys(("name", "kind", "subject", "producer", "basis", "result", "policy"), str),
         **dict.fromkeys(("confidence", "time", "revision", "code_digest", "design_digest", "commit"), str),
@@ -62,7 +63,7 @@ NODE_PROPERTIES: dict[str, dict[str, type]] = {
 }
 PROSE_LABELS = ("Document", "Fact")  # they speak of the code, and are no part of it
 DESIGN_LABELS = tuple(label for label, fields in NODE_PROPERTIES.items() if "design_id" in fields)
-PROOF_LABELS = ("Check", "Evidence")  # about the code, and so no part of a change to it
+PROOF_LABELS = ("Check", "Coverage", "Evidence")  # about the code, and so no part of a change to it
 
 EDGE_TYPES = {
     "CONTAINS": "The repository holds a file, a file or symbol holds a symbol, or a file holds a section",
@@ -85,6 +86,9 @@ EDGE_TYPES = {
     "VERIFIED_BY": "An acceptance criterion is verified by a test",
     "AFFECTS": "A decision affects a design item",
     "CHECKED_BY": "An acceptance criterion is verified by a check that has evidence",
+    "COVERS": "A test ran a function. From a coverage report: it ran, with no test named",
+    "MEASURES": "A coverage report measured a file, or tells what a test ran",
+    "MISSES": "A coverage report of this very code shows that a function never ran",
     "ABOUT": "Evidence is about a test, a check, a design item or the repository",
     "MENTIONS": "A document's section or a fact names a symbol, a file or a design item",
 }

@@ -8,6 +8,7 @@ from kg.workspace.design import DesignQuestions
 from kg.workspace.documents import DocumentImports
 from kg.workspace.facts import FactQuestions
 from kg.workspace.graph import GraphQuestions
+from kg.workspace.providers import ProviderOperations
 from kg.workspace.screening import Screening
 from kg.workspace.search import SearchQuestions
 from kg.workspace.semantic import SemanticOperations
@@ -28,6 +29,7 @@ class Workspace(
     TeamQuestions,
     SemanticOperations,
     VerificationOperations,
+    ProviderOperations,
     Screening,
 ):
     """A work tree and its revisions. Every answer reflects the files on disk when it was asked.

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from kg.answers.change.coverage import CoverageUse
 from kg.answers.change.selection import Selection
 from kg.answers.derived import files_of
 from kg.answers.replies import Answer
@@ -39,8 +40,11 @@ class TestRun(Struct):
     test_files: int
     commands: list[Command]
     other_files: list[str]  # the first selected test files that no command runs
+    coverage: CoverageUse | None = None  # None where the selection is by static reach alone
 
     def lines(self) -> Iterator[str]:
+        if self.coverage:
+            yield self.coverage.text()
         if self.whole_suite:
             yield f"Run every test: {self.whole_suite}."
         else:
@@ -87,7 +91,8 @@ def test_run(reader: GraphReader, selection: Selection, max_bytes: int) -> TestR
             if sum(len(command.text()) + 3 * len(command.arguments) for command in commands) <= min(
                 max_bytes, _MAX_COMMAND_BYTES
             ):
-                return TestRun(None, len(runnable) + len(others), commands, others[:_MAX_LISTED])
+                count = len(runnable) + len(others)
+                return TestRun(None, count, commands, others[:_MAX_LISTED], selection.coverage)
         reason = f"the {len(by_file):,} files that are selected are too many to list"
     tests = [file for file in files.values() if file.is_test and file.get("language")]
     # One file of a folder is enough to find its runner. Rust keeps tests in any file.

@@ -58,13 +58,11 @@ def compare(before: GraphReader, after: GraphReader, is_unchanged: Callable[[Nod
         old, new = (_without(graph, same, is_sparse) for graph in (old, new))
     pairs = _pair(old.nodes, new.nodes)
     became = {pair.old.id: pair.new.id for pair in pairs if pair.old and pair.new}
-    # What contains what is told by the nodes' own changes.
     old_edges = {
-        (e.label, became.get(e.source, e.source), became.get(e.target, e.target)): e
-        for e in old.edges
-        if e.label != "CONTAINS"
+        (_relation(e), became.get(e.source, e.source), became.get(e.target, e.target)): e
+        for e in _guesses_first(old.edges)
     }
-    new_edges = {(e.label, e.source, e.target): e for e in new.edges if e.label != "CONTAINS"}
+    new_edges = {(_relation(e), e.source, e.target): e for e in _guesses_first(new.edges)}
     edges = [(old_edges.get(key), new_edges.get(key)) for key in sorted(old_edges.keys() | new_edges.keys())]
     return Comparison(
         before,
@@ -85,6 +83,17 @@ def _without_notes(graph: Subgraph) -> Subgraph:
     edges = [edge for edge in graph.edges if notes.isdisjoint((edge.source, edge.target))]
     nodes = [node for node in graph.nodes if node.id not in notes]
     return Subgraph(nodes, [edge for edge in edges if edge.label != "MENTIONS"])
+
+
+def _relation(edge: Edge) -> str:
+    """A guess and a certain call between two nodes are one edge, known more or less well."""
+    return "CALLS" if edge.label == "MAY_CALL" else edge.label
+
+
+def _guesses_first(edges: list[Edge]) -> list[Edge]:
+    """Without what contains what, which the nodes' own changes tell, and what a test was seen to run."""
+    kept = (edge for edge in edges if edge.label not in ("CONTAINS", "COVERS", "MEASURES", "MISSES"))
+    return sorted(kept, key=lambda edge: edge.label != "MAY_CALL")
 
 
 def _without(graph: Subgraph, paths: set[str | None], is_sparse: bool) -> Subgraph:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from kg.answers.change.comparison import Comparison, Pair
-from kg.answers.replies import Answer, Item, Page, Window, in_reading_order
+from kg.answers.replies import Answer, Item, Page, Window, in_reading_order, provenance_text
 from kg.model.graph import Edge, Node
 from kg.model.revision import Revision
 
@@ -35,12 +35,27 @@ class NodeChange(Struct):
         return f"{line}\n    was {self.old_signature}\n    now {self.item.signature}" if differs else line
 
 
+class Provenance(Struct):
+    edge: str  # a guess that is confirmed goes from MAY_CALL to CALLS
+    provider: str
+    precision: str
+
+
 class EdgeChange(Struct):
     change: str  # added, removed, or changed in provider or precision
     edge: str
     source: str
     target: str
     precision: str
+    provider: str
+    was: Provenance | None  # if it changed
+
+    def text(self) -> str:
+        line = f"{_MARKS[self.change]} {self.source} {self.edge} {self.target}"
+        if was := self.was:
+            label = f"{was.edge}, " * (was.edge != self.edge)
+            return f"{line} [{self.precision}: {self.provider}] was [{label}{was.precision}: {was.provider}]"
+        return line + provenance_text(self.provider, self.precision)
 
 
 class Count(Struct):
@@ -69,7 +84,7 @@ class Diff(Answer):
         yield from self.symbols.lines(NodeChange.text, f"Symbols: {counts}")
         yield from self.files.lines(NodeChange.text, "Files")
         yield from self.others.lines(NodeChange.text, "Design and packages")
-        yield from self.edges.lines(lambda e: f"{_MARKS[e.change]} {e.source} {e.edge} {e.target}", "Edges")
+        yield from self.edges.lines(EdgeChange.text, "Edges")
 
 
 def diff(comparison: Comparison, window: Window) -> Diff:
@@ -85,13 +100,11 @@ def diff(comparison: Comparison, window: Window) -> Diff:
         window.page([pair for pair in pairs if pair.node.label == "File"], NodeChange.of),
         window.page([pair for pair in pairs if pair.node.label not in ("Symbol", "File")], NodeChange.of),
         window.page(comparison.edges, _edge_change),
-        sorted({file.ref for pair in comparison.files for file in pair[:2] if file and _is_unread(file)})[
-            :10
-        ],
+        sorted({file.ref for pair in comparison.files for file in pair[:2] if file and is_unread(file)})[:10],
     )
 
 
-def _is_unread(file: Node) -> bool:
+def is_unread(file: Node) -> bool:
     return file.get("language") is not None and file.get("status") != "parsed"
 
 
@@ -100,6 +113,6 @@ def _edge_change(pair: tuple[Edge | None, Edge | None]) -> EdgeChange:
     edge = new or old
     assert edge
     change = "changed" if old and new else "added" if new else "removed"
-    return EdgeChange(
-        change, edge.label, edge.source.partition(":")[2], edge.target.partition(":")[2], edge.precision
-    )
+    source, target = edge.source.partition(":")[2], edge.target.partition(":")[2]
+    was = Provenance(old.label, old.provider, old.precision) if old and new else None
+    return EdgeChange(change, edge.label, source, target, edge.precision, edge.provider, was)

@@ -13,11 +13,12 @@ from kg.answers.change.downstream import Crossing, Dependent, Dependents, crossi
 from kg.answers.change.selection import select
 from kg.answers.change.targets import USES, Targets
 from kg.answers.design.state import design_of
-from kg.answers.replies import Answer, Item, Page, Window, in_reading_order
+from kg.answers.replies import Answer, Item, Page, Window, in_reading_order, provenance_text
 from kg.model.graph import Edge, Node
 from kg.model.revision import Revision
 from kg.model.testfiles import is_test_case
 from kg.model.text import counted
+from kg.model.vocabulary import PRECISIONS
 from kg.store.reader import GraphReader
 
 _QUICK_SELECTION = 1000  # nodes; past this, impact says to run everything
@@ -38,6 +39,12 @@ class Step(Struct):
     edge: str
     to: str
     line: int | None  # where the step before it has this edge
+    provider: str
+    precision: str
+
+    def text(self) -> str:
+        note = provenance_text(self.provider, self.precision)
+        return f"{self.edge.lower()} {self.to.rpartition('::')[2]}{note}"
 
 
 class Hit(Struct):
@@ -47,7 +54,7 @@ class Hit(Struct):
     path: list[Step]  # from the hit to what changed
 
     def text(self) -> str:
-        steps = " → ".join(f"{step.edge.lower()} {step.to.rpartition('::')[2]}" for step in self.path)
+        steps = " → ".join(map(Step.text, self.path))
         line = f":{self.path[0].line}" if self.path and self.path[0].line else ""
         guess = " [guess]" if self.precision == "heuristic" else ""
         return f"{self.symbol.ref}{line} {steps or 'is itself changed'}{guess}"
@@ -79,7 +86,7 @@ class Impact(Answer):
     api_changes: Page[NodeChange]  # to public symbols and routes
     affected: Page[Hit]  # the certain and the nearest first
     routes: Page[Hit]
-    tests: Page[Hit]  # reached statically; only a run shows what a test covers
+    tests: Page[Hit]  # reached statically, unless the path is COVERS: only a run shows what a test covers
     design: Page[Item]  # components, requirements and acceptance criteria
     affected_files: int
     unresolved_calls: int  # with the name of something above, and so perhaps of it
@@ -149,7 +156,8 @@ def impact(targets: Targets, depth: int, window: Window, dependents: Dependents 
     reached, complete = _walk(reader, targets.seeds, orphans, depth)
     origins = {**{node.id: _Reach(node) for node in targets.named}, **reached}
     others = _downstream([reader, change.before] if change else [reader], origins, depth, dependents)
-    hits = [reach for reach in reached.values() if reach.depth or (change and _is_test(reach.node))]
+    reached |= _covering(targets)
+    hits = [reach for reach in reached.values() if reach.depth or (change and _is_test(reach))]
     hits.sort(key=lambda reach: (reach.guessed, reach.node.is_test, reach.depth, reach.node.id))
     nodes = (
         *targets.named,
@@ -166,11 +174,9 @@ def impact(targets: Targets, depth: int, window: Window, dependents: Dependents 
         complete and all(other.complete for other in others),
         (window if change else window._replace(offset=0)).page(targets.named, Item.of),
         window.page(api_changes(change) if change else [], NodeChange.of),
-        window.page(
-            [reach for reach in hits if reach.node.label != "Route" and not _is_test(reach.node)], _hit
-        ),
+        window.page([reach for reach in hits if reach.node.label != "Route" and not _is_test(reach)], _hit),
         window.page([reach for reach in hits if reach.node.label == "Route"], _hit),
-        window.page([reach for reach in hits if _is_test(reach.node)], _hit),
+        window.page([reach for reach in hits if _is_test(reach)], _hit),
         window.page(_design_items(targets, reached), Item.of),
         len({reach.node.path for reach in hits}),
         sum(len(site.lines) for site in sites if site.source not in reached),
@@ -237,6 +243,19 @@ def _walk(
     return reached, not frontier
 
 
+def _covering(targets: Targets) -> dict[str, _Reach]:
+    """The tests that ran what is asked about, here or before it changed."""
+    seeds = {node.id: node for node in targets.seeds}
+    readers = [*([targets.change.before] if targets.change else []), targets.reader]
+    edges = [edge for reader in readers for edge, _ in reader.neighbours(seeds, "in", ["COVERS"])]
+    tests = targets.reader.nodes({edge.source for edge in edges} - seeds.keys())
+    return {
+        edge.source: _Reach(seeds[edge.target]).on_to(tests[edge.source], edge, edge.label)
+        for edge in sorted(edges, key=lambda edge: edge.target)
+        if edge.source in tests and tests[edge.source].is_test
+    }
+
+
 def _design_items(targets: Targets, reached: dict[str, _Reach]) -> list[Node]:
     """Those of what changed, then those of what it affects."""
     design = design_of(targets.reader)
@@ -278,9 +297,11 @@ def _rank(reach: _Reach) -> tuple[bool, int, str]:
     return reach.guessed, _STRENGTH.get(reach.label, 9), reach.towards.node.id if reach.towards else ""
 
 
-def _is_test(node: Node) -> bool:
+def _is_test(reach: _Reach) -> bool:
+    node = reach.node
     return node.is_test and (
-        node.label == "File"
+        reach.label == "COVERS"
+        or node.label == "File"
         or node.kind == "suite"
         or is_test_case(node.kind, node.name)
         or node.name.lower().startswith(_FIXTURES)
@@ -291,6 +312,7 @@ def _hit(reach: _Reach) -> Hit:
     steps, at = [], reach
     while at.towards and at.edge:
         line = at.edge.lines[0] if at.edge.lines and at.label != _DISPATCH else None
-        steps.append(Step(at.label, at.towards.node.ref, line))
+        steps.append(Step(at.label, at.towards.node.ref, line, at.edge.provider, at.edge.precision))
         at = at.towards
-    return Hit(Item.of(reach.node), reach.depth, "heuristic" if reach.guessed else "syntax", steps)
+    weakest = max((step.precision for step in steps), key=PRECISIONS.index, default="syntax")
+    return Hit(Item.of(reach.node), reach.depth, "heuristic" if reach.guessed else weakest, steps)

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from kg.answers.change.commands import TestRun, test_run
 from kg.answers.change.comparison import Comparison, Pair
+from kg.answers.change.coverage import covered, never_run
 from kg.answers.change.diff import NodeChange
 from kg.answers.change.impact import api_changes
 from kg.answers.change.selection import is_prose, select
@@ -234,9 +235,13 @@ class _Assessment:
             "by its name or path, this code guards access or secrets",
             [node.ref for node in (*code, *files) if _is_sensitive(node)],
         )
-        yield from _reason(
-            "untested", "medium", "no test is known to reach", [node.ref for node in self.selection.untested]
-        )
+        missed = [node.ref for node in never_run(self._reader, code)]
+        yield from _reason("untested", "medium", "coverage of this code shows that no test ran", missed)
+        ran = covered(self._change[:2], self.selection.unreached)
+        unreached = [
+            node.ref for node in self.selection.unreached if node.id not in ran and node.ref not in missed
+        ]
+        yield from _reason("unreached", "medium", "no static path is known from a test to", unreached)
         wide = [node.ref for node in code if callers[node.id] >= _WIDE_FAN_IN]
         yield from _reason("wide-fan-in", "medium", f"{_WIDE_FAN_IN} or more symbols use", wide)
         yield from _reason(

@@ -2,13 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from kg.answers.caveats import is_implicit
+from kg.answers.change.coverage import Coverage, CoverageUse, coverage_for, running_once
+from kg.answers.change.diff import is_unread
 from kg.answers.change.targets import USES, Targets
 from kg.answers.derived import files_of
-from kg.model.graph import Node
+from kg.model.graph import FUNCTIONS, Node, file_id, path_of
 from kg.model.revision import DESIGN_FOLDERS
 from kg.model.testfiles import is_test_case
 from kg.store.reader import GraphReader
@@ -18,13 +20,16 @@ _PROSE = re.compile(
     r"|(^|/)(LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGE|README|\.gitignore$)"
 )
 _METHODS = ("method", "property")
+_WITH_COVERAGE = 20_000  # nodes: a wide walk is worth finishing where its tests can then be narrowed
+_Level = dict[str, Node]
 
 
 class Selection(NamedTuple):
     tests: list[Node]  # test cases, and the classes, suites and files that must run whole
     untraced: list[str]  # changed files that are not code, so any test may read them
     too_wide: bool  # the walk was given up
-    untested: list[Node]  # the changed symbols that lead to no test
+    unreached: list[Node]  # the changed symbols from which no static path leads to a test
+    coverage: CoverageUse | None = None
 
 
 def is_prose(file: Node) -> bool:
@@ -35,29 +40,124 @@ def is_prose(file: Node) -> bool:
     )
 
 
+class _Walk:
+    """Backwards from some nodes, to all that may run them."""
+
+    def __init__(self, reader: GraphReader) -> None:
+        self._reader = reader
+        self.reached: dict[str, Node] = {}
+        self.frontier: dict[str, Node] = {}  # what is left to follow
+        self.causes: dict[str, list[str]] = defaultdict(list)  # a node to those that led to it
+
+    def follow(
+        self, starts: Iterable[Node], most_nodes: int, ends: Callable[[_Level], Collection[str]] | None = None
+    ) -> None:
+        """`ends` picks the nodes of a level to go no further from."""
+        reached = self.reached
+        self.frontier = {node.id: node for node in starts}
+        reached |= self.frontier
+        while self.frontier and len(reached) <= most_nodes:
+            ended = ends(self.frontier) if ends else ()
+            level, self.frontier = {id: node for id, node in self.frontier.items() if id not in ended}, {}
+            for cause, node in _steps(self._reader, level):
+                self.causes[node.id].append(cause)
+                if node.id not in reached:
+                    reached[node.id] = self.frontier[node.id] = node
+                    if len(reached) > most_nodes:
+                        self.frontier |= level  # not all of it was followed
+                        break
+
+    def tests(self) -> list[Node]:
+        return [node for node in self.reached.values() if node.is_test and _is_runnable(node)]
+
+
 def select(targets: Targets, most_nodes: int) -> Selection:
-    reader = targets.reader
-    frontier = {node.id: node for node in (*targets.seeds, *(orphan.node for orphan in targets.orphans))}
-    reached = dict(frontier)
-    causes: dict[str, list[str]] = defaultdict(list)  # a node to those that led to it
-    while frontier and len(reached) <= most_nodes:
-        level, frontier = frontier, {}
-        for cause, node in _steps(reader, level):
-            causes[node.id].append(cause)
-            if node.id not in reached:
-                reached[node.id] = frontier[node.id] = node
-                if len(reached) > most_nodes:
-                    frontier |= level  # not all of it was followed
-                    break
-    tests = [node for node in reached.values() if node.is_test and _is_runnable(node)]
-    tested = _leading_to([*(node.id for node in tests), *frontier], causes)
+    walk, coverage = _Walk(targets.reader), coverage_for(targets)
+    starts = [*targets.seeds, *(orphan.node for orphan in targets.orphans)]
+    walk.follow(starts, max(most_nodes, _WITH_COVERAGE) if coverage else most_nodes)
+    tests, use = walk.tests(), None
+    leading = _leading_to([*(node.id for node in tests), *walk.frontier], walk.causes)
+    if coverage and starts and not walk.frontier:
+        tests, use = _narrowed(targets, starts, walk, coverage)
     changed = [
-        node for node in targets.named if node.label == "Symbol" and not node.is_test and node.id in reached
+        node
+        for node in targets.named
+        if node.label == "Symbol" and not node.is_test and node.id in walk.reached
     ]
     untraced = [node.ref for node in targets.named if node.label == "File" and _is_untraceable(node)]
     # Doctests and the tests that macros make are in no graph, so changed Rust stands for its own file's.
     tests += [node for node in changed if node.ref.partition("::")[0].endswith(".rs")]
-    return Selection(tests, untraced, bool(frontier), [node for node in changed if node.id not in tested])
+    unreached = [node for node in changed if node.id not in leading]
+    return Selection(tests, untraced, bool(walk.frontier), unreached, use)
+
+
+def _narrowed(
+    targets: Targets, starts: list[Node], static: _Walk, coverage: Coverage
+) -> tuple[list[Node], CoverageUse]:
+    """Walks again, but only as far as the functions of which coverage tells exactly who runs them."""
+    reader, pairs = targets.reader, targets.change.nodes if targets.change else []
+    once = running_once(reader, static.reached.values())
+    # A signature runs when its file is loaded, and a file that does not parse cannot be.
+    unsure = {node.id for node in once} | {pair.node.id for pair in pairs if "signature" in pair.changed}
+    broken = {
+        pair.node.path for pair in (targets.change.files if targets.change else ()) if is_unread(pair.node)
+    }
+    seeds = {node.id for node in targets.seeds}
+
+    def ends(level: _Level) -> set[str]:
+        # A base method that is reached stands for its overrides.
+        bases = {edge.target for edge, _ in reader.neighbours(level.keys() - seeds, "in", ["OVERRIDES"])}
+        found = {
+            id
+            for id in coverage.observe(level) - unsure - bases
+            if not (level[id].is_test or level[id].path in broken or level[id].line == level[id].end_line)
+        }
+        coverage.settled |= found
+        return found
+
+    coverage.observe([pair.old.id for pair in pairs if pair.old])
+    walk = _Walk(reader)
+    while starts:
+        walk.follow(starts, len(static.reached), ends)
+        # A file that the first test loads runs its top level for the later ones too.
+        callers = (node for _, node in reader.neighbours(coverage.settled, "in", ["CALLS"]))
+        loaded = [node for node in callers if node.kind not in FUNCTIONS]
+        starts = [node for node in (*loaded, *coverage.shared_among(once)) if node.id not in walk.reached]
+    covering, cleared = reader.nodes(coverage.covering), coverage.cleared()
+    unknown = {node.id: node for node in (*walk.tests(), *_uncleared(reader, static.tests(), cleared))}
+    more = [node for id, node in unknown.items() if covering.keys().isdisjoint(_with_holders(id))]
+    use = CoverageUse(
+        coverage.providers, coverage.reader.revision.id, coverage.measured, len(covering), len(more)
+    )
+    return [*covering.values(), *more], use
+
+
+def _uncleared(reader: GraphReader, tests: list[Node], cleared: set[str]) -> Iterator[Node]:
+    """A file or class that would run whole is taken apart, where some of its tests need not run."""
+    in_part = {holder for id in cleared for holder in _with_holders(id)[1:]}
+    split = {node.id for node in tests if node.id in in_part or (node.kind == "class" and node.id in cleared)}
+    paths = {path_of(id) for id in split}
+    inside = [
+        node
+        for node in reader.nodes_in(paths)
+        if node.is_test and _is_runnable(node) and not split.isdisjoint(_with_holders(node.id))
+    ]
+    heirs = {edge.source for edge, _ in reader.neighbours([node.id for node in inside], "out", ["INHERITS"])}
+    classes = {node.id for node in (*tests, *inside) if node.kind == "class"}
+    for node in (*tests, *inside):
+        # A class is cleared of the tests that it inherits, and not of its own.
+        own, *holders = _with_holders(node.id)
+        is_cleared = own in cleared or any(id in cleared and id not in classes for id in holders)
+        if not is_cleared and (own not in in_part or own in heirs):
+            yield node
+
+
+def _with_holders(id: str) -> list[str]:
+    """A node's id, and then those of what is around it."""
+    head, _, key = id.partition("::")
+    names = key.split(".") if key else []
+    symbols = [f"{head}::{'.'.join(names[:count])}" for count in range(len(names), 0, -1)]
+    return [*symbols, file_id(path_of(id))]
 
 
 def _is_untraceable(file: Node) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from kg.answers.change.comparison import Comparison
 from kg.answers.naming import find_one
 from kg.answers.replies import in_reading_order
-from kg.model.graph import Edge, Node
+from kg.model.graph import FUNCTIONS, Edge, Node
 from kg.model.revision import DESIGN_FOLDERS
 from kg.store.reader import GraphReader
 
@@ -15,7 +15,6 @@ USES = ("CALLS", "MAY_CALL", "REFERENCES", "INHERITS", "IMPLEMENTS", "OVERRIDES"
 _C = re.compile(r"//[^\n]*|/\*.*?\*/|[;{}]", re.DOTALL), re.compile(r"(\w+) ?\(")
 _OCAML = re.compile(r"\(\*.*?\*\)|(?=\bval\b)", re.DOTALL), re.compile(r"^val (\w+)")
 _DECLARING = {"c-header": _C, "cpp": _C, "ocaml-interface": _OCAML}
-_FUNCTIONS = ("function", "method", "constructor", "property", "test")
 
 
 class Orphan(NamedTuple):
@@ -61,7 +60,12 @@ def targets_changed(change: Comparison) -> Targets:
     gone = {pair.old.id: pair.old for pair in pairs if pair.old and pair.change != "changed"}
     users = before.neighbours(gone, "in", (*USES, "IMPORTS"))
     # The same text now leads elsewhere, or nowhere, as when an import is redirected.
-    edges = (old or new for old, new in change.edges)
+    # What only a provider adds, or vouches for, was so before too.
+    edges = (
+        old or new
+        for old, new in change.edges
+        if not new or (not old and new.precision not in ("runtime", "semantic"))
+    )
     rebound = {
         edge.source
         for edge in edges
@@ -110,7 +114,7 @@ def _redeclared(change: Comparison, paths: set[str | None]) -> list[Node]:
 def _with_members(reader: GraphReader, nodes: list[Node]) -> list[Node]:
     """A type's fields and bases matter to each of its methods."""
     found, inner = list(nodes), nodes
-    while holders := [node.id for node in inner if node.label == "Symbol" and node.kind not in _FUNCTIONS]:
+    while holders := [node.id for node in inner if node.label == "Symbol" and node.kind not in FUNCTIONS]:
         inner = [member for _, member in reader.neighbours(holders, "out", ["CONTAINS"])]
         found += inner
     return found

@@ -6,8 +6,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kg.answers.design.dependencies import Crossing
+from kg.answers.replies import provenance_text
 from kg.model.graph import CALL, GUESS, IMPORT, TYPE_IMPORT, Node
 from kg.model.text import shorten
 from kg.store.reader import GraphReader
@@ -20,6 +22,8 @@ class Place(Struct, frozen=True):
     path: str
     line: int
     detail: str
+    provider: str | None = None  # where it is an edge's
+    precision: str | None = None
 
     @staticmethod
     def of(node: Node, detail: str = "") -> "Place":
@@ -77,7 +81,7 @@ class Issue(NamedTuple):
             shorten(text, _MAX_TEXT) for text in (self.target, self.message, self.next_step)
         )
         sites = [
-            Place(site.path, site.line, shorten(site.detail, _MAX_TEXT))
+            replace(site, detail=shorten(site.detail, _MAX_TEXT))
             for site in islice(_places(reader, wheres), _MAX_SITES)
         ]
         total = sum(where.edge_count if isinstance(where, Crossing) else 1 for where in wheres)
@@ -105,4 +109,6 @@ def _places(reader: GraphReader, wheres: list[Place | Crossing]) -> Iterator[Pla
             yield where
         else:
             for edge in where.edges(reader):
-                yield Place(where.path, edge.lines[0], f"{edge.label} {edge.target.partition(':')[2]}")
+                detail = f"{edge.label} {edge.target.partition(':')[2]}"
+                detail += provenance_text(edge.provider, edge.precision)
+                yield Place(where.path, min(edge.lines, default=1), detail, edge.provider, edge.precision)

@@ -1,0 +1,1 @@
+"""Coverage reports, as edges from each test to the functions that it ran."""

@@ -1,0 +1,106 @@
+"""Facts and coverage that other tools made."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+from kg.answers.providers import ProviderImport, Providers, providers
+from kg.model.errors import BadInput
+from kg.model.operation import operation
+from kg.store.sqlite.reader import SqliteReader
+from kg.workspace.arguments import At, Limit, Offset, text
+from kg.workspace.revisions import Revisions
+
+MadeAt = Annotated[str, text("the commit that it was made on; default: the work tree")]
+
+
+class ProviderOperations(Revisions):
+    @operation(tool="graph_provider_status", example="kg provider status")
+    def provider_status(self, *, at: At | None = None, limit: Limit = 30, offset: Offset = 0) -> Providers:
+        """Where the graph's edges come from: each provider, with its precision."""
+        from kg.actions.providers import kept_providers
+
+        with self._reading(at) as [reader]:
+            return providers(reader, kept_providers(self._records), self._window(limit, offset))
+
+    @operation(
+        tool="graph_provider_import", example="kg provider import index.scip", effect="records", slow=True
+    )
+    def provider_import(
+        self,
+        path: Annotated[str, text("a SCIP index, or JSON facts")] | None = None,
+        *,
+        facts: Annotated[
+            dict[str, Any],
+            Meta(
+                description="in place of a path: {schema_version: 1, provider, precision, "
+                "files: {path: sha256}, edges: [{type, source, target, line}]}, ends as path::name"
+            ),
+        ]
+        | None = None,
+        at: MadeAt | None = None,
+        limit: Limit = 20,
+        offset: Offset = 0,
+    ) -> ProviderImport:
+        """Import a SCIP index or any tool's JSON facts. They count while their files are unchanged."""
+        from kg.actions.providers import Given, import_facts, read_given
+
+        if (path is None) == (facts is None):
+            raise BadInput("Give either a path or `facts`.")
+        start = self._location.start
+        given = (
+            Given(msgspec.json.encode(facts), ".json") if path is None else read_given(self.root, start, path)
+        )
+        with self._reading_syntax(at) as reader:
+            return import_facts(reader, self._records, given, self._window(limit, offset))
+
+    @operation(
+        tool="coverage_import",
+        example="kg coverage import .coverage\nkg coverage import cover.out --test TestTotal",
+        effect="records",
+        slow=True,
+    )
+    def coverage_import(
+        self,
+        path: Annotated[str, text("coverage.py's data or JSON, an LCOV file or a Go cover profile")],
+        *,
+        test: Annotated[str, text("the one test whose run it measured")] | None = None,
+        at: MadeAt | None = None,
+        limit: Limit = 20,
+        offset: Offset = 0,
+    ) -> ProviderImport:
+        """Import a coverage report, so that tests are selected by what they ran."""
+        from kg.actions.providers import import_coverage, read_given
+
+        given = read_given(self.root, self._location.start, path)
+        with self._reading_syntax(at) as reader:
+            named = None if test is None else self._named(test)
+            return import_coverage(reader, self._records, given, named, self._window(limit, offset))
+
+    @operation(tool=None, example="kg provider forget scip-typescript", effect="records", operator=True)
+    def provider_forget(
+        self, provider: Annotated[str, text("as `kg provider status` names it")]
+    ) -> Providers:
+        """Remove all the facts or coverage that a provider gave."""
+        from kg.actions.providers import forget_provider
+
+        with self._lock:
+            self._follow_location()
+            forget_provider(self._records, provider)
+            return self.provider_status()
+
+    @contextmanager
+    def _reading_syntax(self, at: str | None) -> Iterator[SqliteReader]:
+        """The revision as its files alone give it, so that an import does not depend on earlier ones."""
+        with self._lock:
+            self._follow_location()
+            while True:
+                stored, revision = self._indexer.sync_files(at)
+                with self._database.reading():
+                    if self._database.holds(stored):
+                        yield SqliteReader(self._database, stored, revision)
+                        return
+                self._indexer.forget()
