@@ -27,7 +27,7 @@ class ProviderOperations(Revisions):
             return providers(reader, kept_providers(self._records), self._window(limit, offset))
 
     @operation(
-        tool="graph_provider_import", example="kg provider import index.scip", effect="records", slow=True
+        tool="graph_provider_import", example="kg provider import FILE", effect="records", slow=True
     )
     def provider_import(
         self,
@@ -59,7 +59,7 @@ class ProviderOperations(Revisions):
 
     @operation(
         tool="coverage_import",
-        example="kg coverage import .coverage\nkg coverage import cover.out --test TestTotal",
+        example="kg coverage import FILE\nkg coverage import FILE --test TestTotal",
         effect="records",
         slow=True,
     )
@@ -80,7 +80,7 @@ class ProviderOperations(Revisions):
             named = None if test is None else self._named(test)
             return import_coverage(reader, self._records, given, named, self._window(limit, offset))
 
-    @operation(tool=None, example="kg provider forget scip-typescript", effect="records", operator=True)
+    @operation(tool=None, example="kg provider forget ID", effect="records", operator=True)
     def provider_forget(
         self, provider: Annotated[str, text("as `kg provider status` names it")]
     ) -> Providers:
