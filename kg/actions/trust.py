@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shlex
 from collections.abc import Sequence
 from typing import Literal
@@ -15,6 +16,7 @@ from kg.model.errors import Ambiguous, BadInput, NotFound, Refused
 from kg.model.record import Record, now
 from kg.model.text import counted, shorten
 from kg.repo.command import Command, Exact, exact
+from kg.repo.environment import is_inside
 from kg.repo.runner import Permit
 from kg.store.records import Records
 
@@ -72,6 +74,7 @@ class NeedsApproval(Refused):
 class Trust:
     def __init__(self, records: Records, root: str, allow_risky_exec: bool) -> None:
         self._records, self._root, self._allow_risky_exec = records, root, allow_risky_exec
+        self._is_forgeable = is_inside(root, os.path.realpath(records.path))  # by a commit, or an edit
 
     def permit(self, commands: Sequence[Command]) -> list[Permit]:
         """One for each, or else none. A program that is not installed needs no approval, as it cannot run."""
@@ -115,7 +118,8 @@ class Trust:
         return [replace(each.shown(), state="revoked", decided_at=now()) for each in found]
 
     def _current(self, request: Approval) -> Approval:
-        return self._records.get(Approval, request.id) or request
+        known = self._records.get(Approval, request.id) or request
+        return request if self._is_forgeable and known.state == "approved" else known
 
     def _require(self, asked: list[Approval], preapproved: bool) -> None:
         with self._records.changing():
@@ -123,6 +127,11 @@ class Trust:
             if denied := next((each.shown() for each in current if each.state == "denied"), None):
                 raise Refused(f"A person has denied this, as {denied.id}: {denied.purpose}.", denied.covers)
             waiting = [each for each in current if each.state == "pending" and not preapproved]
+            if waiting and self._is_forgeable:
+                raise Refused(
+                    "This needs an approval, and none counts while kg's state is inside the repository. "
+                    "Set KG_HOME to a folder outside it."
+                )
             for each in waiting:
                 self._records.add(each)
             if waiting:

@@ -3,8 +3,9 @@
 import os
 import re
 
-_KEPT = re.compile(
-    r"""HOME|USER|LOGNAME|LANG|LANGUAGE|LC_\w+|TZ|TMPDIR|TEMP|TMP|CI|XDG_(CACHE|CONFIG|DATA|STATE)_HOME
+# Patterns are compiled when used, since every command imports this to find git.
+_KEPT = r"""(?xi)
+    HOME|USER|LOGNAME|LANG|LANGUAGE|LC_\w+|TZ|TMPDIR|TEMP|TMP|CI|XDG_(CACHE|CONFIG|DATA|STATE)_HOME
     |(HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)|\w+_CA_BUNDLE|NODE_EXTRA_CA_CERTS|GIT_SSL_CAINFO|NIX_SSL_CERT_FILE
     |VIRTUAL_ENV|CONDA_(PREFIX|DEFAULT_ENV)|MAMBA_ROOT_PREFIX|PYTHON(PATH|HOME|UTF8|HASHSEED|DONTWRITEBYTECODE)
     |(PYENV|RBENV|NODENV)_(ROOT|VERSION)|(ASDF|MISE|NVM|SDKMAN)_(DATA_)?DIR|VOLTA_HOME|PNPM_HOME
@@ -16,19 +17,17 @@ _KEPT = re.compile(
     |RUSTUP_(HOME|TOOLCHAIN|DIST_SERVER|AUTO_INSTALL)|RUST(FLAGS|_BACKTRACE|_SRC_PATH)
     |(JAVA|JDK|MAVEN|M2|GRADLE|GRADLE_USER|KOTLIN|ANDROID|GEM|MIX|HEX|COMPOSER|R)_HOME|DOTNET_ROOT|NUGET_PACKAGES
     |GEM_PATH|BUNDLE_PATH|PUB_(CACHE|HOSTED_URL)|R_LIBS(_USER|_SITE)?|LUA_C?PATH|OPAM(ROOT|_SWITCH_PREFIX)
-    |CC|CXX|(C|CXX|CPP|LD)FLAGS|CPATH|(DYLD_|LD_)?LIBRARY_PATH|PKG_CONFIG_PATH|SDKROOT|DEVELOPER_DIR""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_SECRET = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|AUTH|_KEY", re.IGNORECASE)
+    |CC|CXX|(C|CXX|CPP|LD)FLAGS|CPATH|(DYLD_|LD_)?LIBRARY_PATH|PKG_CONFIG_PATH|SDKROOT|DEVELOPER_DIR"""
+_SECRET = r"(?i)TOKEN|SECRET|PASSW|CREDENTIAL|AUTH|_KEY"
 # The user and password of a proxy or a mirror, and a query, which may hold a token.
-_URL_SECRETS = re.compile(r"(?<=://)[^/\s]*@|^[^/\s:]+:[^/\s]*@|\?[^\s,|]*")
+_URL_SECRETS = r"(?<=://)[^/\s]*@|^[^/\s:]+:[^/\s]*@|\?[^\s,|]*"
 
 
 def scrubbed_environment(root: str) -> dict[str, str]:
     kept = {
-        name: _URL_SECRETS.sub("", value)
+        name: re.sub(_URL_SECRETS, "", value) if "://" in value or "PROXY" in name.upper() else value
         for name, value in os.environ.items()
-        if _KEPT.fullmatch(name) and not _SECRET.search(name)
+        if re.fullmatch(_KEPT, name) and not re.search(_SECRET, name)
     }
     # An empty PATH would mean the current folder.
     return kept | {"PATH": os.pathsep.join(_search_path(root)) or os.defpath, "NO_COLOR": "1"}

@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Iterator, Sequence
 
 from kg.model.errors import KgError
+from kg.repo.environment import find_program, is_inside
 
 # Only commands that apply no filter, textconv or hook may be run. That leaves fsmonitor, and the
 # transports through which a partial clone would fetch a missing object.
@@ -21,7 +22,7 @@ class Git:
         """`git_dir` lends a repository to a folder that has none."""
         self._root = root
         # Naming the work tree overrides `core.worktree`, which could point anywhere.
-        self._command = ["git", *_SAFE_OPTIONS, "--work-tree", root]
+        self._command = [_program(root), *_SAFE_OPTIONS, "--work-tree", root]
         if git_dir:
             self._command += ["--git-dir", git_dir]
 
@@ -64,6 +65,13 @@ class Git:
                 if len(header) != 3:
                     raise KgError(f"Git object {object_id} is not in this clone. Fetch it first.")
                 yield process.stdout.read(int(header[2]) + 1)[:-1]
+
+
+def _program(root: str) -> str:
+    """Never the repository's own, which a PATH with `.` or `node_modules/.bin` would find."""
+    if is_inside(root, os.path.realpath(os.path.expanduser("~"))):  # a home folder holds the user's programs
+        return "git"
+    return find_program(root, "git") or "/usr/bin/git"
 
 
 def finish(process: Process, given: bytes = b"") -> bytes:

@@ -26,9 +26,7 @@ class ProviderOperations(Revisions):
         with self._reading(at) as [reader]:
             return providers(reader, kept_providers(self._records), self._window(limit, offset))
 
-    @operation(
-        tool="graph_provider_import", example="kg provider import FILE", effect="records", slow=True
-    )
+    @operation(tool="graph_provider_import", example="kg provider import FILE", effect="records", slow=True)
     def provider_import(
         self,
         path: Annotated[str, text("a SCIP index, or JSON facts")] | None = None,
