@@ -249,4 +249,5 @@ def test_one_runner_and_one_maker_of_permits():
         "repo/git.py",
         "ingest/workers/pool.py",
         "store/workers.py",
+        "store/matching/process.py",
     }
