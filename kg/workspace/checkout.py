@@ -77,6 +77,18 @@ class Checkout(Source):
                     return
             self.indexer.forget()
 
+    @contextmanager
+    def reading_files(self, name: str | None) -> Iterator[tuple[SqliteReader, bytes]]:
+        """A revision as its files alone give it, with no records over it, and its membership."""
+        self.follow_location()
+        while True:
+            stored, revision = self.indexer.sync_files(name)
+            with self.database.reading():
+                if self.database.holds(stored):
+                    yield SqliteReader(self.database, stored, revision), stored.membership
+                    return
+            self.indexer.forget()
+
     def follow_location(self) -> None:
         """The state may have been deleted, or the folder made a repository, since the last question."""
         if not (self.location.is_current() and self.database.is_in_place()):

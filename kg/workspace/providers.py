@@ -1,7 +1,5 @@
 """Facts and coverage that other tools made."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Annotated, Any
 
 import msgspec
@@ -10,7 +8,6 @@ from msgspec import Meta
 from kg.answers.providers import ProviderImport, Providers, providers
 from kg.model.errors import BadInput
 from kg.model.operation import operation
-from kg.store.sqlite.reader import SqliteReader
 from kg.workspace.arguments import At, Limit, Offset, text
 from kg.workspace.revisions import Revisions
 
@@ -24,7 +21,8 @@ class ProviderOperations(Revisions):
         from kg.actions.providers import kept_providers
 
         with self._reading(at) as [reader]:
-            return providers(reader, kept_providers(self._records), self._window(limit, offset))
+            kept = kept_providers(self._records) if self.has_checkout else set()
+            return providers(reader, kept, self._window(limit, offset))
 
     @operation(tool="graph_provider_import", example="kg provider import FILE", effect="records", slow=True)
     def provider_import(
@@ -52,7 +50,7 @@ class ProviderOperations(Revisions):
         given = (
             Given(msgspec.json.encode(facts), ".json") if path is None else read_given(self.root, start, path)
         )
-        with self._reading_syntax(at) as reader:
+        with self._lock, self._checkout.reading_files(at) as (reader, _):
             return import_facts(reader, self._records, given, self._window(limit, offset))
 
     @operation(
@@ -74,7 +72,7 @@ class ProviderOperations(Revisions):
         from kg.actions.providers import import_coverage, read_given
 
         given = read_given(self.root, self._location.start, path)
-        with self._reading_syntax(at) as reader:
+        with self._lock, self._checkout.reading_files(at) as (reader, _):
             named = None if test is None else self._named(test)
             return import_coverage(reader, self._records, given, named, self._window(limit, offset))
 
@@ -89,16 +87,3 @@ class ProviderOperations(Revisions):
             self._follow_location()
             forget_provider(self._records, provider)
             return self.provider_status()
-
-    @contextmanager
-    def _reading_syntax(self, at: str | None) -> Iterator[SqliteReader]:
-        """The revision as its files alone give it, so that an import does not depend on earlier ones."""
-        with self._lock:
-            self._follow_location()
-            while True:
-                stored, revision = self._indexer.sync_files(at)
-                with self._database.reading():
-                    if self._database.holds(stored):
-                        yield SqliteReader(self._database, stored, revision)
-                        return
-                self._indexer.forget()

@@ -168,19 +168,10 @@ class ServerQuestions(TrustOperations):
     def _reading_syntax(self) -> Iterator["Syntax"]:
         """The work tree with no provider's facts over it, unscreened."""
         from kg.ingest.lsp.syntax import Syntax
-        from kg.store.sqlite.reader import SqliteReader
         from kg.store.sqlite.writer import Writer
 
-        with self._lock:
-            self._follow_location()
-            while True:
-                stored, revision = self._indexer.sync_files(None)
-                with self._database.reading():
-                    if self._database.holds(stored):
-                        reader = SqliteReader(self._database, stored, revision)
-                        yield Syntax(reader, Writer(self._database), stored.membership)
-                        return
-                self._indexer.forget()
+        with self._lock, self._checkout.reading_files(None) as (reader, membership):
+            yield Syntax(reader, Writer(self._database), membership)
 
     @contextmanager
     def _asked(

@@ -82,16 +82,21 @@ def coverage_for(targets: Targets) -> Coverage | None:
 
 
 def running_once(reader: GraphReader, nodes: Iterable[Node]) -> list[Node]:
-    """Cached functions, and fixtures that several tests share."""
+    """Cached functions, and fixtures that several tests share. With no source, any decorator may be one."""
     lines: dict[str, list[str]] = {}
     found = []
     for node in nodes:
-        decorators = ""
+        decorators, is_unknown = "", False
         if node.path and node.start_line != node.line and not is_test_case(node.kind, node.name):
             if node.path not in lines:
                 lines[node.path] = (reader.source(files_of(reader)[node.path]) or "").split("\n")
+            is_unknown = lines[node.path] == [""]
             decorators = "\n".join(lines[node.path][(node.start_line or 1) - 1 : (node.line or 1) - 1])
-        if _ONCE_DECORATOR.search(decorators) or (node.is_test and _ONCE_NAME.fullmatch(node.name)):
+        if (
+            is_unknown
+            or _ONCE_DECORATOR.search(decorators)
+            or (node.is_test and _ONCE_NAME.fullmatch(node.name))
+        ):
             found.append(node)
     return found
 
