@@ -151,6 +151,7 @@ PATTERNS = [
     "?a a kg:Symbol FILTER NOT EXISTS { [] kg:CALLS ?a } OPTIONAL { ?a kg:doc ?b }",
     '?a kg:name ?b MINUS { ?a kg:kind "class" } FILTER REGEX(?b, "^c", "i") BIND(SHA1(UCASE(?b)) AS ?c)',
     "SELECT ?a (COUNT(*) AS ?b) (MAX(?l) AS ?c) { [] kg:precision ?a; kg:line ?l } GROUP BY ?a",
+    'BIND("a\tb" AS ?a)',
     'VALUES ?b { "Cart" "Gift" } ?a kg:name ?b; kg:INHERITS ?c',
     'BIND(YEAR("2020-01-02T03:04:05Z"^^xsd:dateTime) AS ?a) BIND(ENCODE_FOR_URI("é") AS ?b) BIND(STRLEN(STRUUID()) AS ?c)',
 ]

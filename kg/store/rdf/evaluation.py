@@ -15,7 +15,7 @@ from rdflib.paths import MulPath, eval_path
 from rdflib.plugins.sparql import CUSTOM_EVALS
 from rdflib.plugins.sparql.algebra import translateQuery, traverse
 from rdflib.plugins.sparql.evaluate import evalBGP, evalQuery
-from rdflib.plugins.sparql.parser import parseQuery
+from rdflib.plugins.sparql.parser import Query, parseQuery
 from rdflib.plugins.sparql.parserutils import CompValue
 
 from kg.model.errors import BadInput, Refused
@@ -149,5 +149,6 @@ def _repeat(
         yield subj, obj
 
 
+Query.parse_with_tabs()  # or a tab in a string would become spaces
 CUSTOM_EVALS["kg"] = _match
 MulPath.eval = _repeat  # type: ignore[method-assign,assignment]
