@@ -10,8 +10,8 @@ from mcp import Client, StdioServerParameters
 from shop import SHOP
 from support import KG
 
+from kg.api.mcp.tools import TOOLS
 from kg.api.session import MAX_REPLY_BYTES
-from kg.model.operation import OPERATIONS
 
 
 def talk(project, conversation, *flags, **options):
@@ -110,17 +110,13 @@ def test_every_tool_bounds_its_reply_and_says_how_to_go_on(project):
     questions |= dict.fromkeys(
         ("design_status", "review_changes", "check_design", "convention_status", "dead_code_candidates"), most
     )
-    # These have little to say of this project. They are cut by the same code, and must fit too.
-    brief = {operation.tool for operation in OPERATIONS.values() if operation.effect == "reads"} - {
-        None,
-        *questions,
+    # The others must fit too. Some can only refuse here, for want of a store, a server or a record.
+    usual = {"query": "SELECT * { ?s ?p ?o }", "path": "hub.py"}
+    others = {
+        tool: {each.name: usual.get(each.name, "hub") for each in operation.parameters if each.required}
+        for tool, operation in TOOLS.items()
+        if operation.effect == "reads" and tool not in questions
     }
-    brief -= {
-        "software_context",
-        "semantic_query",
-        "find_mentions",
-        "evidence_details",
-    }  # they need an argument
 
     async def conversation(client):
         for tool, arguments in questions.items():
@@ -128,11 +124,8 @@ def test_every_tool_bounds_its_reply_and_says_how_to_go_on(project):
             structured = (await client.call_tool(tool, {**arguments, "json": True})).structured_content
             assert max(len(reply), len(json.dumps(structured, separators=",:"))) <= MAX_REPLY_BYTES, tool
             assert any(words in reply for words in ("ask again with offset", "TRUNCATED", "that match")), tool
-        for tool in brief:
-            assert (
-                len(await text(client, tool, **({"symbol": "hub"} if tool == "symbol_history" else {})))
-                <= MAX_REPLY_BYTES
-            )
+        for tool, arguments in others.items():
+            assert len((await client.call_tool(tool, arguments)).content[0].text) <= MAX_REPLY_BYTES, tool
         assert len(await text(client, "find_symbol", text="long")) < 6000
 
     talk(project, conversation)
@@ -143,6 +136,6 @@ def test_a_client_writes_files_only_where_the_operator_allows_it(project, flags)
     async def conversation(client):
         reply = await text(client, "more_tools", name="design_init", arguments={"infer": True})
         assert ("{kind: glob" in reply, (project.root / ".kg").exists()) == (not flags, bool(flags))
-        assert (await client.list_tools()).tools[-1].annotations.destructive_hint or not flags
+        assert (await client.list_tools()).tools[-1].annotations.read_only_hint is False
 
     talk(project.write({"app/a.py": "a = 1\n"}), conversation, *flags)
