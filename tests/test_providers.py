@@ -201,3 +201,15 @@ def test_an_index_from_scip_typescript(folder):
     for content in (path.read_bytes()[:300], b"", b"words"):
         with pytest.raises(BadInput):
             folder.write({"cut.scip": content}).kg.provider_import("cut.scip")
+
+
+def test_namesakes_that_share_a_symbol_are_not_all_called(folder):
+    folder.write(
+        {"a.py": "def one():\n    def inner(): ...\n    inner()\ndef two():\n    def inner(): ...\n"}
+    )
+    index = read_index(b"\n\0")
+    add = index.documents.add(relative_path="a.py").occurrences.add
+    for span, roles in (([1, 8, 13], 1), ([2, 4, 9], 0), ([4, 8, 13], 1)):
+        add(range=span, symbol="scip-python python a 1 a/inner().", symbol_roles=roles)
+    folder.write({"index.scip": index.SerializeToString()}).kg.provider_import("index.scip")
+    assert edges(folder, "scip") == {("CALLS", "one", "one.inner")}

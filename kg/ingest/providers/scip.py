@@ -149,11 +149,12 @@ class _Meanings:
                             self.nodes.setdefault(name.symbol, {})[node.id] = node
         self.bases: dict[str, dict[str, Node]] = defaultdict(dict)
         for symbol, base in bases:
-            for id in self.nodes.get(symbol, ()):
-                self.bases[id] |= self.nodes.get(base, {})
+            if len(self.nodes.get(symbol, ())) == len(self.nodes.get(base, ())) == 1:
+                self.bases[min(self.nodes[symbol])] |= self.nodes[base]
 
     def is_external(self, symbol: str) -> bool:
-        return not symbol.startswith("local ") and _package(symbol) not in self._packages
+        is_own = symbol in self.nodes or symbol.startswith("local ")
+        return not is_own and _package(symbol) not in self._packages
 
 
 class _File:
@@ -187,10 +188,19 @@ class _File:
                 self._callers |= dict.fromkeys(places, edge.source)
                 self._bound.update(places if edge.label == "CALLS" else ())
 
+    def _meant(self, use: _Name) -> dict[str, Node]:
+        """An indexer may give namesakes one symbol, as scip-python does. Then syntax picks."""
+        nodes = self._meanings.nodes.get(use.symbol, {})
+        return {
+            id: node
+            for id, node in nodes.items()
+            if len(nodes) == 1 or (use.line, id) in self._bound or (use.line, id) in self._referrers
+        }
+
     def calls(self) -> Iterator[Call]:
         for (line, text), uses in self._uses.items():
             called = [use for use in uses if use.opens_call] or uses[: len(uses) == 1]
-            found = [self._meanings.nodes.get(use.symbol, {}) for use in called]
+            found = list(map(self._meant, called))
             targets = {id: node for nodes in found for id, node in nodes.items()}
             keys = [(line, key) for key in (text, *sorted(targets))]
             caller = next((self._callers[key] for key in keys if key in self._callers), None)
@@ -211,7 +221,7 @@ class _File:
     def references(self) -> Iterator[Link]:
         for (line, text), uses in self._uses.items():
             for use in uses:
-                for id in self._meanings.nodes.get(use.symbol, ()):
+                for id in self._meant(use):
                     holder = self._shape.around(line)
                     if source := self._referrers.get((line, id)):
                         yield Link("REFERENCES", source, id, (line,))
