@@ -152,13 +152,15 @@ class Project:
         python = os.path.join(os.path.dirname(os.path.normpath(program)), "python")
         if program and is_program(python):
             command = replace(command, program=python, arguments=("-m", "pytest", *command.arguments))
+        # Python would trust bytecode after an edit that keeps a file's size and second.
+        environment = {"PYTHONDONTWRITEBYTECODE": "1"}
         source = prefix_of(command.folder) + "src/"
         below = [path for path in self.files if path.startswith(source)]
         is_layout = any(path.endswith(".py") for path in below) and source + "__init__.py" not in self.files
         if is_layout and not any(path.endswith(_NATIVE) for path in below):
             paths = filter(None, [os.path.join(self.root, source[:-1]), os.environ.get("PYTHONPATH")])
-            command = replace(command, environment={"PYTHONPATH": os.pathsep.join(paths)})
-        return command
+            environment["PYTHONPATH"] = os.pathsep.join(paths)
+        return replace(command, environment=environment)
 
     def _as_script(self, command: Command, runner: str) -> Command:
         """Where `npm test` ends in the runner, it holds the options and variables that the tests need."""

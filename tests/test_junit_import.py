@@ -1,0 +1,150 @@
+"""`kg evidence import`: the shapes that JUnit reports come in, and reports that must not count."""
+
+import os
+import random
+import time
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from proving import SAMPLES, require, states
+
+from kg.model.caller import Caller, called_by
+from kg.model.errors import BadInput, Refused
+
+TEST = "tests/test_a.py::test_a"
+
+
+def case(inner="", holder="tests.test_a", name="test_a", more=""):
+    return f'<testcase classname="{holder}" name="{name}" {more}>{inner}</testcase>'
+
+
+def imported(project, xml, name="report.xml", **arguments):
+    path = project.root.parent / name
+    path.write_bytes(xml if isinstance(xml, bytes) else xml.encode())
+    return project.kg.evidence_import([str(path)], **arguments)
+
+
+def suite(*cases, more=""):
+    return f"<testsuite {more}>{''.join(cases)}</testsuite>"
+
+
+@pytest.fixture
+def tested(project):
+    require(project.write({"tests/test_a.py": "def test_a(): ...\n"}), [TEST]).commit()
+    return project
+
+
+def test_each_shape_of_a_result(tested):
+    shapes = {
+        "proven": [
+            suite(case("<system-err>error</system-err>")),
+            f'<testsuites xmlns="urn:x">{suite(suite(case()))}</testsuites>',
+            "\ufeff<?xml version='1.0' encoding='UTF-8'?>\r\n" + suite(case()),
+            ("<?xml version='1.0' encoding='UTF-16'?>" + suite(case())).encode("utf-16"),
+        ],
+        "failing": [
+            suite(case("<error/>")),
+            suite(case("<skipped/><failure/>")),
+            suite(case("<failure/>"), case()),
+            suite(case(more='status="failed"')),
+        ],
+        "inconclusive": [
+            suite(case("<skipped/>")),
+            suite(case("<flakyFailure/>")),
+            suite(case(more='status="notrun"')),
+        ],
+    }
+    for turn in range(4):  # each state follows another one
+        for state, reports in shapes.items():
+            imported(tested, reports[turn % len(reports)])
+            assert states(tested) == {TEST: state}, reports[turn % len(reports)]
+    assert imported(tested, suite(case(), more='errors="1"')).evidence.result == "fail"
+
+
+def test_a_test_is_proven_only_if_all_of_its_cases_in_all_reports_passed(tested):
+    chance, latest = random.Random(2), {}
+    for _ in range(25):
+        name = chance.choice(["linux.xml", "macos.xml"])
+        latest[name] = chance.choices(["", "<failure/>", "<skipped/>"], [6, 1, 1], k=chance.randint(1, 3))
+        imported(
+            tested, suite(*(case(each, name=f"test_a[{n}]") for n, each in enumerate(latest[name]))), name
+        )
+        said = "".join(each for cases in latest.values() for each in cases)
+        assert states(tested) == {
+            TEST: "failing" if "failure" in said else "inconclusive" if said else "proven"
+        }
+
+
+@pytest.mark.parametrize(
+    ("sample", "attributes", "test"),
+    [
+        ("go", ("example.test/shop/other", "TestSame/sub"), "other/other_test.go::TestSame"),
+        ("rust", ("my-shop", "calc::tests::same"), "src/calc.rs::same"),
+        ("rust", ("my-shop::outer", "same"), "tests/outer.rs::same"),
+        ("node", ("calc v1.0 add same", "calc v1.0 add same"), "test/calc.test.js::add.same"),
+        ("node", ("same", "calc v1.0 add same"), "test/calc.test.js::add.same"),
+        (
+            "node",
+            ("calc v1.0 add", "keeps 7", 'file="/ci/job/test/calc.test.js"'),
+            "test/calc.test.js::keeps %i",
+        ),
+        ("java", ("shop.CalcTest$Inner", "deep()"), "src/test/java/shop/CalcTest.java::deep"),
+    ],
+    ids=["gotestsum", "nextest", "nextest target", "jest-junit", "mocha-junit-reporter", "mocha", "gradle"],
+)
+def test_other_runners_names_for_a_test(project, sample, attributes, test):
+    require(project.write((SAMPLES / f"{sample}.txt").read_text()), [test])
+    imported(project, suite(case("", *attributes)))
+    assert states(project) == {test: "proven"}
+
+
+def test_a_name_that_fits_two_tests_proves_neither(tested):
+    other = "api/" + TEST
+    require(tested.write({"api/tests/test_a.py": "def test_a(): ...\n"}), [TEST, other])
+    assert imported(tested, suite(case())).unmatched.items == ["tests.test_a test_a"]
+    assert set(states(tested).values()) == {"unproven"}
+    imported(tested, suite(case()), ran_in="api")
+    assert states(tested) == {TEST: "unproven", other: "proven"}
+
+
+def test_a_report_that_is_older_than_the_code_needs_its_commit(tested):
+    imported(tested, suite(case()), "old.xml", producer="earlier")
+    old = tested.root.parent / "old.xml"
+    os.utime(old, (time.time() - 5,) * 2)
+    tested.replace("tests/test_a.py", "...", "assert 0")
+    with pytest.raises(Refused, match="was written after"):
+        tested.kg.evidence_import([str(old)])
+    began = datetime.now(UTC) - timedelta(seconds=30)
+    with pytest.raises(Refused, match="was written after"):
+        imported(tested, suite(case(), more=f'timestamp="{began.isoformat()}" time="31"'))
+    tested.kg.evidence_import([str(old)], at="HEAD")
+    assert (states(tested), states(tested, at="HEAD")) == ({TEST: "stale"}, {TEST: "proven"})
+
+
+BOMB = "<!DOCTYPE a [<!ENTITY e0 'xxxxxxxxxx'>" + "".join(
+    f"<!ENTITY e{n + 1} '{f'&e{n};' * 10}'>" for n in range(10)
+)
+
+
+@pytest.mark.parametrize(
+    ("xml", "message"),
+    [
+        ("", "not well-formed"),
+        (suite(case())[:-5], "cut short"),
+        ("<coverage/>", "not a JUnit report"),
+        ("<testsuites/>", "no test result"),
+        ("<testsuite>" * 500, "nested more than"),
+        (BOMB + "]>" + suite("&e10;"), "not well-formed"),
+        ("<?xml version='1.0' encoding='nope'?><testsuite/>", "not well-formed"),
+    ],
+    ids=range(7),
+)
+def test_a_bad_report_is_refused_and_records_nothing(tested, xml, message):
+    with pytest.raises(BadInput, match=message):
+        imported(tested, xml)
+    assert tested.kg.evidence().evidence.total == 0
+
+
+def test_only_a_person_imports(tested):
+    with called_by(Caller("agent", is_operator=False)), pytest.raises(Refused):
+        imported(tested, suite(case()))
