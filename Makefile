@@ -10,7 +10,7 @@ run: .venv/installed
 	@$(BIN)/python examples/tour.py "$(REPO)"
 
 test: .venv/installed-dev
-	PYTHON=$(BIN)/python .ci/with-neo4j $(BIN)/python -m pytest -n auto -rfEs
+	PYTHON=$(BIN)/python .ci/with-neo4j $(BIN)/python -m pytest -n auto $(PYTEST_ARGS) -rfEs
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

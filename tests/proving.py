@@ -22,7 +22,7 @@ _KEPT = {
 def need(*tools):
     for tool in tools:
         if not (tool.exists() if isinstance(tool, Path) else shutil.which(tool)):
-            reason = f"{tool} is not installed; see .ci/install-test-runners"
+            reason = f"{tool} is not installed; see .ci/test-runners"
             (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 

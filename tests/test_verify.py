@@ -328,3 +328,17 @@ def test_the_catalogue_is_whole():
         assert tool.ecosystem in known.ecosystems and bool(tool.command) != bool(tool.through), name
         assert {*tool.through, *tool.unless} <= set(list(known.tools)[: list(known.tools).index(name)]), name
         assert all(re.compile(each) for each in (*tool.declared.values(), tool.leaves))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"pyproject.toml": "[tool.pytest.ini_options]\ntestpaths = ['./unit/']\n"},
+        {"setup.cfg": "\ufeff[tool:pytest]\r\ntestpaths =\r\n    unit\r\n    other\r\n"},
+    ],
+)
+def test_a_quick_run_has_no_test_that_a_full_run_lacks(project, settings):
+    test = CALC["test_calc.py"]
+    project.write(CALC | settings | {"unit/test_a.py": test, "examples/test_b.py": test}).commit()
+    [check] = project.replace("calc.py", "a + b", "b + a").kg.verify(dry_run=True).checks.items
+    assert check.command.endswith("report.xml' ./unit/test_a.py::test_add")

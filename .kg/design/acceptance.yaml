@@ -93,3 +93,43 @@
     - kind: test
       path: tests/test_gate.py
       symbol: test_a_baseline_accepts_todays_violations_and_no_more
+
+- id: AC-own-test
+  title: Own test
+  statement: A test that is skipped, or never collected, proves nothing.
+  verification:
+    - kind: test
+      path: tests/test_verify_runners.py
+      symbol: test_pytest
+
+- id: AC-void
+  title: Void run
+  statement: A run during which files change proves nothing.
+  verification:
+    - kind: test
+      path: tests/test_verify.py
+      symbol: test_a_run_during_which_files_change_proves_nothing
+
+- id: AC-stale
+  title: Stale
+  statement: An edit makes evidence stale, and its revert makes it current.
+  verification:
+    - kind: test
+      path: tests/test_evidence.py
+      symbol: test_an_edit_makes_evidence_stale_and_its_revert_makes_it_current
+
+- id: AC-killed-writer
+  title: Killed writer
+  statement: A killed writer loses nothing that it stored.
+  verification:
+    - kind: test
+      path: tests/test_records.py
+      symbol: test_writers_that_are_killed_lose_nothing_that_they_stored
+
+- id: AC-rebuilt
+  title: Rebuilt graph
+  statement: A rebuilt graph has the same evidence.
+  verification:
+    - kind: test
+      path: tests/test_records.py
+      symbol: test_evidence_outlives_the_graph

@@ -48,3 +48,17 @@
   priority: high
   implemented_by: [answers, actions]
   acceptance: [AC-closed, AC-baseline]
+
+- id: REQ-proof
+  title: Proof is revision-exact
+  intent: A criterion is proven only by its own test, passing on this very code and design.
+  priority: critical
+  implemented_by: [actions, answers]
+  acceptance: [AC-own-test, AC-void, AC-stale]
+
+- id: REQ-records
+  title: Records are never lost
+  intent: Evidence outlives a killed writer and a rebuilt graph.
+  priority: critical
+  implemented_by: [store]
+  acceptance: [AC-killed-writer, AC-rebuilt]

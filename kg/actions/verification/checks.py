@@ -1,5 +1,6 @@
 """One thing to run, whether a manifest or `executors.yaml` declares it."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from msgspec import Struct
@@ -10,6 +11,9 @@ from kg.model.evidence import DIMENSIONS, STAGES, Depth, Dimension
 from kg.repo.command import Command
 
 DEFAULT_SECONDS = 3600
+_NOT_OURS = re.compile(
+    r"(^|/)(examples?|samples?|testdata|(__)?fixtures(__)?|vendor|third[-_]party|node_modules)/"
+)
 
 
 class Check(Struct, frozen=True):
@@ -24,6 +28,7 @@ class Check(Struct, frozen=True):
     reports: tuple[str, ...] = ()  # globs from the root, for JUnit reports that are not in the scratch folder
     selects: str | None = None
     only: tuple[str, ...] = ()  # the test files that it is about, where it is not about all
+    roots: tuple[str, ...] = ()  # globs from its folder: where a full run looks for tests, if not everywhere
     leaves: str = ""
     builds: bool = False
     check_only: bool = True
@@ -38,6 +43,11 @@ class Check(Struct, frozen=True):
     @property
     def prefix(self) -> str:
         return prefix_of(self.command.folder)
+
+
+def is_own(path: str) -> bool:
+    """Whether a file is the project's, and no sample or copy. In Java, `example` is a common package."""
+    return not _NOT_OURS.search(re.sub(r"src/\w+/(java|kotlin)/.*", "", path))
 
 
 def prefix_of(folder: str) -> str:

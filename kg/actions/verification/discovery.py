@@ -1,19 +1,23 @@
 """Which tools a project declares, and where their programs are. Nothing is run to find out."""
 
+import configparser
 import fnmatch
 import glob
 import os
 import posixpath
 import re
+import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import reduce
+from operator import getitem
 
 import msgspec
 from msgspec.structs import replace
 
 from kg.actions.verification.catalogue import Ecosystem, Tool, catalogue
-from kg.actions.verification.checks import Check, prefix_of
+from kg.actions.verification.checks import Check, is_own, prefix_of
 from kg.actions.verification.executors import read_executors
 from kg.model.evidence import DIMENSIONS
 from kg.model.graph import Node
@@ -22,10 +26,15 @@ from kg.repo.environment import find_program, is_inside, is_program
 from kg.repo.worktree import read_file
 
 FUZZ_SECONDS = 10
-_NOT_OURS = re.compile(
-    r"(^|/)(examples?|samples?|testdata|(__)?fixtures(__)?|vendor|third[-_]party|node_modules)/"
-)
 _NO_PROJECT = re.compile(r"(^|/)(tests?|docs?|templates?|bench(es|marks?)?|src/(it|test))/")
+_PYTEST_SETTINGS = (
+    ("pytest.toml", "pytest"),
+    ("pytest.ini", "pytest"),
+    ("pyproject.toml", "tool.pytest"),
+    ("pyproject.toml", "tool.pytest.ini_options"),
+    ("tox.ini", "pytest"),
+    ("setup.cfg", "tool:pytest"),
+)
 _NATIVE = (".c", ".cc", ".cpp", ".pyx", ".rs")
 _MAX_CONFIGURATION = 20
 
@@ -38,8 +47,7 @@ class Project:
         self.languages = {file.get("language") for file in files.values()}
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path in sorted(files):
-            # In Java, `example` is a common package.
-            if not _NOT_OURS.search(re.sub(r"src/\w+/(java|kotlin)/.*", "", path)):
+            if is_own(path):
                 self._by_name[posixpath.basename(path)].append(path)
         self._homes: dict[Ecosystem, set[str]] = {}
 
@@ -127,6 +135,7 @@ class Project:
             tool.reads,
             tuple(glob.escape(prefix_of(each)) + tool.reports for each in homes if tool.reports),
             tool.selects,
+            roots=self._testpaths(prefix) if first == "pytest" else (),
             leaves=tool.leaves,
             builds=tool.builds,
             check_only=tool.check_only,
@@ -161,6 +170,19 @@ class Project:
             paths = filter(None, [os.path.join(self.root, source[:-1]), os.environ.get("PYTHONPATH")])
             environment["PYTHONPATH"] = os.pathsep.join(paths)
         return replace(command, environment=environment)
+
+    def _testpaths(self, prefix: str) -> tuple[str, ...]:
+        for name, section in _PYTEST_SETTINGS:
+            with suppress(ValueError, KeyError, TypeError, RecursionError, configparser.Error):
+                if name.endswith(".toml"):
+                    table = reduce(getitem, section.split("."), tomllib.loads(self.text(prefix + name)))
+                    paths = table["testpaths"]
+                else:
+                    parser = configparser.ConfigParser(interpolation=None)
+                    parser.read_string(self.text(prefix + name))
+                    paths = parser[section]["testpaths"]
+                return tuple(map(posixpath.normpath, paths.split() if isinstance(paths, str) else paths))
+        return ()
 
     def _as_script(self, command: Command, runner: str) -> Command:
         """Where `npm test` ends in the runner, it holds the options and variables that the tests need."""

@@ -86,7 +86,7 @@ class Locator:
 
     def _python(self, case: Case) -> list[Found]:
         # A file that is not collected has no class name, and its module as its name.
-        parts, name = (case.holder or case.name).split("."), re.split(r"[\[ ]", case.name)[0]
+        parts, name = (case.holder or case.name).split("."), re.split(r"[\[ @]", case.name)[0]
         for end in range(len(parts), 0, -1):
             if paths := self.paths("/".join(parts[:end]) + ".py"):
                 holder = ".".join(parts[end:])

@@ -3,7 +3,7 @@
 import os
 import shlex
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 import msgspec
 from msgspec.structs import replace
@@ -20,7 +20,7 @@ from kg.model.evidence import OUTCOMES, CaseResult, CaseResults, Complaint, Comp
 from kg.model.text import counted, shorten
 from kg.store.reader import GraphReader
 from kg.store.records import Records
-from kg.store.screening.reader import HIDDEN, is_hidden
+from kg.store.screening.reader import HIDDEN, as_shown, hides_any, is_hidden
 
 _SEVERITIES = ("error", "warning", "note")
 
@@ -32,7 +32,7 @@ def shown(
     notes: list[str],
     window: Window,
 ) -> Verification:
-    page = window.page(checks, lambda each: _listed(each, state(each)))
+    page = window.page(checks, lambda each: _listed(reader, each, state(each)))
     return Verification(reader.revision, "not_run", page, window.page([], lambda each: each), None, notes)
 
 
@@ -54,7 +54,7 @@ def verification(reader: GraphReader, ran: Sequence[Ran], notes: list[str], wind
         findings.next_offset = None
         notes = [*notes, "`kg evidence show ID` (evidence_details) has all of a check's findings."]
     by_result = sorted(ran, key=lambda each: bool(each.evidence and each.evidence.result == "pass"))
-    checks = window._replace(limit=max(len(ran), 1)).page(by_result, _finished)
+    checks = window._replace(limit=max(len(ran), 1)).page(by_result, lambda each: _finished(reader, each))
     checks.next_offset = None
     return Verification(
         reader.revision, worst(results) or "inconclusive", checks, findings, proof_counts(reader), notes
@@ -67,7 +67,7 @@ def details(reader: GraphReader, records: Records, evidence: Evidence, window: W
     cases = msgspec.json.decode(zlib.decompress(packed.packed), type=list[CaseResult]) if packed else []
     cases.sort(key=lambda each: OUTCOMES.index(each.outcome))
     window = window._replace(max_bytes=window.max_bytes - 6 * len(complaints.output) // 5).shared_by(2)
-    hides = caller().is_model and any(is_hidden(reader, path) for path in reader.files())
+    hides = hides_any(reader)
 
     def result(case: CaseResult) -> TestResult:
         if hides and (not case.symbol or is_hidden(reader, case.symbol.partition("::")[0])):
@@ -84,9 +84,8 @@ def details(reader: GraphReader, records: Records, evidence: Evidence, window: W
 
 
 def item_of(evidence: Evidence, reader: GraphReader) -> EvidenceItem:
-    if evidence.kind == "test" and is_hidden(reader, path := evidence.subject.partition("::")[0]):
-        evidence = replace(evidence, subject=path, summary=HIDDEN)
-    return EvidenceItem.of(node_of(evidence, evidence.group == reader.revision.id and not evidence.void))
+    is_current = evidence.group == reader.revision.id and not evidence.void
+    return EvidenceItem.of(as_shown(reader, node_of(evidence, is_current)))
 
 
 def _screened(reader: GraphReader, complaint: Complaint) -> Complaint:
@@ -95,16 +94,17 @@ def _screened(reader: GraphReader, complaint: Complaint) -> Complaint:
     return complaint
 
 
-def _finished(ran: Ran) -> CheckRun:
-    listed = _listed(ran.check, ran.evidence.result if ran.evidence else "unavailable")
+def _finished(reader: GraphReader, ran: Ran) -> CheckRun:
+    listed = _listed(reader, ran.check, ran.evidence.result if ran.evidence else "unavailable")
     id = ran.evidence.id if ran.evidence else None
     return replace(listed, summary=ran.summary, seconds=round(ran.seconds, 2), evidence=id, output=ran.output)
 
 
-def _listed(check: Check, result: str) -> CheckRun:
+def _listed(reader: GraphReader, check: Check, result: str) -> CheckRun:
     command = check.command
     program = os.path.basename(command.program) if os.path.isabs(command.program) else command.program
-    words: Iterable[str] = (program, *command.arguments, *(command.selection or ()))
+    selection = command.selection or ()
+    words = (program, *command.arguments, *(["…"] if selection and hides_any(reader) else selection))
     # An executor's arguments may name hosts or accounts.
     text = shlex.join(words) if caller().is_operator or not check.is_executor else program
     return CheckRun(

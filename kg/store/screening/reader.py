@@ -44,6 +44,15 @@ def is_hidden(reader: GraphReader, path: str | None) -> bool:
     return isinstance(reader, ScreenedReader) and reader.hides(path)
 
 
+def as_shown(reader: GraphReader, node: Node) -> Node:
+    """A node that was made from a record, as this reader would give it."""
+    return reader._nodes([node])[0] if isinstance(reader, ScreenedReader) else node
+
+
+def hides_any(reader: GraphReader) -> bool:
+    return isinstance(reader, ScreenedReader) and bool(reader.ignored_files)
+
+
 class Withheld(NamedTuple):
     lines: set[str]
     names: set[str]
@@ -205,13 +214,24 @@ class ScreenedReader:
             has_secret = redact(text) is not text
             for at in batch:
                 node = found[at]
-                if self.hides(node.path):
+                if node.label == "Evidence" and (shown := self._evidence(node)) != node:
+                    found[at] = self._redacted(shown)
+                elif self.hides(node.path):
                     found[at] = self._hidden(node)
                 elif has_secret and REDACTED in redact(_text_of(node)):
                     found[at] = self._redacted(node)
                 else:
                     clean.add(node.id)
         return found
+
+    def _evidence(self, node: Node) -> Node:
+        """It has no path of its own, and may name a hidden test or quote its failure."""
+        extra = dict(node.extra or {})
+        if node.kind == "test" and self.hides(extra["subject"].partition("::")[0]):
+            extra.update(subject=self._id("symbol:" + extra["subject"]).partition(":")[2], summary=HIDDEN)
+        if details := extra.get("details"):
+            extra["details"] = [HIDDEN if self.hides(each.partition(":")[0]) else each for each in details]
+        return replace(node, extra=extra)
 
     def _hidden(self, node: Node) -> Node:
         extra = node.extra and {
