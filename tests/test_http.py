@@ -98,3 +98,21 @@ def test_a_chosen_token_is_used_and_not_printed_and_a_busy_port_is_explained(pro
         assert request(server, "/graphql", {"query": "{ drift { blocking } }"}, "chosen")[0] == 200
         second = project.run("serve", "--port", str(urlsplit(server["url"]).port))
     assert (second.returncode, "Cannot listen" in second.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        '{ source(symbol: "shop/prices.py") { source } }',
+        "{ graph { symbols { nodes { name signature doc source } } } }",
+        '{ cypher(query: "MATCH (s:Symbol) RETURN s.doc") { rows } }',
+    ],
+)
+def test_only_the_operator_reads_what_is_hidden_from_models(project, query):
+    with project.write(SHOP).write({".aiignore": "prices.py\n"}).serving() as server:
+        client, operator = (
+            json.dumps(request(server, "/graphql", {"query": query}, server[token])[1])
+            for token in ("token", "operator_token")
+        )
+    assert "has expired" in operator
+    assert "has expired" not in client

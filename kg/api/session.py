@@ -12,7 +12,7 @@ from kg.repo.location import require_folder, server_state
 from kg.store.records import Records
 from kg.workspace import Workspace
 
-CLIENT = Caller("client", is_operator=False)
+CLIENT = Caller("client", is_operator=False, is_model=True)  # agents hold the same token as dashboards
 MAX_REPLY_BYTES = 60_000  # MCP clients refuse a result much over 25,000 tokens
 
 

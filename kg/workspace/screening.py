@@ -15,7 +15,8 @@ _MAY_BE_HIDDEN = "What .aiignore covers is hidden, and cannot be read or found b
 
 class Screening(Revisions):
     def perform(self, name: str, arguments: dict[str, Any]) -> Answer:
-        if not caller().is_model:
+        # A walk of the graph is no operation. All that it gives comes from a screened reader.
+        if not (caller().is_model and name in OPERATIONS):
             return super().perform(name, arguments)
         ran_code = OPERATIONS[name].effect == "runs"
         self._last_rules = None

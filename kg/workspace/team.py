@@ -81,7 +81,7 @@ class TeamQuestions(Revisions):
             seconds,
         )
 
-    @operation(tool="store_status", example="kg --store neo4j://localhost store list")
+    @operation(tool="store_status", example="kg --store URL store list")
     def store_list(self, *, limit: Limit = 100, offset: Offset = 0) -> StoreContents:
         """The repositories and branches in the store that --store names."""
         with self._lock:
@@ -89,7 +89,7 @@ class TeamQuestions(Revisions):
 
     @operation(
         tool=None,
-        example="kg --store neo4j://localhost store remove acme/shop --branch old-feature",
+        example="kg --store URL store remove acme/shop --branch old-feature",
         effect="records",
         operator=True,
     )
