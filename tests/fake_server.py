@@ -57,6 +57,10 @@ def definition(parameters):
     if "edits" in modes and state["definitions"] == 1:
         app = state["root"] / "app.py"
         app.write_text("\n" + app.read_text())
+    if "blind" in modes:
+        return []
+    if "guesses" in modes:
+        return [place for known, place in declared((state["root"] / "lib.py").as_uri()) if known == "speak"]
     if "malformed" in modes:
         return [{"uri": 3}]
     position = parameters["position"]

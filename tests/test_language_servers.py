@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from msgspec.structs import replace
 from support import KG, everything
 
 from kg import Workspace
@@ -163,6 +164,7 @@ def test_a_difficult_server_still_gives_the_whole_answer(pets, fake, mode):
         ("hangs", "did not answer textDocument/definition within 2 s"),
         ("stuck", r"still loading after 10 s (Indexing)"),
         ("empty", "answered for no file"),
+        ("blind", "answered for no file"),
         ("broken", "the component is not installed"),
         ("garbles", "broke the protocol"),
         ("huge", "broke the protocol"),
@@ -218,6 +220,23 @@ def test_a_refresh_reports_progress_can_be_cancelled_and_blocks_no_question(pets
     ):
         pets.kg.semantic_refresh()
     assert stages[-2:] == [(f"Asking {os.path.basename(sys.executable)}", 0, 3), ["app.py::run"]]
+
+
+@pytest.mark.parametrize("doubt", [{"guesses": True}, {"witness": "textDocument/symbolInfo"}])
+def test_a_servers_own_guesses_are_no_facts(pets, fake, monkeypatch, doubt):
+    fake.behave("guesses")
+    found = registry.find(pets.kg.root, "python")
+    monkeypatch.setattr(registry, "find", lambda *_: found._replace(server=replace(found.server, **doubt)))
+    pets.kg.semantic_refresh()
+    assert fake.heard("textDocument/definition")
+    assert calls(pets) == GUESSED
+
+
+def test_an_idle_server_is_stopped_and_started_again(pets, fake, monkeypatch):
+    monkeypatch.setattr("kg.ingest.lsp.pool.IDLE_SECONDS", 0.01)
+    for _ in range(2):
+        assert pets.kg.semantic_definition("app.py:4:5").places.items[0].source == "def make(): ..."
+        assert fake.has_ended()
 
 
 def test_the_server_dies_with_kg(pets, fake):

@@ -167,3 +167,10 @@ def test_a_real_server(language, tmp_path, monkeypatch, go_cache):
         project.replace(app, *mistake)
         assert errors() == {3}
         assert set(project.root.rglob("*")) == written
+
+        # A file that the running server has never seen.
+        moved = library.replace("pets", "zoo")
+        (project.root / library).rename(project.root / moved)
+        text = (project.root / app).read_text()
+        project.write({app: text if language == "go" else text.replace("pets", "zoo")})
+        assert [each.path for each in kg.semantic_definition(f"{app}:{call}").places.items] == [moved]

@@ -55,6 +55,8 @@ class Refreshed(Struct):
     files: int
     asked: int = 0
     fresh: int = 0
+    settled: int = 0  # of the calls; the rest are as syntax found them
+    calls: int = 0
     problem: str | None = None
     warnings: list[str] = []  # the server's own, such as of a project that it could not load
 
@@ -62,7 +64,8 @@ class Refreshed(Struct):
         head = f"{', '.join(self.languages)}: {self.server} {'is ' * (self.state in ('current', 'missing'))}"
         counts = f"{self.state}; asked about {self.asked:,}, facts for {self.fresh:,} of "
         notes = filter(None, [self.problem, *(f"it warned: {each}" for each in self.warnings)])
-        return "\n  ".join([head + counts + counted(self.files, "file"), *notes])
+        calls = f", which settle {self.settled:,} of {counted(self.calls, 'call')}" if self.fresh else ""
+        return "\n  ".join([head + counts + counted(self.files, "file") + calls, *notes])
 
 
 class Unanswered(Struct):
@@ -84,7 +87,8 @@ class SemanticRefresh(Answer):
         if not self.servers:
             yield "There are no source files to ask about."
         yield from self.unanswered.lines(
-            lambda each: f"{each.path}: {each.reason}", "Unanswered, left to syntax"
+            lambda each: f"{each.path}: {each.reason}",
+            "Left to syntax, until they change or a refresh is forced",
         )
 
 

@@ -104,7 +104,7 @@ class SemanticOperations(ServerQuestions):
         with self._reading_syntax() as syntax:
             for (found, _, paths), server in zip(shares, servers, strict=True):
                 if found and server.state != "failed":
-                    here = [path for path in paths if path in syntax.hashes]
+                    here = list(filter(syntax.is_parsed, paths))
                     fresh = Standing.of(syntax, self._records, found, here).fresh
                     facts = fresh_facts(syntax, self._records, found.server.name, fresh)
                     scored, differences = audit(syntax, server.server, facts, hidden)
@@ -173,9 +173,7 @@ class SemanticOperations(ServerQuestions):
         from kg.actions.semantic.refresh import Standing
 
         with self._reading_syntax() as syntax:
-            return Standing.of(
-                syntax, self._records, found, [path for path in paths if path in syntax.hashes]
-            )
+            return Standing.of(syntax, self._records, found, list(filter(syntax.is_parsed, paths)))
 
     def _refreshed(self, shares: list[_Share], *, force: bool) -> tuple[list[Refreshed], dict[str, str]]:
         from kg.actions.semantic.refresh import Refresh
@@ -200,14 +198,16 @@ class SemanticOperations(ServerQuestions):
                 try:
                     self._progress(f"Starting {result.server}", 0, len(due))
                     with self._running(found) as client:
-                        refresh.run(client, due, has_worked=bool(standing.fresh) and not force)
-                        result.state, result.warnings = "refreshed", client.complaints
+                        try:
+                            refresh.run(client, due, has_worked=bool(standing.settled) and not force)
+                        finally:
+                            result.state, result.warnings = "refreshed", client.complaints
                 except Cancelled:
                     raise
                 except KgError as error:
                     result.state, result.problem = "failed", _one_line(error)
                 result.asked, standing = len(refresh.asked), self._standing(found, paths)
-            result.fresh = len(standing.fresh)
+            result.fresh, result.settled, result.calls = len(standing.fresh), standing.settled, standing.calls
             unanswered |= standing.unanswered
             results.append(result)
         return results, unanswered

@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec.structs import astuple
+
 from kg.ingest.lsp import asking, judging
 from kg.ingest.lsp.connection import ServerFailed
 from kg.ingest.lsp.protocol import Place
@@ -52,11 +54,15 @@ class Standing(NamedTuple):
     fresh: list[str]
     unanswered: dict[str, str]  # with the reason
     due: list[str]  # never asked, changed since, or asked of another version of the server
+    settled: int  # calls
+    calls: int
 
     @staticmethod
     def of(syntax: Syntax, records: Records, found: Found, paths: Collection[str]) -> "Standing":
         known, stamp = fresh_facts(syntax, records, found.server.name, paths), found.stamp()
-        standing = Standing([], {}, [])
+        counts = syntax.reader.count_calls()
+        settled = sum(call.count for facts in known.values() for call in facts.calls)
+        standing = Standing([], {}, [], settled, sum(sum(astuple(counts[path])) for path in paths))
         for path in paths:
             basis, unanswered, reason = (known[path].basis if path in known else "").partition(
                 judging.UNANSWERED
@@ -74,20 +80,21 @@ class Refresh:
     def __init__(self, reading: Reading, records: Records, found: Found, progress: Progress) -> None:
         self._reading, self._records, self._found, self._progress = reading, records, found, progress
         self.asked: set[str] = set()  # the files whose facts are stored
-        self._has_answered = False
-        self._unanswered: list[FileFacts] = []  # they are stored once it is known to work
+        self._works = False  # it has named a definition
+        self._held: list[FileFacts] = []  # until then
+        self._reasons: list[str] = []  # for the files that it left unanswered
 
     def run(self, client: "Client", due: list[str], *, has_worked: bool) -> None:
         """Raises ServerFailed. What was stored until then is whole, file by file."""
         client.require("textDocument/definition")
-        self._has_answered, restarts = has_worked, 0
+        self._works, restarts = has_worked, 0
         while not self._pass(client, due, before := len(self.asked)):
             restarts = restarts + 1 if len(self.asked) == before else 0
             if restarts == _MAX_RESTARTS:
                 raise ServerFailed("The files keep changing while it answers. Try again.")
-        if self._unanswered:
-            reasons = [facts.basis.partition(judging.UNANSWERED)[2] for facts in self._unanswered]
-            raise ServerFailed(f"{client.name} answered for no file: {reasons[0]}", client.complaints)
+        if self._reasons and not self._works:
+            raise ServerFailed(f"{client.name} answered for no file: {self._reasons[0]}.")
+        self._store()
 
     def _pass(self, client: "Client", due: list[str], done: int) -> bool:
         """False if a file changed, so that the last answers may be about either version."""
@@ -96,7 +103,7 @@ class Refresh:
             paths = [path for path in due if path not in self.asked and path in counts]
             paths.sort(key=lambda path: -counts[path].unresolved)
             bases = self._bases(syntax, paths) if client.supports(asking.IMPLEMENTATION) else {}
-        self._unanswered.clear()
+        self._held, self._reasons = [], []
         client.follow(hashes)
         heard_of_bases: dict[str, list[Place]] = {}
         for at, (path, nodes) in enumerate(bases.items()):
@@ -119,26 +126,27 @@ class Refresh:
                     return False
                 if implementers is None:
                     implementers = judging.implementers(syntax, heard_of_bases)
-                about = client.name, self._found.stamp(), self._found.server.configuration
+                server, stamp = self._found.server, self._found.stamp()
                 facts = [
-                    judging.Judge(syntax, source, each).facts(*about, implementers.get(source.path, ()))
+                    judging.Judge(syntax, server, source, each).facts(
+                        stamp, implementers.get(source.path, ())
+                    )
                     for source, each in zip(sources, heard, strict=True)
                 ]
-            self._keep(facts, sources, heard)
+            self._keep(facts, heard)
         return True
 
-    def _keep(self, facts: list[FileFacts], sources: list[Source], heard: list[asking.Heard]) -> None:
-        # A file with nothing to ask about is no sign of life.
-        self._has_answered |= any(
-            each.answered and (source.symbols or each.definitions)
-            for source, each in zip(sources, heard, strict=True)
-        )
-        if not self._has_answered and (self._unanswered or not all(each.answered for each in heard)):
-            self._unanswered += [made for made, each in zip(facts, heard, strict=True) if not each.answered]
-            return
-        facts, self._unanswered = self._unanswered + facts, []
-        store(self._records, facts)
-        self.asked.update(each.path for each in facts)
+    def _keep(self, facts: list[FileFacts], heard: list[asking.Heard]) -> None:
+        self._held += facts
+        self._reasons += [each.reason for each in heard if not each.answered]
+        self._works |= any(any(places) for each in heard for places in each.definitions.values())
+        if self._works:
+            self._store()
+
+    def _store(self) -> None:
+        store(self._records, self._held)
+        self.asked.update(each.path for each in self._held)
+        self._held = []
 
     def _bases(self, syntax: Syntax, paths: list[str]) -> dict[str, list[Node]]:
         """By file: the interfaces in these files, and what these files implement or once did."""

@@ -18,6 +18,7 @@ _HIERARCHY, IMPLEMENTATION = "textDocument/prepareCallHierarchy", "textDocument/
 _ARGUMENTS = re.compile(r"\s*(?:\?\.|!)?(?:(?:::)?<[^()]*>|\[[^()\[\]]*\])?\s*\(")
 _OPENING = re.compile(r"\s*[<\[{`!]")
 _STRING = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
+_Call = tuple[Spot, Position]
 
 
 class Outgoing(NamedTuple):
@@ -75,18 +76,53 @@ def ask_about(client: "Client", source: Source) -> Heard:
         for spot in source.spots
         for column in call_columns(spot, document.line(spot.line - 1), declared.get(spot.line, ()))
     ]
-    replies = client.ask_all([(_DEFINITION, document.at(position)) for _, position in asked])
-    definitions: dict[Spot, list[list[Place]]] = {}
-    for (spot, _), reply in zip(asked, replies, strict=True):
-        definitions.setdefault(spot, []).append(client.places(_result(reply)))
-    if not any(map(_result, replies)):
-        failure = next((each for each in (*replies, outline) if isinstance(each, Failure)), None)
-        if failure or (not outline and (asked or (source.symbols and client.supports(_SYMBOLS)))):
-            return Heard(document, {}, [], False, failure.message if failure else "It returned nothing.")
+    replies = _definitions(client, document, [each for each in asked if each[0][:2] in source.doubted])
     callers = {
         node.id: names[node.id] for node in source.symbols if node.kind in FUNCTIONS and node.id in names
     }
-    return Heard(document, definitions, _outgoing(client, document, callers))
+    outgoing = _outgoing(client, document, callers)
+    # One reply of the hierarchy confirms most calls of a function, and saves a request for each.
+    found = _confirmed(source, document, asked, outgoing)
+    replies |= _definitions(
+        client, document, [each for each in asked if each not in found and each not in replies]
+    )
+    found |= {each: client.places(_result(reply)) for each, reply in replies.items()}
+    if not any(found.values()):
+        failure = next((each for each in (*replies.values(), outline) if isinstance(each, Failure)), None)
+        is_blind = any(spot[:2] in source.bound for spot, _ in asked)  # even syntax knows where these lead
+        if failure or is_blind or (source.symbols and not outline and client.supports(_SYMBOLS)):
+            return Heard(document, {}, [], False, failure.message if failure else "it returned nothing")
+    definitions: dict[Spot, list[list[Place]]] = {}
+    for each in asked:
+        definitions.setdefault(each[0], []).append(found[each])
+    return Heard(document, definitions, outgoing)
+
+
+def _definitions(client: "Client", document: Document, asked: list[_Call]) -> dict[_Call, Any]:
+    replies = client.ask_all([(_DEFINITION, document.at(position)) for _, position in asked])
+    found = dict(zip(asked, replies, strict=True))
+    if witness := client.server.witness:
+        answered = [each for each in asked if _result(found[each])]
+        proofs = client.ask_all([(witness, document.at(position)) for _, position in answered])
+        found |= {each: None for each, proof in zip(answered, proofs, strict=True) if not _result(proof)}
+    return found
+
+
+def _confirmed(
+    source: Source, text: Text, asked: list[_Call], outgoing: list[Outgoing]
+) -> dict[_Call, list[Place]]:
+    """The calls for which the hierarchy names just what syntax did: the same symbols, or a library."""
+    by_end: dict[Position, set[Place]] = {}
+    for each in outgoing:
+        for span in each.spans:
+            by_end.setdefault(span.end, set()).add(each.target)
+    found = {}
+    for spot, start in asked:
+        places = by_end.get(text.position(start.line, text.column(start) + len(spot.name)), set())
+        ours = {(place.path, place.start.line + 1) for place in places if place.inside}
+        if places and ours == source.bound.get(spot[:2], set()):
+            found[spot, start] = sorted(places)
+    return found
 
 
 def implementations(client: "Client", path: str, bases: Sequence[Node]) -> dict[str, list[Place]]:

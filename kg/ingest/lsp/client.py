@@ -48,7 +48,7 @@ def patience() -> float:
 class Client:
     def __init__(self, server: Server, permit: Permit, scratch: str, at_most: float = math.inf) -> None:
         """Starts the server, and greets it. Raises Unavailable or ServerFailed."""
-        self.name, self.root, self._server = server.name, permit.root, server
+        self.name, self.root, self.server = server.name, permit.root, server
         self._seconds = min(patience(), at_most)
         self._documents: dict[str, Document] = {}  # the last used comes last
         self._proposed: dict[str, str] = {}
@@ -92,8 +92,9 @@ class Client:
     def complaints(self) -> list[str]:
         return list(self._inbox.complaints)
 
-    def close(self) -> None:
-        if self.is_running:
+    def close(self, *, at_once: bool = False) -> None:
+        """With `at_once`, any thread may call it."""
+        if self.is_running and not at_once:
             with suppress(KgError):  # some save their index now
                 self._connection.ask([("shutdown", None)], 1)
                 self._connection.notify("exit", {})

@@ -1,5 +1,6 @@
 """What a server tells and asks of its own accord."""
 
+import os
 import re
 import time
 from typing import Any, NamedTuple
@@ -43,7 +44,11 @@ class Inbox:
             case "textDocument/publishDiagnostics":
                 from pygls.uris import to_fs_path
 
-                if (path := to_fs_path(parameters["uri"])) in self.published:
+                path = to_fs_path(parameters["uri"]) or ""
+                if (name := os.path.basename(path)) in self._server.configuration:
+                    errors = [each for each in parameters["diagnostics"] if each.get("severity") == 1]
+                    self._complain(errors and f"{name}: {errors[0].get('message')}")
+                if path in self.published:
                     version, items = parameters.get("version"), parameters["diagnostics"]
                     self.published[path] = Published(version, items, time.monotonic())
             case "client/registerCapability":

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from kg.ingest.lsp.asking import Heard, Outgoing, columns_of, is_called
 from kg.ingest.lsp.protocol import Place
+from kg.ingest.lsp.registry import Server
 from kg.ingest.lsp.syntax import FUNCTIONS, HERITAGE, HOLDERS, INTERFACES, Source, Spot, Syntax
 from kg.ingest.semantic.facts import Call, FileFacts, Link, facts_about
 from kg.model.graph import Node, path_of
@@ -48,12 +49,18 @@ def implementers(syntax: Syntax, heard: Mapping[str, Sequence[Place]]) -> dict[s
 
 
 class Judge:
-    def __init__(self, syntax: Syntax, source: Source, heard: Heard) -> None:
-        self._syntax, self._source, self._heard = syntax, source, heard
+    def __init__(self, syntax: Syntax, server: Server, source: Source, heard: Heard) -> None:
+        self._syntax, self._server, self._source, self._heard = syntax, server, source, heard
         self._bound: dict[int, set[str]] = {}  # by line, the targets of syntax's calls
         for edge in source.links.edges:
             for line in edge.lines if edge.label == "CALLS" else ():
                 self._bound.setdefault(line, set()).add(edge.target)
+        self._named = {
+            (line, edge.target)
+            for edge in source.links.edges
+            if edge.label == "REFERENCES"
+            for line in edge.lines
+        }
         self._targets = syntax.reader.nodes(set().union(*self._bound.values()))
         self._sites = {
             (line, site.name): site.external
@@ -63,18 +70,16 @@ class Judge:
         }
         self._files: set[str] = set()
 
-    def facts(
-        self, provider: str, basis: str, configuration: Sequence[str], found: Sequence[Implementer]
-    ) -> FileFacts:
+    def facts(self, basis: str, found: Sequence[Implementer]) -> FileFacts:
         source, heard = self._source, self._heard
         calls = [call for spot, places in heard.definitions.items() for call in self._settled(spot, places)]
         links = [*self._unseen(calls), *self._heritage(found)]
         return facts_about(
-            *(self._syntax.reader, source.path, provider, PRECISION),
+            *(self._syntax.reader, source.path, self._server.name, PRECISION),
             calls=calls,
             links=links,
             bodies=self._rests_on(calls, links),
-            files=[*configuration, *self._files],
+            files=[*self._server.configuration, *self._files],
             syntax=source.links,
             basis=basis if heard.answered else basis + UNANSWERED + heard.reason,
         )
@@ -83,6 +88,7 @@ class Judge:
         """Nothing, unless each call of the spot is known."""
         bound = self._bound.get(spot.line, set())
         namesakes = {id for id in bound if self._targets[id].name == spot.name}
+        constructors = [id for id in namesakes if self._targets[id].kind == "constructor"]
         counts: dict[tuple[str, ...], int] = {}
         is_partial = False
         for places in answers:
@@ -90,6 +96,11 @@ class Judge:
             nodes = [node for node in inside if node and self._is_callee(node, spot, bound)]
             if not places or (inside and not nodes):
                 return []
+            functions = {node.id for node in nodes if node.kind in FUNCTIONS}
+            if self._server.guesses and len(places) - len(nodes) + len(functions) > 1 and inside:
+                return []
+            if nodes and not functions and any(path_of(id) != nodes[0].path for id in constructors):
+                return []  # it names the class, and so says nothing against a constructor that is elsewhere
             is_partial |= len(nodes) < len(inside)
             targets = tuple(sorted({node.id for node in nodes}))
             counts[targets] = counts.get(targets, 0) + 1
@@ -101,14 +112,20 @@ class Judge:
         return [Call(spot.line, spot.name, spot.source, targets, times) for targets, times in counts.items()]
 
     def _is_callee(self, node: Node, spot: Spot, bound: set[str]) -> bool:
-        """A server stops at a variable, and syntax may know what it holds."""
-        if node.kind not in HOLDERS or node.id in bound:
+        if node.id in bound or node.kind in FUNCTIONS:
             return True
-        return node.kind in ("variable", "constant") and (spot.line, spot.name) in self._sites
+        is_open = (spot.line, spot.name) in self._sites
+        if node.kind in HOLDERS:  # a server stops there, and syntax may know what it holds
+            return is_open and node.kind in ("variable", "constant")
+        # Not a type that shares its name with the callee, or one that a value is converted to.
+        is_named = (spot.line, node.id) in self._named and not is_open
+        return node.kind not in (*INTERFACES, "type") and not is_named
 
     def _unseen(self, calls: list[Call]) -> Iterator[Link]:
         """From the call hierarchy: calls that no definition settled, such as those in a macro."""
         settled = {(call.line, call.name) for call in calls}
+        if self._server.guesses:
+            settled |= {spot[:2] for spot in self._source.spots}
         for outgoing in self._heard.outgoing:
             target = self._syntax.symbol_at(outgoing.target)
             for line in self._lines(outgoing, target.name) if target and target.kind in FUNCTIONS else ():

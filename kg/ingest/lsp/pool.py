@@ -23,22 +23,27 @@ class _Slot:
     def __init__(self) -> None:
         self.lock = threading.RLock()
         self.running: tuple[Client, tuple[Exact, str], str] | None = None  # with what it is, and its folder
-        self.timer: threading.Timer | None = None
+        self._timer: threading.Timer | None = None
 
-    def stop(self) -> None:
-        if self.timer:
-            self.timer.cancel()
-        running, self.running = self.running, None
-        if running:
-            running[0].close()
-            shutil.rmtree(running[2], ignore_errors=True)
-
-    def stop_if_unused(self) -> None:
-        if self.lock.acquire(blocking=False):
-            try:
-                self.stop()
-            finally:
+    def stop(self, *, unless_in_use: bool = False) -> None:
+        is_free = self.lock.acquire(blocking=False)
+        try:
+            if (is_free or not unless_in_use) and (running := self.running):
+                self.running = None
+                self.stop_after(None)
+                running[0].close(at_once=not is_free)
+                shutil.rmtree(running[2], ignore_errors=True)
+        finally:
+            if is_free:
                 self.lock.release()
+
+    def stop_after(self, seconds: float | None) -> None:
+        if self._timer:
+            self._timer.cancel()
+        if seconds and self.running:
+            self._timer = threading.Timer(seconds, self.stop, kwargs={"unless_in_use": True})
+            self._timer.daemon = True
+            self._timer.start()
 
 
 class Pool:
@@ -52,19 +57,14 @@ class Pool:
         while not slot.lock.acquire(timeout=0.05):
             stop_if_cancelled()
         try:
-            identity = permit.exact, found.stamp()
-            if not (slot.running and slot.running[0].is_running and slot.running[1] == identity):
+            identity, running = (permit.exact, found.stamp()), slot.running
+            if not (running and running[0].is_running and running[1] == identity):
                 slot.stop()
                 client, scratch = _started(found, permit)
-                slot.running = client, identity, scratch
-            yield slot.running[0]
+                running = slot.running = client, identity, scratch
+            yield running[0]
         finally:
-            if slot.timer:
-                slot.timer.cancel()
-            if slot.running:
-                slot.timer = threading.Timer(IDLE_SECONDS, slot.stop_if_unused)
-                slot.timer.daemon = True
-                slot.timer.start()
+            slot.stop_after(IDLE_SECONDS)
             slot.lock.release()
 
     def stop(self, found: Found) -> None:

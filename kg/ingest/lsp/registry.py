@@ -43,6 +43,8 @@ class Server(Struct, frozen=True, forbid_unknown_fields=True):
     environment: dict[str, str] = {}
     ready: Ready | None = None
     background: str | None = None  # the titles of progress during which its answers are complete
+    guesses: bool = False  # where it cannot tell, it lists the definitions of that name
+    witness: str | None = None  # a request that has a result only where it does not guess
     options: dict[str, Any] = {}  # initializationOptions
     settings: dict[str, Any] = {}  # for workspace/configuration
 

@@ -37,6 +37,8 @@ class Source(NamedTuple):
     symbols: list[Node]
     spots: list[Spot]  # the unresolved and guessed ones first
     links: Contents
+    doubted: set[tuple[int, str]]  # the line and name of those
+    bound: dict[tuple[int, str], set[tuple[str, int]]]  # for others, the path and line of each target
 
 
 class Syntax:
@@ -89,7 +91,14 @@ class Syntax:
         ]
         doubted = {(line, site.name) for site in links.sites if not site.external for line in site.lines}
         spots.sort(key=lambda spot: (spot[:2] not in doubted, spot))
-        return Source(path, self.symbols(path), spots, links)
+        calls = [edge for edge in links.edges if edge.label == "CALLS"]
+        targets = self.reader.nodes({edge.target for edge in calls})
+        bound: dict[tuple[int, str], set[tuple[str, int]]] = {}
+        for edge in calls:
+            node = targets[edge.target]
+            for line in edge.lines:
+                bound.setdefault((line, node.name), set()).add((node.path or "", node.line or 0))
+        return Source(path, self.symbols(path), spots, links, doubted, bound)
 
     def is_outside(self, place: Place) -> bool:
         """A library is, even where it is installed in the work tree."""
