@@ -80,6 +80,8 @@ class Fake:
 
 @pytest.fixture
 def fake(tmp_path, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("KG_SERVER_")]:
+        monkeypatch.delenv(name)
     monkeypatch.setenv("KG_SERVERS", str(tmp_path / "servers"))
     return Fake(tmp_path / "log", monkeypatch)
 
