@@ -15,7 +15,7 @@ def own_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("KG_HOME", str(home / "state"))
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
-    for name in ("XDG_CONFIG_HOME", "KG_TOKEN", "KG_OPERATOR_TOKEN"):
+    for name in ("XDG_CONFIG_HOME", "KG_TOKEN", "KG_OPERATOR_TOKEN", "KG_PUSH_URL", "KG_STORE"):
         monkeypatch.delenv(name, raising=False)
 
 

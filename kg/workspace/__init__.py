@@ -1,6 +1,7 @@
 """The one facade: bring the graph up to date, then answer from it."""
 
 from kg.workspace.architecture import ArchitectureQuestions
+from kg.workspace.asking import Asking
 from kg.workspace.code import CodeQuestions
 from kg.workspace.context import ContextQuestions
 from kg.workspace.cypher import CypherQuestions
@@ -24,6 +25,7 @@ class Workspace(
     FactQuestions,
     DocumentImports,
     GraphQuestions,
+    Asking,
     ArchitectureQuestions,
     CypherQuestions,
     TeamQuestions,

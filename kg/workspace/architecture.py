@@ -1,5 +1,6 @@
 """Questions about the code base as a whole, and its history."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -18,8 +19,9 @@ from kg.answers.architecture.overview import Overview, overview
 from kg.answers.architecture.unused import Unused, unused
 from kg.answers.naming import find_file, find_one
 from kg.model.errors import BadInput
+from kg.model.graph import Node
 from kg.model.operation import operation
-from kg.model.revision import Revision
+from kg.model.revision import Commit, Revision
 from kg.workspace.arguments import At, Limit, Offset, Symbol, text
 from kg.workspace.revisions import Revisions
 
@@ -88,20 +90,11 @@ class ArchitectureQuestions(Revisions):
         offset: Offset = 0,
     ) -> SymbolHistory:
         """The commits that changed a symbol, through renames and without reformatting."""
-        from kg.ingest.history import symbol_changes
-
         with self._reading(at) as [reader]:
             node = find_one(reader, self._named(symbol))
             if node.label != "Symbol":
                 raise BadInput(f"{symbol!r} is not a symbol. For a file, use `git log`.")
-            path, _, key = node.ref.partition("::")
-            changes = symbol_changes(
-                self._location.git,
-                self._indexer.workers(),
-                self._log(reader.revision, commits, path),
-                path,
-                key,
-            )
+            changes = self._symbol_changes(reader.revision, node, commits)
             return symbol_history(reader, node, changes, self._window(limit, offset))
 
     @operation(tool="dead_code_candidates", example="kg unused")
@@ -109,6 +102,13 @@ class ArchitectureQuestions(Revisions):
         """Symbols with no known use, each with the reasons why it may be used after all."""
         with self._reading(at) as [reader]:
             return unused(reader, self._window(limit, offset))
+
+    def _symbol_changes(self, revision: Revision, node: Node, commits: int) -> Iterable[tuple[Commit, str]]:
+        from kg.ingest.history import symbol_changes
+
+        path, _, key = node.ref.partition("::")
+        log = self._log(revision, commits, path)
+        return symbol_changes(self._location.git, self._indexer.workers(), log, path, key)
 
     def _changed_paths(self, revision: Revision, commits: int) -> list[list[str]]:
         return [[file.path for file in files] for _, files in self._log(revision, commits)]

@@ -44,8 +44,9 @@ class Screening(Revisions):
         from kg.store.screening.reply import without_ignored, without_secrets
 
         # Where the operation has just found that nothing is ignored, the files need no second look.
-        if self._last_rules is None or self._last_rules:
+        rules = self._last_rules  # once, since another thread's operation may reset it
+        if rules is None or rules:
             with self._reading(None) as [reader]:
-                if self._last_rules:
+                if cast(ScreenedReader, reader).rules:
                     reply = without_ignored(reply, cast(ScreenedReader, reader), ran_code=ran_code)
         return without_secrets(reply)

@@ -39,7 +39,7 @@ _SECURITY = """
     auth authn authz authenticate authentication authorize authorization credential crypt crypto csrf decrypt
     encrypt jwt login oauth passwd password permission sanitize secret security signing ssl tls xss
 """
-_SECURITY_WORDS = frozenset(count_words(_SECURITY.encode()))
+SECURITY_WORDS = frozenset(count_words(_SECURITY.encode()))
 
 
 class Reason(Struct):
@@ -306,4 +306,4 @@ def _is_collected(node: Node) -> bool:
 
 
 def _is_sensitive(node: Node) -> bool:
-    return not _SECURITY_WORDS.isdisjoint(count_words(node.ref.encode()))
+    return not SECURITY_WORDS.isdisjoint(count_words(node.ref.encode()))

@@ -46,7 +46,7 @@ def targets_named(reader: GraphReader, text: str) -> Targets:
         ]
     files = {seed.ref for seed in seeds if seed.label == "File"}
     return Targets(
-        reader, None, [node], _with_members(reader, seeds) + (reader.nodes_in(files) if files else []), []
+        reader, None, [node], with_members(reader, seeds) + (reader.nodes_in(files) if files else []), []
     )
 
 
@@ -81,7 +81,7 @@ def targets_changed(change: Comparison) -> Targets:
     others += [
         node for node in _redeclared(change, {pair.node.path for pair in pairs}) if node.id not in known
     ]
-    seeds = _with_members(after, [pair.new for pair in pairs if pair.new])
+    seeds = with_members(after, [pair.new for pair in pairs if pair.new])
     named = sorted([*(pair.node for pair in pairs), *others], key=in_reading_order)
     return Targets(after, change, named, seeds + others, orphans)
 
@@ -111,7 +111,7 @@ def _redeclared(change: Comparison, paths: set[str | None]) -> list[Node]:
     return list(found.values())
 
 
-def _with_members(reader: GraphReader, nodes: list[Node]) -> list[Node]:
+def with_members(reader: GraphReader, nodes: list[Node]) -> list[Node]:
     """A type's fields and bases matter to each of its methods."""
     found, inner = list(nodes), nodes
     while holders := [node.id for node in inner if node.label == "Symbol" and node.kind not in FUNCTIONS]:

@@ -14,6 +14,7 @@ from mcp.server.stdio import stdio_server
 
 from kg import __version__
 from kg.api.mcp.calls import Call, Context, LatestProgress, caller_of, read_call, text_result
+from kg.api.mcp.prompts import add_prompts
 from kg.api.mcp.resources import add_resources
 from kg.api.mcp.tasks import Tasks, accepts_tasks, add_tasks
 from kg.api.mcp.tools import Json, listed_tools
@@ -64,6 +65,7 @@ def build_server(session: Session, also_listed: Collection[str] = ()) -> Server[
     server.add_request_handler("tools/call", types.CallToolRequestParams, call_tool)
     add_tasks(server, tasks)
     add_resources(server, session)
+    add_prompts(server, session)
     return server
 
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self, TypeVar, cast
 from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
-from kg.model.graph import Diagnostic, Edge, Node, Site
+from kg.model.graph import Diagnostic, Edge, Node, Site, path_of
 from kg.model.secrets import REDACTED, redact
 from kg.store.reader import Direction, GraphReader, Subgraph, WordCounts
 from kg.store.screening.rules import IgnoreRules
@@ -135,15 +135,19 @@ class ScreenedReader:
     def sites_named(self, names: Collection[str], *, external: bool = False) -> list[Site]:
         asked = {self._real.get(name, name): name for name in names}
         found = self.unscreened.sites_named(asked, external=external)
-        return [
+        shown = [
             replace(site, source=self._id(site.source), name=asked.get(site.name, site.name))
             for site in found
         ]
+        # An ignored file's calls count for what a model can see. Others would confirm a guess at its text.
+        withheld = {site.name for site in shown if self.hides(path_of(site.source))}
+        withheld -= {node.name for node in self.nodes_named(withheld)} if withheld else set()
+        return [site for site in shown if not (site.name in withheld and self.hides(path_of(site.source)))]
 
     def sites_from(self, ids: Collection[str]) -> list[Site]:
         return [
             replace(site, source=self._id(site.source), name=self._alias(site.name))
-            if self.hides(site.source.partition(":")[2].partition("::")[0])
+            if self.hides(path_of(site.source))
             else replace(site, source=self._id(site.source))
             for site in self.unscreened.sites_from(self._real_ids(ids))
         ]
