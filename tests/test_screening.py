@@ -357,6 +357,8 @@ def test_a_secret_is_redacted_and_lines_stay(form, secret):
     "text",
     [
         "password = request.form['password']",
+        "('auth', '0002_alter_permission_name_max_length')",
+        "check('mypassword', status_code=500)",
         "password_field = 'id_password1'",
         "token = self.next_token_from_stream2",
         "SECRET_KEY = '${SECRET_KEY}'",

@@ -118,6 +118,8 @@ def _assigned(text: str) -> Iterator[tuple[int, int]]:
             if re.match(_NOT_ITS_VALUE, found["suffix"]):  # as in `password_field` and `token_url`
                 continue
             before = lower[max(found.start() - 12, 0) : found.start()]
+            if "," in found["sign"] and not found["quote"]:  # the next argument of a call
+                continue
             if name == "key" and not re.search(_KEY_NAME, before):
                 continue
             start, end = found.span("v" if found["quote"] else "bare")
@@ -148,7 +150,8 @@ def _is_random(value: str, *, needs_digit: bool = True) -> bool:
     if re.search(_PLACEHOLDER, value) or not value.isascii():
         return False
     if needs_digit and (
-        not re.search(r"\d", value) or re.fullmatch(_WORDS.replace("DIGITS", r"\d{0,4}+"), value)
+        not re.search(r"\d", value)
+        or re.fullmatch(r"(?:\d{1,14}_)?" + _WORDS.replace("DIGITS", r"\d{0,4}+"), value)
     ):
         return False
     shares = [count / len(value) for count in Counter(value).values()]

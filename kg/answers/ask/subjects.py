@@ -24,6 +24,11 @@ _PHRASE = re.compile(
     rf" {_NOUN})?)?",
     re.IGNORECASE,
 )
+_ASPECT = re.compile(
+    r"^(?:the |an? )?(?:signature|return (?:type|value)|behaviou?r|implementation|body|name|value|type"
+    r"|parameters?|arguments?|logic|source|code) (?:of|for) ",
+    re.IGNORECASE,
+)
 _QUOTES = "`'\"“”"
 _CODE = re.compile(r"`([^`]+)`|([\w$@./:#-]*[\w/])(\(\))?")
 _LOOKS_LIKE_CODE = re.compile(r"[_/.$]|::|[a-z][A-Z]|[A-Z]-\w")
@@ -55,6 +60,7 @@ def bare_name(phrase: str) -> str:
 
 def find_subject(inquiry: Inquiry, phrase: str, *, loosely: bool = True, noun: str = "") -> Subject | None:
     """With `loosely`, a name anywhere in the phrase will do. A wrong kind or place is corrected."""
+    phrase = _ASPECT.sub("", phrase)
     if not (parts := _PHRASE.fullmatch(phrase)):
         return None
     noun = (parts["before"] or parts["after"] or noun).lower()
