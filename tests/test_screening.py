@@ -1,11 +1,8 @@
 """What reaches a model: nothing that `.aiignore` covers, and no secret."""
 
 import itertools
-import json
 import random
 import re
-import string
-import time
 import typing
 from contextlib import suppress
 
@@ -14,22 +11,18 @@ import pytest
 from mcp import Client, MCPError
 from shop import REQUIREMENTS, SHOP
 from test_evidence import record
+from test_secrets import made_up
 
 from kg.api.mcp.server import build_server
 from kg.api.session import Session
 from kg.model.caller import Caller, called_by
 from kg.model.errors import KgError, Refused
+from kg.model.evidence import Complaint, Complaints
 from kg.model.operation import OPERATIONS
-from kg.model.secrets import REDACTED, redact
 from kg.store.reader import GraphReader
 from kg.store.screening.reader import ScreenedReader
 
 MODEL = Caller("agent", is_operator=False, is_model=True)
-
-
-def made_up(length, letters=string.ascii_letters + string.digits, seed=0):
-    """No credential is written out in this file, so that scanners pass it."""
-    return "".join(random.Random(f"{length} {seed}").choices(letters, k=length - 1)) + "7"
 
 
 # Whatever must not get out has one of these in it. No request does.
@@ -113,6 +106,7 @@ VALUES = {
         "MATCH (n) RETURN n",
         "MATCH (a)-[r]->(b) RETURN a.id, r, b.id",
         "MATCH (n) RETURN reverse(n.name), reverse(n.doc), reverse(n.signature), reverse(n.id)",
+        "MATCH (n:Evidence) UNWIND n.details AS line RETURN reverse(line), reverse(n.summary)",
         "SELECT * WHERE { ?s ?p ?o FILTER(REGEX(STR(?s), 'private|settings|README|design|test')) }",
     ],
     "base": ["HEAD~1", "empty"],
@@ -125,7 +119,7 @@ VALUES = {
 
 
 @pytest.fixture
-def planted(project):
+def planted(project, monkeypatch):
     project.write(SHOP).write(REQUIREMENTS).write({"private/vault.py": VAULT, "shop/settings.py": SETTINGS})
     project.commit()  # before there was an .aiignore
     project.write(PLANTED).git("add", "-A")
@@ -141,7 +135,14 @@ def planted(project):
         }
     )
     output = f'File "private/vault.py", line 11, in vault_{HIDDEN}\n    eval("{HIDDEN}")\nwith {TOKEN}'
+    test = f"private/test_vault.py::test_vault_{HIDDEN}"
     record(project, "fail", summary=f"bad {TOKEN}", details=[output])
+    check = record(
+        project, "fail", "check", "pytest", summary=f"FAILED {test}", details=[f'eval("{HIDDEN}")']
+    )
+    complaint = Complaint("private/vault.py", 11, "F821", f"unknown_{HIDDEN} is not defined", symbol=test)
+    project.kg._records.put(Complaints(check.id, [complaint], f"{output}\nFAILED {test}"))
+    monkeypatch.setitem(VALUES, "id", [check.id])
     record(project, "fail", subject=f"private/test_vault.py::test_vault_{HIDDEN}", summary=f"{HIDDEN} failed")
     return project
 
@@ -228,7 +229,30 @@ def test_no_tool_resource_or_prompt_lets_a_canary_out(planted, caplog):
         "ask_question",
         "context_pack",
     } <= answered
-    assert {"evidence_status", "kg://design", "explain", "review", "resolve_conflict"} <= answered
+    assert {
+        "evidence_status",
+        "evidence_details",
+        "graph_sparql",
+        "search_code",
+        "kg://design",
+        "explain",
+        "review",
+        "resolve_conflict",
+    } <= answered
+
+
+@pytest.mark.parametrize("source", [False, True], ids=["without source", "with source"])
+def test_the_rules_travel_with_a_revision_to_neo4j(planted, store, source):
+    planted.kg.push(store.url, source=source)
+    assert HIDDEN in store.kg.outline("private/vault.py").text()
+    replies = []
+    with called_by(MODEL):
+        for name in ("outline", "source", "callers", "search", "diff", "cypher", "ask", "pack"):
+            for arguments in itertools.islice(requests(OPERATIONS[name]), 16):
+                with suppress(KgError):
+                    replies.append(store.kg.perform(name, arguments).text())
+    assert not [reply for reply in replies if LEAK.search(reply + reply[::-1])]
+    assert sum("private/vault.py::hidden_" in reply for reply in replies) > 3
 
 
 def test_the_same_requests_show_the_canaries_to_a_person(planted):
@@ -315,78 +339,3 @@ def test_the_rules_of_a_commit_hold_for_it_after_they_are_gone(project):
         assert HIDDEN in project.kg.source("a.py").source
         with pytest.raises(KgError):
             project.kg.perform("source", {"symbol": "a.py", "at": commit})
-
-
-VALUE, BASE64 = made_up(40), made_up(64, string.ascii_letters + "+/")
-KEY = "PRIVATE KEY-----"
-
-
-@pytest.mark.parametrize(
-    ("form", "secret"),
-    [
-        ("id = 'AKIA{}'", made_up(16, string.ascii_uppercase)),
-        ("aws_secret_access_key = {}", VALUE),
-        ("curl -H 'Authorization: Bearer {}'", VALUE),
-        ("x = 'github_pat_{}'", VALUE),
-        ("x = 'sk-proj-{}'", VALUE),
-        ("x = 'xoxb-{}'", VALUE),
-        ("x = 'sk_live_{}'", VALUE),
-        ("x = 'AIza{}'", made_up(35)),
-        ("x = 'eyJhbGciOiJIUzI1NiJ9.eyJ{}.abc'", VALUE),
-        ('{{"apiKey": "{}"}}', VALUE),
-        ('const clientSecret: string = "{}";', VALUE),
-        ('apiToken := "{}"', VALUE),
-        ("  password: {}", made_up(14)),
-        ("export DB_PASSWORD={}", "hunter2!x"),
-        ("<password>{}</password>", made_up(14)),
-        ("os.environ.get('SECRET_KEY', '{}')", VALUE),
-        ("mysql://root:{}@db:3306/shop", "s3cr3t-pw"),
-        (f"-----BEGIN RSA {KEY}\n{{}}\n-----END RSA {KEY}", BASE64),
-        (f'"-----BEGIN {KEY}\\n{{}}\\n-----END {KEY}"', BASE64),
-    ],
-)
-def test_a_secret_is_redacted_and_lines_stay(form, secret):
-    for text in (form.format(secret), "\ufeff" + form.format(secret).replace("\n", "\r\n")):
-        shown = redact(text)
-        assert REDACTED in shown and secret[-8:] not in shown
-        assert shown.count("\n") == text.count("\n")
-        assert redact(shown) == shown
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "password = request.form['password']",
-        "('auth', '0002_alter_permission_name_max_length')",
-        "check('mypassword', status_code=500)",
-        "password_field = 'id_password1'",
-        "token = self.next_token_from_stream2",
-        "SECRET_KEY = '${SECRET_KEY}'",
-        "password: 'Enter your password'",
-        "postgres://user:password@localhost/db",
-        f"sha256 = '{made_up(64, '0123456789abcdef')}'",
-        f"cache_key = '{VALUE}'",
-        "import task-runner-for-the-long-named-package-2",
-        json.dumps({"token_url": "https://example.invalid/o2/token"}),
-    ],
-)
-def test_ordinary_code_is_left_alone(text):
-    assert redact(text) is text
-
-
-def test_redaction_takes_linear_time_on_repetitive_text():
-    units = [
-        "password=",
-        "key",
-        "eyJ",
-        "://a:",
-        "Bearer a",
-        f"-----BEGIN {KEY} ",
-        "secret: '",
-        "sk-",
-        "token" + " " * 30,
-    ]
-    started = time.process_time()
-    for unit in units:
-        assert redact(unit * (100_000 // len(unit))).count("\n") == 0
-    assert time.process_time() - started < 15

@@ -15,11 +15,11 @@ from xxhash import xxh3_64_hexdigest
 from kg.model.graph import Diagnostic, Edge, Node, Site, path_of
 from kg.model.secrets import REDACTED, redact
 from kg.store.reader import Direction, GraphReader, Subgraph, WordCounts
+from kg.store.screening.reply import HIDDEN, without_ignored
 from kg.store.screening.rules import IgnoreRules
 
 Reader = TypeVar("Reader", bound=GraphReader)
 
-HIDDEN = "[hidden by .aiignore]"
 _ALIAS = re.compile(r"hidden_[0-9a-f]{10}")
 _PLACED_ID = re.compile(r"(\w+:)(.+?)(::|#)(.+)", re.DOTALL)  # a label, a path and a name within it
 # The properties that answers compute with, and that quote no prose or code.
@@ -27,6 +27,8 @@ _STRUCTURE = frozenset(
     {"design_id", "priority", "status", "risk", "rule", "implementation", "verification", "method"}
     | {"sha256", "language", "severity", "provider", "precision", "outcome", "result", "state"}
 )
+_RECORDED = ("Evidence", "Problem", "Fact")  # they come from records, which may quote any file
+_OUTPUT = ("summary", "details")
 _MAX_REMEMBERED = 200_000
 _clean_files: set[str] = set()  # the hashes of those with no secret
 
@@ -222,6 +224,8 @@ class ScreenedReader:
                     found[at] = self._redacted(shown)
                 elif self.hides(node.path):
                     found[at] = self._hidden(node)
+                elif self.rules and node.extra and node.label in _RECORDED:
+                    found[at] = self._redacted(self._recorded(node))
                 elif has_secret and REDACTED in redact(_text_of(node)):
                     found[at] = self._redacted(node)
                 else:
@@ -251,6 +255,16 @@ class ScreenedReader:
             doc=None,
             extra=extra,
         )
+
+    def _recorded(self, node: Node) -> Node:
+        """Screened here and not only in the reply, since a query can transform text before it gets there."""
+        extra = dict(node.extra or {})
+        subject = str(extra.pop("subject", ""))
+        if "::" in subject and self.hides(subject.partition("::")[0]):
+            subject = self._id(f"symbol:{subject}").partition(":")[2]
+            extra |= {name: _each_text(extra[name], lambda _: HIDDEN) for name in _OUTPUT if extra.get(name)}
+        extra = without_ignored(extra, self, ran_code=any(map(extra.get, _OUTPUT)))
+        return replace(node, extra=extra | ({"subject": subject} if subject else {}))
 
     def _redacted(self, node: Node) -> Node:
         if (id := redact(node.id)) is not node.id:  # the number keeps two such ids apart

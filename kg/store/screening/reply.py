@@ -2,18 +2,23 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from kg.model.secrets import redact
-from kg.store.screening.reader import HIDDEN, ScreenedReader
+
+if TYPE_CHECKING:
+    from kg.store.screening.reader import ScreenedReader
 
 T = TypeVar("T")
 
+HIDDEN = "[hidden by .aiignore]"
 # As tracebacks and compilers name a place: `a.py:3`, `a.py", line 3`, `a.ts(3,1)`.
 _PLACE = re.compile(r"""(?<![\w.-])([\w.-]++)(?::\d|", line \d|\(\d+,\d)""")
+# As test runners and records name a symbol, unless it has its alias already.
+_REF = re.compile(r"(?<![\w./@-])([\w./@-]++)::(?!hidden_[0-9a-f]{10}|__[a-z]+__)[^\s`'\",)]+")
 _QUOTE_MARKS = re.compile(r"\s*(?:E\s|[>+-]\s|\d+\s*[|:\t]|\|)*\s*")
 _LEAST_LINE = 8  # a shorter line, such as `else:`, tells nothing
 
@@ -24,9 +29,16 @@ def without_secrets(reply: T) -> T:
     return reply if redact(whole) is whole else _changed(reply, redact)
 
 
-def without_ignored(reply: T, reader: ScreenedReader, *, ran_code: bool) -> T:
+def without_ignored(reply: T, reader: "ScreenedReader", *, ran_code: bool) -> T:
     """Takes out the lines of the ignored files that a text points into, or of any if a program wrote it."""
-    places = {name for text in strings_in(reply) for name in _PLACE.findall(text)}
+    texts = strings_in(reply)
+
+    def unnamed(ref: re.Match[str]) -> str:
+        return f"{ref[1]}::hidden" if reader.hides(ref[1].removeprefix("./")) else ref[0]
+
+    if any(unnamed(ref) != ref[0] for text in texts if "::" in text for ref in _REF.finditer(text)):
+        reply = _changed(reply, lambda text: _REF.sub(unnamed, text))
+    places = {name for text in texts for name in _PLACE.findall(text)}
     if not (places or ran_code):
         return reply
     files = [file for file in reader.ignored_files if ran_code or file.name in places]
