@@ -81,6 +81,8 @@ def test_a_yes_shows_its_path(shop, question, step):
         "why does discount call checkout",
         "does pricing depend on web",
         "does Gift extend Cart",
+        "why does checkout never call discount",
+        "does web.py import prices.py",
         "is FetchAll used",
         "is FetchAll dead code",
         "can I delete FetchAll",
@@ -101,8 +103,8 @@ def test_a_missing_edge_is_never_a_no(shop, question):
     [
         ("why is discount never called?", "It is not unused: `discount` has 1 caller."),
         (
-            "why doesn't checkout call discount?",
-            "That is not so: `checkout` calls `discount` indirectly, in 2 steps.",
+            "why doesn't checkout use discount?",
+            "That is not so: `checkout` depends on `discount` indirectly, in 2 steps.",
         ),
         ("why does Base extend Cart?", "No, it is the other way round: `Cart` extends `Base` directly."),
         ("who calls the class discount?", "`discount` is not a class: it is a function."),

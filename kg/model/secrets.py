@@ -66,6 +66,7 @@ _ASSIGNED = (
     r"(?:[rbu@]?(?P<quote>[\"'`])(?P<v>[^\s\"'`…]{6,4000}+)(?:(?P=quote)|…)"
     r"|(?P<bare>[^\s\"'`<>()\[\]{},;&…\\]{6,4000}+)(?![(\[{]))"
 )
+_CONTINUED = r"""["'`][\s+\\]{1,80}b?["'`](?P<v>[^\s"'`]{1,4000}+)(?=["'`])"""
 _KEY_NAME = r"(?:api|access|secret|private|signing|encryption|account|app|auth|client|master|license)[_.-]?$"
 _NOT_ITS_VALUE = (
     r"(?!$|s$|[_.-]?(?:\d+|key|key[_.-]?base|token|value|string|prod|production|live|hex|b64|base64)$)"
@@ -132,8 +133,11 @@ def _assigned(text: str) -> Iterator[tuple[int, int]]:
                 is_secret = len(value) >= 7 and _is_password(value)
             else:
                 is_secret = len(value) >= (10 if name in _PASSWORDS else 16) and _is_random(value)
-            if is_secret:
+            while is_secret:  # with the literals that continue it
                 yield start, end
+                if not (more := found["quote"] and re.compile(_CONTINUED).match(text, end)):
+                    break
+                start, end = more.span("v")
 
 
 def _is_password(value: str) -> bool:
@@ -151,7 +155,7 @@ def _is_random(value: str, *, needs_digit: bool = True) -> bool:
         return False
     if needs_digit and (
         not re.search(r"\d", value)
-        or re.fullmatch(r"(?:\d{1,14}_)?" + _WORDS.replace("DIGITS", r"\d{0,4}+"), value)
+        or re.fullmatch(r"(?:\d{1,14}_)?" + _WORDS.replace("DIGITS", r"\d{0,4}+") + r"\d{0,4}", value)
     ):
         return False
     shares = [count / len(value) for count in Counter(value).values()]

@@ -20,7 +20,8 @@ from kg.model.evidence import OUTCOMES, CaseResult, CaseResults, Complaint, Comp
 from kg.model.text import counted, shorten
 from kg.store.reader import GraphReader
 from kg.store.records import Records
-from kg.store.screening.reader import HIDDEN, as_shown, hides_any, is_hidden
+from kg.store.screening.reader import as_shown, hides_any, is_hidden
+from kg.store.screening.reply import HIDDEN
 
 _SEVERITIES = ("error", "warning", "note")
 

@@ -59,7 +59,9 @@ def _affected(inquiry: Inquiry, found: Impact, what: str, rest: str) -> None:
         )
     if tests:
         paths = listed((f"`{hit.symbol.path}`" for hit in tests), 3)
-        inquiry.say(f"{agreeing(len(tests), 'test reaches', 'tests reach')} it, in {paths}.", "inference")
+        inquiry.say(
+            f"At least {agreeing(len(tests), 'test reaches', 'tests reach')} it, in {paths}.", "inference"
+        )
     else:
         inquiry.say(f"No test is known to reach it within {DEPTH} steps.", "inference")
     if items := found.design.items:

@@ -105,24 +105,16 @@ def _declared(inquiry: Inquiry) -> Iterator[tuple[Node, list[Declared]]]:
     yield from ((files[path], in_code[path]) for path in ordered if path in in_code)
     folders: dict[str, list[str]] = {}
     for path in ordered:
-        if found_in := re.fullmatch(r"(.*management/commands/)[a-z]\w*\.py", path):
-            folders.setdefault(found_in[1], []).append(path)
-        elif program := re.fullmatch(r"((?:.+/)?cmd/[^/]+)/main\.go", path):
-            yield files[path], [Declared(f"go run ./{program[1]}", None)]
-        elif files[path].name == "__main__.py" and "/" in path:
-            yield (
-                files[path],
-                [
-                    Declared(
-                        "python -m " + path.removeprefix("src/").rpartition("/")[0].replace("/", "."), None
-                    )
-                ],
-            )
+        if folder := re.fullmatch(r"(.*management/commands/)[a-z]\w*\.py", path):
+            folders.setdefault(folder[1], []).append(path)
     for paths in sorted(folders.values(), key=len, reverse=True):
-        yield (
-            files[paths[0]],
-            [Declared("manage.py " + files[path].name.removesuffix(".py"), None) for path in paths],
-        )
+        names = (files[path].name.removesuffix(".py") for path in paths)
+        yield files[paths[0]], [Declared(f"manage.py {name}", None) for name in names]
+    for path in ordered:
+        if program := re.fullmatch(r"((?:.+/)?cmd/[^/]+)/main\.go", path):
+            yield files[path], [Declared(f"go run ./{program[1]}", None)]
+        elif module := re.fullmatch(r"(?:src/)?(.+)/__main__\.py", path):
+            yield files[path], [Declared(f"python -m {module[1].replace('/', '.')}", None)]
 
 
 def _line(text: str, at: int) -> int:

@@ -20,11 +20,13 @@ Results = TypeVar("Results", bound=Sized)
 
 ALL = Window(10**6, 0, 10**12)  # to count and sort, before the first few are told
 _MAX_STATEMENT, _MAX_CITATIONS = 900, 3
-_SAMPLE = re.compile(r"^(docs?|bench|benchmarks?|scripts)/|(^|/)_?(examples?|samples?|demos?|benchmarks)/")
+_SAMPLE = re.compile(
+    r"^(docs?|bench|benchmarks?|scripts)/|(^|/)_?(examples?|samples?|demos?|benchmarks|vendor|third_party)/"
+)
 
 
 def is_sample(path: str | None) -> bool:
-    """Whether it shows or measures the project, and is no part of it."""
+    """Whether it is an example, a tool or a copy of others' code, and so no part of the project itself."""
     return _SAMPLE.search(path or "") is not None
 
 

@@ -1,8 +1,10 @@
 """Whether one thing depends on another. Only a fact to the contrary makes a "no"."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from typing import NamedTuple
 
+from kg.answers.ask.claims import Support
 from kg.answers.ask.inquiry import Inquiry
 from kg.answers.ask.locating import file_link
 from kg.answers.ask.subjects import Subject, find_subject, tell_of_namesakes
@@ -34,23 +36,30 @@ def relation(inquiry: Inquiry) -> None:
         _BASES if inherits else ("CALLS",) if _CALLING.match(route.verb) else ("CALLS", "REFERENCES", *_BASES)
     )
     verb = "extends" if inherits else "calls" if labels == ("CALLS",) else "depends on"
-    if show := _link(inquiry, user, used, labels):
-        is_denied = route.premise == "unlinked"
-        inquiry.verdict = "no" if is_denied else "yes"
-        show("That is not so: " if is_denied else "" if route.premise else "Yes. ", verb, is_denied)
-        if route.premise == "linked" and not inherits:
+    is_denied, link = route.premise == "unlinked", _link(inquiry, user, used, labels)
+    if link and link.steps > 1 and (route.verb.startswith("import") or (is_denied and verb == "calls")):
+        link.tell(inquiry, "No direct link is known, but ", verb, "inference")
+        inquiry.doubt("that there is no direct one. What is bound at run time is not seen.")
+    elif link and is_denied:
+        inquiry.verdict = "no"
+        link.tell(inquiry, "That is not so: ", verb, "contradicted")
+    elif link:
+        inquiry.verdict = "yes"
+        link.tell(inquiry, "" if route.premise else "Yes. ", verb, "inference")
+        if route.premise and not inherits:
             inquiry.doubt("the reason for it. The graph shows only that it does, and where.")
-    elif (back := _link(inquiry, used, user, labels)) and inherits:  # no type extends its own subtype
-        inquiry.verdict = "yes" if route.premise == "unlinked" else "no"
-        back("No, it is the other way round: ", verb, route.premise != "unlinked")
+    elif (back := _link(inquiry, used, user, labels)) and inherits and _is_declared_base(back):
+        inquiry.verdict = "yes" if is_denied else "no"
+        opening = "It is the other way round: " if is_denied else "No, it is the other way round: "
+        back.tell(inquiry, opening, verb, "inference" if is_denied else "contradicted")
     elif back and route.verb in _EITHER_WAY:
         inquiry.verdict = "yes"
-        back("Yes. ", verb, False)
+        back.tell(inquiry, "Yes. ", verb, "inference")
     else:
         inquiry.say(f"The graph does not show that {user.name} {verb} {used.name}.", "inference")
         _in_tests(inquiry, user, used)
         if back:
-            back("The other way round, ", verb, False)
+            back.tell(inquiry, "The other way round, ", verb, "inference", most=1)
         if inherits and (bases := inquiry.neighbours(user.nodes[:1], "out", *_BASES)):
             inquiry.say(
                 f"{user.name} extends {listed(named(node) for _, node in bases)}.",
@@ -65,6 +74,16 @@ def relation(inquiry: Inquiry) -> None:
         for subject in (user, used):
             tell_of_namesakes(inquiry, subject)
     _declared(inquiry, user, used)
+
+
+def _is_declared_base(link: "_Link") -> bool:
+    """No type extends its own subtype."""
+    return (
+        bool(link.edges)
+        and not link.user.paths
+        and not link.used.paths
+        and all(edge.label == "INHERITS" for edge in link.edges)
+    )
 
 
 def _in_tests(inquiry: Inquiry, user: Subject, used: Subject) -> None:
@@ -90,31 +109,32 @@ def _declared(inquiry: Inquiry, user: Subject, used: Subject) -> None:
         inquiry.say(statement, "source-bound", inquiry.cite(user.node))
 
 
-def _link(
-    inquiry: Inquiry, user: Subject, used: Subject, labels: tuple[str, ...]
-) -> Callable[[str, str, bool], None] | None:
-    """If there is a link, what tells of it, given an opening, a verb and whether it corrects the question."""
-    by_file = bool(user.paths and (used.paths or used.node.label == "Package")) and labels != _BASES
-    files = _file_links(inquiry, user, used) if by_file else ([], 0)
-    edges = [] if by_file else _path(inquiry, user, used, labels)
-    if not (files[0] or edges):
-        return None
+class _Link(NamedTuple):
+    """Between files, or else between symbols."""
 
-    def show(opening: str, verb: str, corrects: bool) -> None:
-        links, direct = files
-        steps = 1 if direct else len(links or edges)
-        how = "directly" if steps == 1 else f"indirectly, in {steps} steps"
-        how += f", in {counted(direct, 'file')}" * (direct > 1)
-        verb = "depends on" if by_file else "implements" if edges[-1].label == "IMPLEMENTS" else verb
-        ends = [_end(user, edges[:1], "source"), _end(used, edges[-1:], "target")]
-        inquiry.say(
-            f"{opening}{ends[0]} {verb} {ends[1]} {how}.", "contradicted" if corrects else "inference"
-        )
-        for path, target in inquiry.first(links, "files") if direct else links:
+    user: Subject
+    used: Subject
+    files: list[tuple[str, str]]  # each direct link, or else one chain
+    edges: list[Edge]
+    steps: int
+
+    def tell(self, inquiry: Inquiry, opening: str, verb: str, support: Support, *, most: int = 1000) -> None:
+        how = "directly" if self.steps == 1 else f"indirectly, in {self.steps} steps"
+        how += f", in {counted(len(self.files), 'file')}" * (len(self.files) > self.steps)
+        verb = "depends on" if self.files else "implements" if self.edges[-1].label == "IMPLEMENTS" else verb
+        user, used = _end(self.user, self.edges[:1], "source"), _end(self.used, self.edges[-1:], "target")
+        inquiry.say(f"{opening}{user} {verb} {used} {how}.", support)
+        for path, target in inquiry.first(self.files[:most], "files") if self.steps == 1 else self.files:
             file_link(inquiry, path, target)
-        _steps(inquiry, edges)
+        _steps(inquiry, self.edges)
 
-    return show
+
+def _link(inquiry: Inquiry, user: Subject, used: Subject, labels: tuple[str, ...]) -> _Link | None:
+    if user.paths and (used.paths or used.node.label == "Package") and labels != _BASES:
+        files, direct = _file_links(inquiry, user, used)
+        return _Link(user, used, files, [], 1 if direct else len(files)) if files else None
+    edges = _path(inquiry, user, used, labels)
+    return _Link(user, used, [], edges, len(edges)) if edges else None
 
 
 def _end(subject: Subject, edges: list[Edge], end: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 
-from kg.answers.ask.inquiry import Inquiry
+from kg.answers.ask.inquiry import Inquiry, core_first, is_sample
 from kg.answers.ask.locating import calls_written
 from kg.answers.ask.subjects import find_subject, tell_of_namesakes
 from kg.answers.ask.wider import by_words, not_found
@@ -36,7 +36,7 @@ def security(inquiry: Inquiry) -> None:
     if phrase and not subject and inquiry.route.rule.startswith("wording"):
         not_found(inquiry, phrase)
         return
-    paths = [path for path, file in sources_of(reader).items() if not file.is_test]
+    paths = [path for path, file in sources_of(reader).items() if not (file.is_test or is_sample(path))]
     reached: set[str] | None = None
     if subject:
         tell_of_namesakes(inquiry, subject)
@@ -47,7 +47,9 @@ def security(inquiry: Inquiry) -> None:
                 frontier = {node.id for _, node in reader.neighbours(frontier, "out", ["CALLS"])} - reached
                 reached = reached | frontier
     scope = (
-        "the code outside tests" if not subject else subject.name + " and what it calls" * (not subject.paths)
+        "the code outside tests and examples"
+        if not subject
+        else subject.name + " and what it calls" * (not subject.paths)
     )
     _secrets(inquiry, paths, subject.node if subject and not subject.paths else None)
     _sinks(inquiry, reached, scope)
@@ -70,7 +72,7 @@ def _sinks(inquiry: Inquiry, reached: set[str] | None, scope: str) -> None:
         for node, line in calls_written(
             inquiry, [site for site in sites if site.name == call.rpartition(".")[2]], _written(call)
         )
-        if reached is not None or not node.is_test
+        if reached is not None or not any(core_first(node))
     ]
     if not inquiry.ran("dangerous calls in", scope, found):
         inquiry.say(f"No call of a known dangerous function was found in {scope}.", "inference")
