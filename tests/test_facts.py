@@ -25,7 +25,9 @@ def test_only_a_confirmed_fact_expands_a_query(shop):
     with called_by(MODEL):
         id = shop.kg.facts_record("basket", alias=["cart"], about=["Cart"], source="a chat").fact.id
     assert expansion(shop, "empty the baskets") == ([], [])
+    assert shop.kg.search("basket").results.total == 0
     shop.kg.facts_confirm(id, note="yes")
+    assert [item.ref for item in shop.kg.search("basket").results.items] == ["shop/cart.py::Cart", "cart"]
     assert expansion(shop, "empty the Baskets") == (["cart"], ["shop/cart.py::Cart"])
     assert expansion(shop, "cartTotal")[0] == ["basket"]
     assert expansion(shop, "basketball") == ([], [])

@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from kg.answers.facts import FactView, facts_matching
+from kg.answers.facts import FactView, expand, facts_matching
 from kg.answers.naming import matches, suggestions
-from kg.answers.replies import Item, Page, Window
+from kg.answers.replies import Item, Page, Window, in_reading_order
 from kg.answers.search.code import NO_SOURCE, Hit, files_to_search, hits_page, lacks_source, scan_for
 from kg.answers.search.documents import Passage, sections_for
 from kg.answers.search.names import Found, fragments_of, named, of_kind
 from kg.answers.search.scan import Place
+from kg.model.graph import Node
 from kg.model.revision import Commit
-from kg.model.vocabulary import PROSE_LABELS
+from kg.model.vocabulary import DESIGN_LABELS, PROSE_LABELS
 from kg.store.matching.patterns import TextPattern
 from kg.store.reader import GraphReader
 
@@ -27,6 +28,7 @@ _KINDS = {"document": "documents", "section": "documents", "adr": "documents", "
     "branch": "branches",
 }
 _RECENT_COMMITS, _ALL_COMMITS = 2000, 200_000
+_NAMED = ("Symbol", "File", "Route", "Package", *DESIGN_LABELS)
 _SECONDS = 10
 _WORD_BYTES = frozenset(byte for byte in range(256) if byte > 127 or chr(byte).isalnum() or chr(byte) == "_")
 
@@ -89,6 +91,8 @@ def search_everywhere(
 
     nodes = named(reader, text, scope) if wanted("results", "documents") else []
     names = [node for node in nodes if node.label not in PROSE_LABELS]
+    if wanted("results"):
+        names += _by_other_names(reader, text, scope, {node.id for node in names}, notes)
     names = of_kind(names, kind or None, text) if wanted("results") else []
     # Not one that only lies under a heading with the words.
     headed = [
@@ -133,6 +137,22 @@ def search_everywhere(
         [group for group, is_exact in leaders.items() if is_exact],
         notes,
     )
+
+
+def _by_other_names(
+    reader: GraphReader, text: str, scope: set[str] | None, known: set[str], notes: list[str]
+) -> list[Node]:
+    """What the confirmed facts in the text are about, and what has exactly one of their other names."""
+    expansion = expand(reader, text)
+    nodes = {node.id: node for node in (*expansion.about, *reader.nodes_named(expansion.terms))}
+    found = [
+        node
+        for id, node in nodes.items()
+        if id not in known and node.label in _NAMED and (scope is None or node.path in scope)
+    ]
+    if found:
+        notes.append("Widened by the confirmed facts " + ", ".join(fact.ref for fact in expansion.facts[:10]))
+    return sorted(found, key=lambda node: (node not in expansion.about, in_reading_order(node)))
 
 
 def _occurrences(
