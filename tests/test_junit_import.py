@@ -148,3 +148,17 @@ def test_a_bad_report_is_refused_and_records_nothing(tested, xml, message):
 def test_only_a_person_imports(tested):
     with called_by(Caller("agent", is_operator=False)), pytest.raises(Refused):
         imported(tested, suite(case()))
+
+
+@pytest.mark.parametrize(
+    ("row", "state"), [("keeps ", "failing"), ("a title that fits nothing", "inconclusive")]
+)
+def test_a_tables_odd_row_cannot_fail_unseen(project, row, state):
+    test = "test/calc.test.js::keeps %i"
+    require(project.write((SAMPLES / "node.txt").read_text()), [test])
+    rows = (("", "keeps 1"), ("<failure/>", row))
+    imported(
+        project,
+        suite(*(case(inner, "test/calc.test.js", f"calc v1.0 > add > {name}") for inner, name in rows)),
+    )
+    assert states(project) == {test: state}

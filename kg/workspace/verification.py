@@ -126,7 +126,7 @@ class VerificationOperations(ProofQuestions, TrustOperations):
             source = producer or importing.producer_of(self.root, paths)
             evidence = _brought("check", check, source, "test", *tested.verdict(), reader, digests)
             evidence, _ = keep_check(self._records, evidence, tested, list(tested.complaints()), "")
-        return self._recorded(evidence, at, [case.title for case in tested.unmatched], limit)
+        return self._recorded(evidence, at, tested.unmatched, limit)
 
     @operation(tool="evidence_details", example="kg evidence show ID")
     def evidence_show(

@@ -37,6 +37,7 @@ class Tool(Struct, frozen=True, forbid_unknown_fields=True):
     each: bool = False
     through: tuple[str, ...] = ()
     unless: tuple[str, ...] = ()
+    survivors: str = ""
     leaves: str = ""
     builds: bool = False
     check_only: bool = True

@@ -29,6 +29,7 @@ class Check(Struct, frozen=True):
     selects: str | None = None
     only: tuple[str, ...] = ()  # the test files that it is about, where it is not about all
     roots: tuple[str, ...] = ()  # globs from its folder: where a full run looks for tests, if not everywhere
+    survivors: str = ""
     leaves: str = ""
     builds: bool = False
     check_only: bool = True

@@ -136,6 +136,7 @@ class Project:
             tuple(glob.escape(prefix_of(each)) + tool.reports for each in homes if tool.reports),
             tool.selects,
             roots=self._testpaths(prefix) if first == "pytest" else (),
+            survivors=tool.survivors,
             leaves=tool.leaves,
             builds=tool.builds,
             check_only=tool.check_only,

@@ -34,6 +34,7 @@ from kg.store.records import Records
 
 MAX_COMPLAINTS = 10_000
 _MAX_FAILED_TESTS, _MAX_DETAILS, _MAX_MESSAGE, _OUTPUT_CHARACTERS = 200, 5, 2000, 8000
+_DOCTEST = re.compile(r"\.(rs|md) - .*\(line \d+\)$")  # it has no symbol
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 Key = tuple[str | None, str | None]  # a path and a qualified name: a name that is defined twice is one test
 
@@ -50,7 +51,12 @@ class Tested:
         self._reader, self._locator = reader, Locator(reader, root, prefix) if cases else None
         self._found = [(case, self._locator.find(case)) for case in cases] if self._locator else []
         self.counts = Counter(case.outcome for case in cases)
-        self.unmatched = [case for case, found in self._found if case.name and not _symbol(found)]
+        self._root = root + "/"
+        self.unmatched = [
+            case.title.removeprefix(self._root)
+            for case, found in self._found
+            if case.name and not _symbol(found) and not _DOCTEST.search(case.name)
+        ]
 
     def verdict(self) -> Verdict:
         summary = ", ".join(
@@ -67,13 +73,18 @@ class Tested:
             if case.outcome in (*FAILURES, "flaky"):
                 only = found[0] if len(found) == 1 else None
                 node = only and (only.test or only.holder)
-                path = node.path if node else only and only.path
+                path = (
+                    node.path if node else found[0].path if len({each.path for each in found}) == 1 else None
+                )
                 line = _line_in(case.message, path, node) if path else None
                 message = f"{case.name or case.title}: {case.message.strip() or case.outcome}"
                 yield Complaint(path, line, f"test-{case.outcome}", message, symbol=_symbol(found))
 
     def results(self) -> list[CaseResult]:
-        return [CaseResult(case.title, case.outcome, _symbol(found)) for case, found in self._found]
+        return [
+            CaseResult(case.title.removeprefix(self._root), case.outcome, _symbol(found))
+            for case, found in self._found
+        ]
 
     def evidence(self, check: Evidence, known: Collection[str]) -> Iterator[Evidence]:
         """For the tests that a criterion names, that failed, or that have evidence to replace.

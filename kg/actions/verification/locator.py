@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from kg.actions.verification.cases import Case
+from kg.actions.verification.cases import FAILURES, Case
 from kg.model.graph import Node, path_of
 from kg.model.testfiles import may_be_run
 from kg.store.reader import GraphReader
@@ -46,6 +46,7 @@ class Locator:
         self._by_ending: dict[str, list[str]] = defaultdict(list)
         for path in self._files:
             self._by_ending[posixpath.basename(path)].append(path)
+        self._paths: dict[str, list[str]] = {}
         self._bases: dict[str, list[Node]] = {}
 
     def find(self, case: Case) -> list[Found]:
@@ -53,7 +54,7 @@ class Locator:
         stated = case.file or (case.holder if self.paths(case.holder) else "")
         paths = self.paths(stated)
         if any(self._language(path) in _JS for path in paths):
-            return self._javascript(case, paths) or [Found(path) for path in paths]
+            return self._javascript(case, paths) or self._any_row(case, paths)
         found = self._python(case) or self._go(case) or self._rust(case) or self._by_class(case, paths)
         if not (found or stated):
             found = self._javascript(case, None)
@@ -62,7 +63,11 @@ class Locator:
 
     def paths(self, text: str) -> list[str]:
         """The files that a path may mean, which may be from another folder or another machine."""
-        path = posixpath.normpath(text.replace("\\", "/"))
+        if text not in self._paths:
+            self._paths[text] = self._paths_ending(posixpath.normpath(text.replace("\\", "/")))
+        return self._paths[text]
+
+    def _paths_ending(self, path: str) -> list[str]:
         named = self._by_ending.get(posixpath.basename(path), [])
         if path.startswith(self._root + "/"):
             return [each for each in named if each == path[len(self._root) + 1 :]]
@@ -207,7 +212,7 @@ class Locator:
                 title = _spaced(" ".join(each.name for each in (*self.holders(node), node)))
                 plain[title].append(node)
                 if _PLACEHOLDER.search(title):
-                    first, *middle, last = map(re.escape, _PLACEHOLDER.split(title))
+                    first, *middle, last = (re.escape(each.strip()) for each in _PLACEHOLDER.split(title))
                     # Atomic groups, so that many placeholders take no longer than one.
                     pattern = first + "".join(f"(?>.*?{each})" for each in middle) + ".*" + last
                     patterns[node.path].append((re.compile(pattern, re.DOTALL), node))
@@ -233,6 +238,14 @@ class Locator:
         # A row of a table that has the very title of another test must not hide its failure.
         rest = nodes if nodes and case.outcome == "passed" else [*nodes, *filled]
         return [Found(node.path or "", node) for node in here or rest] if case.name else []
+
+    def _any_row(self, case: Case, paths: Sequence[str]) -> list[Found]:
+        """A failure with an unknown title may be a row of any table in its file."""
+        tables = self._titles[1] if case.name and case.outcome in FAILURES else {}
+        return [
+            *map(Found, paths),
+            *(Found(path, node) for path in paths for _, node in tables.get(path, ())),
+        ]
 
 
 def _spaced(title: str) -> str:

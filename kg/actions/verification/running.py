@@ -26,6 +26,7 @@ from kg.store.reader import GraphReader
 from kg.store.records import Records
 
 _MAX_OUTPUT_BYTES = 200_000_000  # `go test` and cargo report every test there
+_TALLY_CHARACTERS = 5_000_000
 _NO_TESTS_COLLECTED = 5  # pytest's exit status
 
 # Syncs, and opens the work tree as it is now.
@@ -166,6 +167,11 @@ def _verdict(check: Check, outcome: runner.Outcome, tested: Tested, complaints: 
         return Verdict(
             "fail", f"exit status {outcome.status}" + f", with {verdict.summary}" * bool(tested.counts)
         )
+    if check.survivors:
+        if not (tallies := list(re.finditer(check.survivors, outcome.output[-_TALLY_CHARACTERS:]))):
+            return Verdict("inconclusive", "it did not say how many mutants survived")
+        survivors = sum(map(int, tallies[-1].groups()))
+        return Verdict("fail" if survivors else "pass", f"{counted(survivors, 'mutant')} survived")
     if outcome.truncated and check.reads in ("go", "cargo"):
         return Verdict("inconclusive", f"its output is over {_MAX_OUTPUT_BYTES:,} bytes")
     return verdict if complaints or check.reads in TEST_READERS else Verdict("pass", "exit status 0")

@@ -8,6 +8,7 @@ from kg.answers.proof.rollup import EvidenceItem
 from kg.answers.proof.status import ProofCounts
 from kg.answers.replies import Answer, Page
 from kg.model.evidence import Complaint
+from kg.model.text import counted
 
 
 class CheckRun(Struct):
@@ -110,7 +111,7 @@ class LanguageQuality(Struct):
     capabilities: list[Capability]
 
     def text(self) -> str:
-        lines = [f"{self.language} ({self.files:,} files)"]
+        lines = [f"{self.language} ({counted(self.files, 'file')})"]
         for state in ("declared", "available", "missing"):
             if cells := [_cell(each) for each in self.capabilities if each.state == state]:
                 lines.append(f"{state}: {', '.join(cells)}")
