@@ -17,7 +17,7 @@ from kg.answers.derived import files_of
 from kg.answers.ranking import Past
 from kg.answers.ranking.files import READ_FILES, WEIGHTS, measure, passage_signal
 from kg.answers.ranking.passages import Passages
-from kg.answers.ranking.signals import CANDIDATES, Signals
+from kg.answers.ranking.signals import CANDIDATES, Signals, candidates
 
 NAMES = Signals._fields
 # The tasks cannot tell these: they have no design files and no tests to change, and a named file must come first.
@@ -31,13 +31,15 @@ def observe(tree, tasks):
     with Workspace.open(tree) as workspace, workspace._reading(None) as [reader]:
         for number, task in enumerate(tasks):
             older = [(each["goal"].partition("\n")[0], each["files"]) for each in tasks[number + 1 :]]
-            for past in (Past(), Past(older)):
-                found = measure(reader, task["goal"], None, past)
+            goal, text, named, _, plain, _ = measure(reader, task["goal"], None, Past())
+            informed, _ = candidates(reader, goal, text, named, Past(older), None)
+            files = [files_of(reader)[path] for path in plain | informed]
+            passages = {file.ref: passage_signal(Passages(reader, file, text), text) for file in files}
+            for found in (plain, informed):
                 signals, needed = np.zeros((CANDIDATES, len(NAMES))), np.zeros(CANDIDATES)
-                for at, (path, each) in enumerate(found.signals.items()):
-                    passage = passage_signal(Passages(reader, files_of(reader)[path], found.text), found.text)
-                    signals[at], needed[at] = each._replace(passage=passage), path in task["files"]
-                yield signals, needed, np.arange(CANDIDATES) < len(found.signals), len(task["files"])
+                for at, (path, each) in enumerate(found.items()):
+                    signals[at], needed[at] = each._replace(passage=passages[path]), path in task["files"]
+                yield signals, needed, np.arange(CANDIDATES) < len(found), len(task["files"])
 
 
 def fit(signals, needed, exists, start, without=(), steps=3):
@@ -63,12 +65,14 @@ def fit(signals, needed, exists, start, without=(), steps=3):
 
 
 def judge(signals, needed, exists, count, weights):
-    """Whether all needed files are in the top five, and the reciprocal rank in the top ten, as `rank` orders."""
+    """In the order of `rank`: whether the top five have all, the reciprocal rank, and the log loss."""
     passage = signals[:, :, PASSAGE] * weights[PASSAGE]
     scores = signals @ weights - passage + ABSENT * ~exists
     scores += passage * (np.argsort(np.argsort(-scores, 1), 1) < READ_FILES)
     hits = np.take_along_axis(needed, np.argsort(-scores, 1), 1)
-    return np.stack([hits[:, :5].sum(1) == count, hits[:, :10].any(1) / (hits.argmax(1) + 1)], 1)
+    odds = np.exp(scores - scores.max(1, keepdims=True)) + 1e-30
+    loss = -(needed * np.log(odds / (odds + (odds * (1 - needed)).sum(1, keepdims=True)))).sum(1)
+    return np.stack([hits[:, :5].sum(1) == count, hits[:, :10].any(1) / (hits.argmax(1) + 1), loss], 1)
 
 
 def main(pairs):
@@ -83,9 +87,9 @@ def main(pairs):
     weights = fit(*data[:3], start, steps=14)
 
     def held_out(without=()):
-        results = np.zeros((len(rows), 2))
+        results = np.zeros((len(rows), 3))
         for left in range(len(names)):
-            fitted = fit(*(each[corpus != left] for each in data[:3]), weights, without, 4 if without else 3)
+            fitted = fit(*(each[corpus != left] for each in data[:3]), weights, without, 3)
             results[corpus == left] = judge(*(each[corpus == left] for each in data), fitted)
         return results
 
@@ -96,7 +100,7 @@ def main(pairs):
         )
 
     print("weights:", ", ".join(f"{name}={weight:.2f}" for name, weight in zip(NAMES, weights, strict=True)))
-    print(f"{'held out':22}  all@5    MRR  and with history")
+    print(f"{'held out':22}  all@5    MRR   loss  and with history")
     results = held_out()
     for at, name in enumerate(names):
         show(name, results[corpus == at])

@@ -2,7 +2,6 @@
 
 import hashlib
 
-import msgspec
 import pytest
 from shop import SHOP
 
@@ -184,28 +183,6 @@ def test_a_path_is_tried_from_the_present_folder_first(shop):
     shop.write({"web.py": ""})
     assert shop.run("-C", "shop", "outline", "web.py").stdout.startswith("shop/web.py ")
     assert shop.run("-C", "shop", "outline", "../web.py").stdout.startswith("web.py ")
-
-
-def test_context_has_files_source_tests_and_design(shop):
-    context = shop.kg.context("reject expired coupons")
-    assert context.files[0].path == "shop/prices.py"
-    assert (context.symbols[0].callers, context.readiness) == (["shop/cart.py::Cart.total"], "ready")
-    assert "coupon.expired" in context.symbols[0].source
-    assert "Money is counted in cents." in [note.summary for note in context.design]
-    assert shop.kg.context("fix `checkout` in web.py").tests == ["tests/test_web.py::test_checkout"]
-    assert shop.kg.context("zebra").readiness == "needs_target"
-
-
-@pytest.mark.parametrize("budget", [1000, 1001, 1400, 4000, 20_000])
-def test_context_obeys_its_budget_as_serialized(folder, budget):
-    body = "".join(f'    widget = "é\\t{n}" + widget{n % 9}()\n' for n in range(400))
-    folder.write(
-        {f"{'deep/' * 30}{n}.py": "".join(f"def widget{k}():\n{body}" for k in range(3)) for n in range(12)}
-    )
-    context = folder.kg.context("widget " + "word " * 3000, budget=budget)
-    assert max(len(msgspec.json.encode(context)), len(context.text().encode())) <= budget * 4
-    assert context.files
-    assert context.trimmed
 
 
 def test_pages_join_up_to_the_whole_list(folder):

@@ -4,11 +4,13 @@ import re
 from collections import Counter
 from functools import lru_cache
 from operator import add
+from typing import NamedTuple
 
 _WORD = re.compile(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[\x80-\xff]+")
 _SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 95 else 32 for byte in range(256))
 MAX_WORD_BYTES = 40
 _MAX_REMEMBERED = 60_000
+_ENTRY_FILES = ("__init__", "index", "mod")  # named by their folder
 
 _Cut = tuple[tuple[str, ...], tuple[str, ...]]
 
@@ -63,3 +65,20 @@ def _split(run: bytes) -> tuple[str, ...]:
 def _singular(written: bytes) -> str:
     word = written.decode(errors="replace").lower()
     return word[:-1] if len(word) > 3 and word[-1] == "s" and word[-2] not in "sui" else word
+
+
+class PathWords(NamedTuple):
+    folder: str
+    stem: str
+    in_name: tuple[str, ...]
+    in_folders: tuple[str, ...]  # and not in the name
+
+
+@lru_cache(maxsize=20_000)
+def path_words(path: str) -> PathWords:
+    folder, _, name = path.rpartition("/")
+    above, stem = folder, name.rpartition(".")[0] or name
+    if stem in _ENTRY_FILES and folder:
+        above, _, stem = folder.rpartition("/")
+    in_name, in_folders = (tuple(count_words(part.encode())) for part in (stem, above))
+    return PathWords(folder, stem, in_name, tuple(word for word in in_folders if word not in in_name))

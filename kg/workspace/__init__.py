@@ -7,6 +7,7 @@ from kg.workspace.context import ContextQuestions
 from kg.workspace.cypher import CypherQuestions
 from kg.workspace.design import DesignQuestions
 from kg.workspace.documents import DocumentImports
+from kg.workspace.evaluation import EvaluationQuestions
 from kg.workspace.facts import FactQuestions
 from kg.workspace.graph import GraphQuestions
 from kg.workspace.providers import ProviderOperations
@@ -22,6 +23,7 @@ class Workspace(
     ContextQuestions,
     DesignQuestions,
     SearchQuestions,
+    EvaluationQuestions,
     FactQuestions,
     DocumentImports,
     GraphQuestions,

@@ -1,22 +1,24 @@
 """What an agent needs before it edits."""
 
 from contextlib import suppress
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
 
-from kg.answers.context import BYTES_PER_TOKEN, Context, context
+from kg.answers.context import BYTES_PER_TOKEN, Context
 from kg.answers.context.software import Purpose, SoftwareContext, software_context
 from kg.answers.context.symbol import SymbolContext, symbol_context
 from kg.answers.design.scopes import files_in_scopes
-from kg.answers.ranking import Past, Ranking, rank
 from kg.model.errors import BadInput, KgError
 from kg.model.operation import operation
 from kg.model.revision import Revision
-from kg.repo.uncommitted import Committed
 from kg.store.reader import GraphReader
 from kg.workspace.arguments import At, Limit, Offset, Scope, Symbol
 from kg.workspace.revisions import Revisions
+
+if TYPE_CHECKING:
+    from kg.answers.ranking import Past, Ranking
+    from kg.repo.uncommitted import Committed
 
 Goal = Annotated[str, Meta(description="the task, in plain words", max_length=100_000)]
 Budget = Annotated[int, Meta(description="tokens; adapts if left out", ge=1000, le=10**6)]
@@ -26,14 +28,16 @@ _PAST_COMMITS = 300
 
 class ContextQuestions(Revisions):
     # Of the last commit that was asked about.
-    _past: tuple[str, Past] | None = None
-    _committed: Committed | None = None
+    _past: "tuple[str, Past] | None" = None
+    _committed: "Committed | None" = None
 
     @operation(tool="agent_context", example='kg context "reject expired coupons at checkout"')
     def context(
         self, goal: Goal, *, budget: Budget | None = None, scope: Scope | None = None, at: At | None = None
     ) -> Context:
         """Start here: the files, source, callers, tests and design rules that a task needs."""
+        from kg.answers.context.task import context
+
         with self._reading(at) as [reader]:
             return context(
                 reader,
@@ -70,12 +74,16 @@ class ContextQuestions(Revisions):
     def _affordable(self, budget: int) -> int:
         return min(budget, self._max_reply_bytes // BYTES_PER_TOKEN)
 
-    def _rank(self, reader: GraphReader, goal: str, scope: str | None) -> Ranking:
+    def _rank(self, reader: GraphReader, goal: str, scope: str | None) -> "Ranking":
+        from kg.answers.ranking import rank
+
         if not goal.strip():
             raise BadInput("Describe the task, as in: fix the rounding of discounts in checkout")
         return rank(reader, goal, files_in_scopes(reader, scope), self._past_of(reader.revision), scope)
 
-    def _past_of(self, revision: Revision) -> Past:
+    def _past_of(self, revision: Revision) -> "Past":
+        from kg.answers.ranking import Past
+
         if not revision.commit:
             return Past()
         if not self._past or self._past[0] != revision.commit:
@@ -87,6 +95,8 @@ class ContextQuestions(Revisions):
         return self._past[1]
 
     def _uncommitted(self, revision: Revision, paths: list[str]) -> list[str]:
+        from kg.repo.uncommitted import Committed
+
         if not (paths and self.has_checkout and revision.origin == "worktree" and revision.commit):
             return []
         if not self._committed or self._committed.commit != revision.commit:

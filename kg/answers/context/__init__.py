@@ -2,6 +2,5 @@
 
 from kg.answers.context.budget import BYTES_PER_TOKEN
 from kg.answers.context.reply import Context
-from kg.answers.context.task import context
 
-__all__ = ["BYTES_PER_TOKEN", "Context", "context"]
+__all__ = ["BYTES_PER_TOKEN", "Context"]

@@ -1,7 +1,7 @@
 """What a behaviour is meant to be and where it lives: its design, symbols, risks and neighbourhood."""
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
@@ -11,14 +11,17 @@ from kg.answers.context.surroundings import DesignNote, design_items, sections_m
 from kg.answers.design.state import Design, design_of, name_of
 from kg.answers.design.trace import Coverage, coverage, trace_of
 from kg.answers.proof.rollup import proofs_of
-from kg.answers.ranking import Ranking
 from kg.answers.replies import Answer, Item
 from kg.model.graph import Edge, Node
+from kg.model.scenarios import Intent
 from kg.model.text import counted, shorten
 from kg.model.vocabulary import PRECISIONS
 from kg.store.reader import GraphReader
 
-Purpose = Literal["modify", "locate", "understand", "impact", "refactor", "security", "history", "verify"]
+if TYPE_CHECKING:
+    from kg.answers.ranking import Ranking
+
+Purpose = Literal["modify", Intent]
 
 _RELATIONS = ("IMPLEMENTED_BY", "DEPENDS_ON", "CONSTRAINED_BY", "ACCEPTED_BY", "AFFECTS")
 _CODE_EDGES = ("CALLS", "HANDLES", "INHERITS", "IMPLEMENTS", "OVERRIDES", "REFERENCES", "MAY_CALL")
@@ -84,7 +87,9 @@ class SoftwareContext(Answer):
             yield "Nothing matches. Use other words, or search for a name."
 
 
-def software_context(reader: GraphReader, ranking: Ranking, intent: Purpose, budget: int) -> SoftwareContext:
+def software_context(
+    reader: GraphReader, ranking: "Ranking", intent: Purpose, budget: int
+) -> SoftwareContext:
     design, files = design_of(reader), [file for file, _ in ranking.files[:_MAX_FILES]]
     scored = [
         (weight * score, node)
@@ -111,7 +116,7 @@ def software_context(reader: GraphReader, ranking: Ranking, intent: Purpose, bud
     return reply
 
 
-def _related(reader: GraphReader, design: Design, item: Node, ranking: Ranking) -> RelatedItem:
+def _related(reader: GraphReader, design: Design, item: Node, ranking: "Ranking") -> RelatedItem:
     note, proof = DesignNote.of(item), proofs_of(reader).get(item.id)
     relations = [f"{label} {name_of(id)}" for label in _RELATIONS for id in design.targets([item.id], label)]
     return RelatedItem(

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 
 from kg.answers.design.state import Design, design_of
-from kg.answers.ranking.text import path_words
 from kg.model.graph import Node, file_id
 from kg.model.testfiles import is_test_case
 from kg.model.text import shorten
+from kg.model.words import path_words
 from kg.store.reader import GraphReader
 
 _TEST_DEPTH, _MAX_FRONTIER = 3, 30
@@ -79,6 +79,7 @@ def design_items(reader: GraphReader, nodes: Sequence[Node], named: Iterable[str
         return []
     found = dict.fromkeys(named)
     above = {*found, *design.sources(found, "ACCEPTED_BY")}
+    found.update(dict.fromkeys(design.targets(above, "IMPLEMENTED_BY")))
     for start in (sorted(above), *(design.components_of([node.id]) for node in nodes)):
         found.update(dict.fromkeys(_applying(design, start)))
     items = [design.items[id] for id in found if id in design.items]

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from msgspec.structs import asdict
 
+from kg.answers.calls import callers
 from kg.answers.context.surroundings import (
     DesignNote,
     design_items,
@@ -12,9 +13,11 @@ from kg.answers.context.surroundings import (
     test_files_importing,
     tests_calling,
 )
+from kg.answers.derived import files_of
 from kg.answers.naming import find_one
-from kg.answers.replies import Page, Window, in_reading_order
+from kg.answers.replies import Item, Page, Window, in_reading_order
 from kg.answers.source import Source, source
+from kg.model.errors import NotFound
 from kg.model.graph import Node
 from kg.store.reader import Direction, GraphReader
 
@@ -29,13 +32,16 @@ class SymbolContext(Source):
 
     callers: Page[str]
     callees: Page[str]
-    unresolved_calls: int  # with its name, which may be calls of it
+    possible_callers: int  # through dispatch, or with its name and no known target
     tests: Page[str]
     design: Page[DesignNote]
     documents: Page[str]
 
     def lines(self) -> Iterator[str]:
-        yield from super().lines()
+        if self.total_lines:
+            yield from super().lines()
+        else:
+            yield f"{self.symbol.text()}  {self.symbol.signature}\nThis store was pushed without source text."
         for heading, page, rest in (
             ("Callers", self.callers, "its callers"),
             ("Calls", self.callees, "its callees"),
@@ -44,11 +50,10 @@ class SymbolContext(Source):
         ):
             if page.items:
                 more = page.total - len(page.items)
-                yield f"{heading}: {', '.join(page.items)}" + f" and {more:,} more: ask for {rest}" * bool(
-                    more
-                )
-        if self.unresolved_calls:
-            yield f"Unresolved calls with this name: {self.unresolved_calls:,}"
+                ending = f" and {more:,} more: ask for {rest}" if more else ""
+                yield f"{heading}: {', '.join(page.items)}{ending}"
+        if self.possible_callers:
+            yield f"Possible callers: {self.possible_callers:,}; ask for its callers"
         yield from (note.text() for note in self.design.items)
         if more := self.design.total - len(self.design.items):
             yield f"… {more:,} more design items: ask for its software context"
@@ -57,7 +62,7 @@ class SymbolContext(Source):
 def symbol_context(reader: GraphReader, symbol: str, window: Window) -> SymbolContext:
     node = find_one(reader, symbol)
     each = Window(_MOST, 0, int(window.max_bytes * _LIST_SHARE))
-    text = source(reader, symbol, window._replace(max_bytes=window.max_bytes - _LISTS * each.max_bytes))
+    text = _source(reader, node, window._replace(max_bytes=window.max_bytes - _LISTS * each.max_bytes))
     nodes = [] if window.offset else [node]
 
     def linked(direction: Direction, *labels: str) -> list[Node]:
@@ -66,19 +71,30 @@ def symbol_context(reader: GraphReader, symbol: str, window: Window) -> SymbolCo
     def refs(found: list[Node]) -> Page[str]:
         return _cut(each.page(sorted(found, key=in_reading_order), lambda other: other.ref))
 
-    is_symbol = bool(nodes) and node.label == "Symbol"
-    sites = reader.sites_named([node.name]) if is_symbol else []
+    calls = callers(reader, node.id, each) if nodes and node.label == "Symbol" else None
     tests = (tests_calling(reader, node) or test_files_importing(reader, node.path or "")) if nodes else []
     return SymbolContext(
         **asdict(text),
         callers=refs(linked("in", "CALLS")),
         callees=refs(linked("out", "CALLS")),
-        unresolved_calls=sum(len(site.lines) for site in sites if site.is_call)
-        + len(linked("in", "MAY_CALL")),
+        possible_callers=calls.possible.total + calls.unresolved.total if calls else 0,
         tests=_cut(each.page(tests, str)),
         design=_cut(each.page(design_items(reader, nodes), DesignNote.of)),
         documents=_cut(each.page(sections_mentioning(reader, nodes), str)),
     )
+
+
+def _source(reader: GraphReader, node: Node, window: Window) -> Source:
+    """Empty in a store without source text, which still knows the rest."""
+    from kg.store.screening.reader import is_hidden
+
+    try:
+        return source(reader, node.id, window)
+    except NotFound:
+        if node.label != "Symbol" or is_hidden(reader, node.path):
+            raise
+    sha256 = files_of(reader)[node.path or ""].get("sha256")
+    return Source(reader.revision, Item.of(node), node.doc, sha256, node.line or 1, "", 0, None)
 
 
 def _cut(page: Page[T]) -> Page[T]:

@@ -37,13 +37,14 @@ _PLACE = re.compile(
 )
 # A JVM frame gives only the file's name, but its class gives the folders.
 _JVM_FRAME = re.compile(r"\bat (?:\S*/)?((?:[a-z]\w*\.)+)([\w$]+)\.([\w$<>]+)\((\w+\.\w+:\d+)\)")
-_TRACE_NOISE = re.compile(r"Traceback \(most recent call last\):|^\s*File (?=\")|, line \d+", re.MULTILINE)
+_TRACE_NOISE = re.compile(r"Traceback \(most recent call last\):|^[ \t]*File (?=\")", re.MULTILINE)
 _ABSOLUTE_FOLDERS = re.compile(r"(?<![\w.])/(?:[\w.@+-]+/)+(?=[\w.@+-]+\.[A-Za-z])")
 
 
 class Place(NamedTuple):
     path: str  # as written, which may be on another machine
     line: int | None
+    weight: float
 
 
 class Goal(NamedTuple):
@@ -65,7 +66,7 @@ class Goal(NamedTuple):
 def read_goal(text: str, synonyms: Iterable[str] = ()) -> Goal:
     text = re.sub(rf"\S{{{_MAX_RUN},}}", lambda run: run[0][:_MAX_RUN], text.strip())
     text = _JVM_FRAME.sub(_as_path, re.sub(r"\\+(?=[\w.@])", "/", text))
-    prose = _MEMBER_SIGN.sub(".", _ABSOLUTE_FOLDERS.sub(" ", _TRACE_NOISE.sub("", text))).strip()
+    prose = _prose(text)
     first, _, rest = prose.partition("\n")
     goal = Goal({}, {}, {}, {}, {}, _places(text), text)
     for part, weight in ((first, 1.0), ("; ".join(synonyms), _SYNONYM), (rest, _BODY)):
@@ -108,13 +109,31 @@ def _phrases(text: str) -> Iterator[str]:
             yield before[-1] + after[0]
 
 
+def _prose(text: str) -> str:
+    """Without the places of frames, whose words would favour the outer ones as much as the inner."""
+    if text.startswith("Traceback ("):  # its headline comes last
+        frames, _, error = text.rpartition("\n")
+        text = f"{error}\n{frames}"
+    text = _PLACE.sub(lambda place: f" {place['function'] or ''}" if place["line"] else place[0], text)
+    return _MEMBER_SIGN.sub(".", _ABSOLUTE_FOLDERS.sub(" ", _TRACE_NOISE.sub("", text))).strip()
+
+
 def _as_path(frame: re.Match[str]) -> str:
     package, owner, method, place = frame.groups()
     return f"at {owner.partition('$')[0]}.{method} /{package.replace('.', '/')}{place}"
 
 
 def _places(text: str) -> list[Place]:
-    found = [Place(each["path"], int(each["line"] or 0) or None) for each in _PLACE.finditer(text)]
+    headline = len(text.partition("\n")[0])
+    found = [
+        # Further down, a path with no line is often only an aside.
+        Place(
+            each["path"],
+            int(each["line"] or 0) or None,
+            1 if each["line"] or each.start() < headline else _BODY,
+        )
+        for each in _PLACE.finditer(text)
+    ]
     if re.search(r'File "[^"\n]+", line \d', text):  # Python alone prints the innermost frame last
         found.reverse()
     # Most dotted names look like paths too, and must not crowd out the frames.

@@ -13,7 +13,10 @@ from kg.model.graph import Node, path_of
 from kg.model.words import count_words
 from kg.store.reader import GraphReader
 
-_OUTER_FRAME = 0.6  # what each frame counts for, beside the one inside it
+_INNER_FRAME, _OUTER_FRAME = (
+    1.5,
+    0.6,
+)  # what a frame counts for: the innermost, and each beside the one inside it
 _INSTALLED = re.compile(r"-packages/|node_modules/|/lib/python|/pkg/mod/|/\.cargo/|/rustc/|/gems/|/go/src/")
 _DESIGN_TEXT = ("intent", "statement", "decision", "responsibilities")
 _MIN_DESIGN_MATCH = 0.3  # of the goal's words
@@ -37,11 +40,11 @@ def mentions(reader: GraphReader, goal: Goal, about: Iterable[Node]) -> Mentions
     by_name = defaultdict(list)
     for node in reader.nodes_named(file_names | {name.rpartition(".")[2] for name in goal.names}):
         by_name[node.label, node.name].append(node)
-    weight = 1.0
+    weight = _INNER_FRAME
     for place in goal.places:
         files = _files_at(place, by_name["File", place.path.rpartition("/")[2]])
         for file in files:
-            share = (weight if place.line else 1) / len(files)
+            share = (weight if place.line else place.weight) / len(files)
             found.paths[file.ref] = max(found.paths[file.ref], share)
             found.lines.setdefault(file.ref, []).extend([place.line] if place.line else [])
         if place.line and any(not file.is_test for file in files):

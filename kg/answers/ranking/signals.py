@@ -10,8 +10,9 @@ from kg.answers.derived import dependencies_of, files_of
 from kg.answers.ranking.goal import Goal
 from kg.answers.ranking.history import Past
 from kg.answers.ranking.mentions import Mentions
-from kg.answers.ranking.text import TextScores, path_words, rarity
+from kg.answers.ranking.text import TextScores, rarity
 from kg.model.graph import GUESS
+from kg.model.words import path_words
 from kg.store.reader import GraphReader
 
 CANDIDATES = 40
@@ -27,7 +28,7 @@ class Signals(NamedTuple):
     """What speaks for a file. The weights have the same shape, and a score is the sum of the products."""
 
     words: float  # BM25
-    coverage: float  # the share of the goal's words that it has
+    lead: float  # its place by the rough score, which keeps the best ahead where all scores are small
     identifiers: float  # it has the goal's identifiers
     phrases: float  # it has those, or identifiers that join the goal's words
     name: float  # the goal's words are in its name
@@ -39,6 +40,7 @@ class Signals(NamedTuple):
     neighbours: float  # it imports or calls other good candidates, or they it
     siblings: float  # its folder has other good candidates
     twin: float  # another good candidate has its name, as a header has
+    tested: float  # a test file with its name matches the goal well
     size: float
     aside: float  # it is an example, a page or a copy of other people's code
     test: float
@@ -57,7 +59,8 @@ def candidates(
     best = heapq.nsmallest(CANDIDATES, rough, key=lambda path: (-rough[path], path))
     if not best:
         return {}, 0
-    # What a candidate lends to those near it falls off quickly with its score.
+    # What a candidate lends to those near it falls off quickly with its score. It lends to itself too,
+    # or its own loan would put a neighbour ahead of it.
     lent = {path: math.exp(6 * (rough[path] / rough[best[0]] - 1)) for path in best if path not in text.tests}
     near, by_folder, by_stem = _near(reader, best, lent), defaultdict[str, float](float), defaultdict(list)
     for path, share in lent.items():
@@ -68,12 +71,13 @@ def candidates(
     paired = {path: text.joined.get(path, 0) + text.phrases.get(path, 0) for path in best}
     most_paired, versions = max(*paired.values(), 1), set(_VERSION.findall(goal.text.lower()))
     files, found = files_of(reader), {}
-    for path in best:
+    tested = _best_tests(text)
+    for place, path in enumerate(best):
         folder, stem, in_name, in_folders = path_words(path)
         in_version = bool(versions and versions.intersection(folder.split("/")))
         found[path] = Signals(
             words=text.words.get(path, 0) / whole**0.5,
-            coverage=text.covered.get(path, 0) / whole,
+            lead=1 / (place + 2),
             identifiers=text.joined.get(path, 0) / whole**0.5,
             phrases=paired[path] / most_paired,
             name=sum(text.path_weights.get(word, 0) for word in in_name) / rarest,
@@ -82,9 +86,13 @@ def candidates(
             folder=(sum(text.path_weights.get(word, 0) for word in in_folders) + in_version) / top,
             defines=min(named.definers.get(path, 0), 1.5),
             named=named.paths.get(path, 0),
-            neighbours=math.log1p(near.get(path, 0)),
-            siblings=math.log1p(by_folder[folder] - lent.get(path, 0)),
+            neighbours=math.log1p(near[path] + lent.get(path, 0)),
+            siblings=math.log1p(by_folder[folder]),
             twin=max((lent[other] for other in by_stem[stem] if other != path), default=0),
+            tested=next(
+                (1 / at for at, name in enumerate(tested, 1) if in_name and name.issuperset(in_name)), 0
+            )
+            * (path not in text.tests),
             size=math.log(text.lengths.get(path, 500) / 500),
             aside=bool(_ASIDE.search(path)) and path not in named.paths,
             test=files[path].is_test,
@@ -124,6 +132,12 @@ def _near(reader: GraphReader, best: list[str], lent: dict[str, float]) -> dict[
     return {
         path: sum(lent[seed] for seed in seeds if seed in uses[path] or path in uses[seed]) for path in best
     }
+
+
+def _best_tests(text: TextScores) -> list[set[str]]:
+    """The words in their names. Tests speak of behaviour, as a goal does."""
+    best = heapq.nsmallest(5, text.tests.intersection(text.words), key=lambda path: (-text.words[path], path))
+    return [set(path_words(path).in_name) for path in best]
 
 
 def _abbreviates(in_name: tuple[str, ...], goal: Goal) -> float:

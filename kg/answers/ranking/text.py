@@ -2,22 +2,18 @@
 
 import math
 from collections import defaultdict
-from functools import lru_cache
 from typing import NamedTuple
 
 from kg.answers.ranking.goal import Goal, forms_of
-from kg.model.words import words_and_pairs
 from kg.store.reader import GraphReader
 
 _K1, _B = 2.0, 0.75  # BM25's; code repeats its words more than prose does
-_ENTRY_FILES = ("__init__", "index", "mod")  # named by their folder
 
 
 class TextScores(NamedTuple):
     """By path, but for `weights`."""
 
     words: dict[str, float]  # BM25
-    covered: dict[str, float]  # the worth of the goal's words that a file has at all
     joined: dict[str, float]
     phrases: dict[str, float]
     in_path: dict[str, float]
@@ -43,8 +39,8 @@ def text_scores(reader: GraphReader, goal: Goal) -> TextScores:
     files = max(len(lengths) - len(tests), 1)
     mean = (sum(lengths.values()) - sum(map(lengths.__getitem__, tests))) / files
     per_word = _K1 * _B / max(mean, 1) if mean else 0
-    words, covered, joined, phrases, in_path = (defaultdict[str, float](float) for _ in range(5))
-    found = TextScores(words, covered, joined, phrases, in_path, {}, {}, {}, lengths, tests, files)
+    words, joined, phrases, in_path = (defaultdict[str, float](float) for _ in range(4))
+    found = TextScores(words, joined, phrases, in_path, {}, {}, {}, lengths, tests, files)
 
     def worth(paths: dict[str, int] | set[str]) -> float:
         return rarity(max(len(paths) - len(tests.intersection(paths)), 1), files)
@@ -56,7 +52,6 @@ def text_scores(reader: GraphReader, goal: Goal) -> TextScores:
             most = value * goal.repeats[word] * (_K1 + 1)
             for path, count in counts.items():
                 words[path] += most * count / (count + _K1 * (1 - _B) + per_word * lengths[path])
-                covered[path] += value
     for pairs, scores in ((goal.joined, joined), (goal.phrases, phrases)):
         for pair, weight in pairs.items():
             value = weight * worth(index.counts[pair])
@@ -73,20 +68,3 @@ def text_scores(reader: GraphReader, goal: Goal) -> TextScores:
 def _merged(counts: list[dict[str, int]]) -> dict[str, int]:
     first, *others = sorted(counts, key=len, reverse=True)
     return first | {path: first.get(path, 0) + count for other in others for path, count in other.items()}
-
-
-class PathWords(NamedTuple):
-    folder: str
-    stem: str
-    in_name: tuple[str, ...]
-    in_folders: tuple[str, ...]  # and not in the name
-
-
-@lru_cache(maxsize=20_000)
-def path_words(path: str) -> PathWords:
-    folder, _, name = path.rpartition("/")
-    above, stem = folder, name.rpartition(".")[0] or name
-    if stem in _ENTRY_FILES and folder:
-        above, _, stem = folder.rpartition("/")
-    in_name, in_folders = (tuple(words_and_pairs(part.encode())[0]) for part in (stem, above))
-    return PathWords(folder, stem, in_name, tuple(word for word in in_folders if word not in in_name))
