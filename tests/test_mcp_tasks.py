@@ -13,6 +13,7 @@ import psutil
 import pytest
 from mcp import Client, MCPError, Method, StdioServerParameters
 from mcp.client.extension import ClientExtension, ResultClaim
+from proving import executors, script
 from servers import EXTENDED_KG, served
 from shop import SHOP
 from support import Project
@@ -226,4 +227,20 @@ def test_verifying_waits_for_the_operator_and_cancelling_it_ends_the_tests(proje
         assert not psutil.pid_exists(int(os.readlink(started)))
 
     with served(project, PATH=os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]) as server:
+        server.talk(conversation, **taking_tasks())
+
+
+def test_stages_run_as_a_task_once_a_person_has_approved_them(project):
+    executors(project, script("canary", "pass", "runtime_canary"))
+
+    async def conversation(client):
+        async def run():
+            state = await until(client, await start(client, "verification_execute_stages"))
+            return state.result["content"][0]["text"]
+
+        assert "A person must approve" in await run()
+        project.kg.trust_approve([each.id for each in project.kg.trust().requests.items])
+        assert "pass: canary" in await run()
+
+    with served(project, KG_HOME=os.environ["KG_HOME"]) as server:
         server.talk(conversation, **taking_tasks())

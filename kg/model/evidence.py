@@ -81,7 +81,7 @@ class Fix(Struct, frozen=True):
     safe: bool  # its tool holds that it keeps the meaning
 
 
-class Complaint(Struct, frozen=True, omit_defaults=True):
+class Complaint(Struct, frozen=True):
     """A failed test, or one message of a compiler or linter."""
 
     path: str | None  # from the root, if it is in the repository
