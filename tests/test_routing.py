@@ -19,6 +19,7 @@ callers: who calls X | Who calls X? | what calls X | which functions call X | wh
   | does anything call X | how many places call X | what else uses X in this repo | tell me where X is used
   | WHO CALLS X | what code relies on X | which files import X | list functions that call X | who still uses X
   | whats calling X | where does X get called | who invokes X | I'd like to know who calls X | call sites of X
+  | anyone using X | what are all the places that use X | in which files is X used
 callers/used: is X used | is X still used anywhere | do we still use X | check if X is used | is X ever called
 callers/unused: why is X never called | why is X unused | X is dead code, right | nobody calls X, right
   | why does nothing use X | is X dead code | why isn't X used | X isn't used anywhere
@@ -32,23 +33,27 @@ impact: what breaks if I change X | what will break if we modify X | what would 
   | which tests fail if I change X | what do I need to update if I change X | how risky is it to modify X
   | what breaks when X is removed | would changing X break anything | who is affected if I edit X
   | what would be impacted by modifying X | what gets affected if I change X
+  | if X is removed what fails | what depends on X and might break
 refactor: can I delete X | is it safe to remove X | how do I rename X | can X be removed | is X safe to delete
   | can we rename X to Z | how to split X
 relation: does X depend on Y | does X call Y | does X use Y | does X import Y | is Y used by X | is Y called from X
   | can X reach Y | is there a path from X to Y | does X indirectly depend on Y | is X dependent on Y
   | is Y a dependency of X | does X rely on Y | how does X use Y | does X inherit from Y | is X a subclass of Y
   | tell me whether X depends on Y | how are X and Y related | does X ever call Y | is Y reachable from X
+  | is X using Y | does X have a dependency on Y
 relation/linked: why does X call Y | X depends on Y, right | why does X depend on Y
 relation/unlinked: why doesn't X call Y | X doesn't use Y, right | why does X not import Y | X never calls Y
 dependencies: what does X depend on | dependencies of X | which modules does X import | tell me what X depends on
 where: where is X | where is X defined | where's X | which file defines X | find the definition of X
   | where can I find X | in which file is X declared | tell me where X is defined | does X exist | where does X live
+  | show me X definition
 defined_in: is X defined in Y | X is defined in Y, right
 explain: what is X | what does X do | explain X | how does X work | tell me about X | what's X for | X
   | what is the purpose of X | explain how X works | what does X return | tell me what X does | how do I use X
 members: what methods does X have | what's in X | list the methods of X
 tested: is X tested | which tests cover X | tests for X | does X have tests | is X proven | does X pass
   | are there any tests for X | what tests should I run if I change X | how is X tested | is X covered by tests
+  | is there test coverage for X
 tested/untested: why is X untested | why isn't X tested | X has no tests, right
 tested/failing: why does X fail | why is X failing
 history: who wrote X | when was X added | who last changed X | history of X | when did X last change
@@ -59,11 +64,14 @@ implemented-: what is implemented here | What's implemented? | what does this pr
   | give me an overview | describe the architecture | what features are implemented | what has been built so far
   | how is the code organized | what does this workspace implement | what are the main components | what is this
   | summarize this codebase | what's in this repository | what does it do
+  | what functionality does this repo provide
 missing-: what is missing | what's missing here | what is not implemented yet | what's left to do | any gaps
   | what are we missing | is anything missing | which features are missing | are there any TODOs | what isn't done
+  | what still needs to be done | what functionality is missing
 priorities-: what should we fix first | what should I work on next | what needs fixing | what is broken
   | what are the biggest problems | what to fix first | what's the top priority | what should be fixed first
   | what's wrong with this code | what is the most important thing to fix | where should we start fixing
+  | what's most urgent | which bug should I fix first | what do you recommend we fix first | what's next
 commands-: which commands are available | what commands can I run | list the commands | what scripts are there
   | what can I run | how do I build this | available commands | what are the make targets | how to run it
   | what commands does this project have | show all CLI commands

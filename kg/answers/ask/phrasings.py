@@ -38,6 +38,27 @@ WORDS = {
 # A form, what the question takes for granted, and its wordings. The first that fits the whole question wins.
 RULES = (
     (
+        "priorities",
+        "",
+        r"(?:what|which)\b.{0,40} (?:fix|fixed|tackle|address|work on) (?:first|next)"
+        r"|what is (?:next|(?:the )?most (?:urgent|pressing)(?: \w+)?)",
+    ),
+    (
+        "missing",
+        "",
+        r"what (?:still )?(?:needs|remains) to be (?:done|implemented|built)|what functionality is missing",
+    ),
+    ("implemented", "", r"what (?:functionality|capabilities) (?:does|do) HERE (?:provide|have|offer)"),
+    ("commands", "", r"how are (?:the )?(?P<subject>tests) run"),
+    ("impact", "", r"if {A} (?:is |are )?(?:CHANGE),? what\b.*"),
+    ("impact", "", r"what (?:USES) {A} and (?:WILL) (?:HURT)"),
+    ("tested", "", r"is there (?:any )?test coverage (?:for|of) {A}"),
+    ("callers", "", r"(?:any\w+ |(?:what are )?(?:all )?(?:the )?places (?:that|which) )(?:USES) {A}"),
+    ("callers", "", r"in (?:which|what) \w+ (?:ARE) {A} (?:USED)"),
+    ("relation", "", r"(?:is|are) {A} (?P<verb>using|calling|importing|depending on) {B}"),
+    ("relation", "", r"(?:does|do) {A} have (?:a |any )?(?P<verb>dependenc)(?:y|ies) on {B}"),
+    ("where", "", r"(?P<subject>\S+?)(?:'s)? definition"),
+    (
         "commands",
         "",
         r"(?:(?:what|which) (?:are )?)?(?:the )?(?:available |cli |make |npm |build )*"

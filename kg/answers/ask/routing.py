@@ -57,8 +57,8 @@ _INDIRECT = (
         r"^(where|when|why) (?!(?:is|are|was|were|does|do|did|has)\b)(.{1,200}?) (is|are|was|were)\b",
         r"\1 \3 \2",
     ),
-    (r"^(?:if|whether) (?!(?:i|we|you)\b)(.{1,200}?) (is|are)\b", r"\2 \1"),
-    (r"^(?:if|whether) (?!(?:i|we|you)\b)", "does "),
+    (r"^(?:if|whether) (?!(?:i|we|you)\b|.*\bwhat\b)(.{1,200}?) (is|are)\b", r"\2 \1"),
+    (r"^(?:if|whether) (?!(?:i|we|you)\b|.*\bwhat\b)", "does "),
     (
         r"^(what|how) (?!(?:is|does|do|else)\b)(.{1,200}?) (call|work|depend(?=s on)|do(?=es))e?s( on)?$",
         r"\1 does \2 \3\4",

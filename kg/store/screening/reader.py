@@ -220,9 +220,7 @@ class ScreenedReader:
             has_secret = redact(text) is not text
             for at in batch:
                 node = found[at]
-                if node.label == "Evidence" and (shown := self._evidence(node)) != node:
-                    found[at] = self._redacted(shown)
-                elif self.hides(node.path):
+                if self.hides(node.path):
                     found[at] = self._hidden(node)
                 elif self.rules and node.extra and node.label in _RECORDED:
                     found[at] = self._redacted(self._recorded(node))
@@ -231,15 +229,6 @@ class ScreenedReader:
                 else:
                     clean.add(node.id)
         return found
-
-    def _evidence(self, node: Node) -> Node:
-        """It has no path of its own, and may name a hidden test or quote its failure."""
-        extra = dict(node.extra or {})
-        if node.kind == "test" and self.hides(extra["subject"].partition("::")[0]):
-            extra.update(subject=self._id("symbol:" + extra["subject"]).partition(":")[2], summary=HIDDEN)
-        if details := extra.get("details"):
-            extra["details"] = [HIDDEN if self.hides(each.partition(":")[0]) else each for each in details]
-        return replace(node, extra=extra)
 
     def _hidden(self, node: Node) -> Node:
         extra = node.extra and {
@@ -263,6 +252,8 @@ class ScreenedReader:
         if "::" in subject and self.hides(subject.partition("::")[0]):
             subject = self._id(f"symbol:{subject}").partition(":")[2]
             extra |= {name: _each_text(extra[name], lambda _: HIDDEN) for name in _OUTPUT if extra.get(name)}
+        if details := extra.get("details"):  # each starts with its place, if it has one
+            extra["details"] = [HIDDEN if self.hides(each.partition(":")[0]) else each for each in details]
         extra = without_ignored(extra, self, ran_code=any(map(extra.get, _OUTPUT)))
         return replace(node, extra=extra | ({"subject": subject} if subject else {}))
 
