@@ -53,5 +53,5 @@
 
 - id: tools
   name: Benchmarks and examples
-  depends_on: [answers, ingest, model, workspace]
+  depends_on: [answers, ingest, model, store, workspace]
   implementation: [{kind: glob, path: bench}, {kind: glob, path: examples}, {kind: glob, path: tools}]
