@@ -14,10 +14,10 @@ import numpy as np
 
 from kg import Workspace
 from kg.answers.derived import files_of
-from kg.answers.ranking import Past
+from kg.answers.ranking import activity_of
 from kg.answers.ranking.files import READ_FILES, WEIGHTS, measure, passage_signal
 from kg.answers.ranking.passages import Passages
-from kg.answers.ranking.signals import CANDIDATES, Signals, candidates
+from kg.answers.ranking.signals import CANDIDATES, Signals
 
 NAMES = Signals._fields
 # The tasks cannot tell these: they have no design files and no tests to change, and a named file must come first.
@@ -30,16 +30,14 @@ def observe(tree, tasks):
     """For each asking: the candidates' signals, which are needed, which exist, and how many files are needed."""
     with Workspace.open(tree) as workspace, workspace._reading(None) as [reader]:
         for number, task in enumerate(tasks):
-            older = [(each["goal"].partition("\n")[0], each["files"]) for each in tasks[number + 1 :]]
-            goal, text, named, _, plain, _ = measure(reader, task["goal"], None, Past())
-            informed, _ = candidates(reader, goal, text, named, Past(older), None)
-            files = [files_of(reader)[path] for path in plain | informed]
-            passages = {file.ref: passage_signal(Passages(reader, file, text), text) for file in files}
-            for found in (plain, informed):
-                signals, needed = np.zeros((CANDIDATES, len(NAMES))), np.zeros(CANDIDATES)
-                for at, (path, each) in enumerate(found.items()):
-                    signals[at], needed[at] = each._replace(passage=passages[path]), path in task["files"]
-                yield signals, needed, np.arange(CANDIDATES) < len(found), len(task["files"])
+            activity = activity_of(each["files"] for each in tasks[number + 1 :])
+            found = measure(reader, task["goal"], None, activity)
+            signals, needed = np.zeros((CANDIDATES, len(NAMES))), np.zeros(CANDIDATES)
+            for at, (path, each) in enumerate(found.signals.items()):
+                passage = passage_signal(Passages(reader, files_of(reader)[path], found.text), found.text)
+                signals[at], needed[at] = each._replace(passage=passage), path in task["files"]
+            for own in (signals * (np.array(NAMES) != "activity"), signals):
+                yield own, needed, np.arange(CANDIDATES) < len(found.signals), len(task["files"])
 
 
 def fit(signals, needed, exists, start, without=(), steps=3):

@@ -148,10 +148,11 @@ def test_tests_and_examples_come_after_their_equals_unless_named(folder):
 
 def test_history_tells_equals_apart_and_belongs_to_the_revision(project):
     first = project.write(twins("aa.py", "mm.py", "zz.py")).commit()
-    for path, subject in (("zz.py", "Wait longer on throttling"), ("mm.py", "Rename a local")):
-        project.replace(path, "1", "2").git("commit", "-qam", subject)
-    assert paths(project, "retry limit on throttling") == ["zz.py", "mm.py", "aa.py"]
-    assert paths(project, "retry limit on throttling", at=first) == ["aa.py", "mm.py", "zz.py"]
+    for path in ("mm.py", "zz.py", "zz.py", "zz.py"):
+        project.write({path: (project.root / path).read_text() + "\n"}).commit()
+    project.write({f"bulk/{n}.txt": "" for n in range(30)}).replace("aa.py", "1", "2").commit()
+    assert paths(project, "retry limit")[0] == "zz.py"
+    assert paths(project, "retry limit", at=first) == ["aa.py", "mm.py", "zz.py"]
 
 
 @pytest.mark.parametrize("goal", ["implement REQ-1.", "AC-1 fails", "items do not add up"])

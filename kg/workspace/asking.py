@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
 from msgspec.structs import replace
@@ -16,6 +16,7 @@ from kg.model.caller import called_by, caller
 from kg.model.errors import Ambiguous, BadInput, KgError, NotFound
 from kg.model.operation import operation
 from kg.model.revision import EMPTY, WORK_TREE, Commit, Revision
+from kg.model.scenarios import Intent
 from kg.store.reader import GraphReader
 from kg.workspace.architecture import ArchitectureQuestions
 from kg.workspace.arguments import At, Base, Target, text
@@ -23,7 +24,6 @@ from kg.workspace.arguments import At, Base, Target, text
 if TYPE_CHECKING:
     from kg.answers.ask.routing import Route
 
-Intent = Literal["locate", "understand", "impact", "refactor", "security", "history", "verify"]
 Handle = Annotated[str, Meta(description="as it was given", max_length=20_000)]
 
 _STYLE_COMMITS, _MAX_COMMITS, _SYMBOL_COMMITS = 10, 100, 100

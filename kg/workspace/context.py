@@ -17,7 +17,7 @@ from kg.workspace.arguments import At, Limit, Offset, Scope, Symbol
 from kg.workspace.revisions import Revisions
 
 if TYPE_CHECKING:
-    from kg.answers.ranking import Past, Ranking
+    from kg.answers.ranking import Activity, Ranking
     from kg.repo.uncommitted import Committed
 
 Goal = Annotated[str, Meta(description="the task, in plain words", max_length=100_000)]
@@ -28,7 +28,7 @@ _PAST_COMMITS = 300
 
 class ContextQuestions(Revisions):
     # Of the last commit that was asked about.
-    _past: "tuple[str, Past] | None" = None
+    _activity: "tuple[str, Activity] | None" = None
     _committed: "Committed | None" = None
 
     @operation(tool="agent_context", example='kg context "reject expired coupons at checkout"')
@@ -79,20 +79,19 @@ class ContextQuestions(Revisions):
 
         if not goal.strip():
             raise BadInput("Describe the task, as in: fix the rounding of discounts in checkout")
-        return rank(reader, goal, files_in_scopes(reader, scope), self._past_of(reader.revision), scope)
+        return rank(reader, goal, files_in_scopes(reader, scope), self._activity_at(reader.revision), scope)
 
-    def _past_of(self, revision: Revision) -> "Past":
-        from kg.answers.ranking import Past
+    def _activity_at(self, revision: Revision) -> "Activity":
+        from kg.answers.ranking import activity_of
 
         if not revision.commit:
-            return Past()
-        if not self._past or self._past[0] != revision.commit:
+            return {}
+        if not self._activity or self._activity[0] != revision.commit:
             log = []
             with suppress(KgError):  # a partial clone lacks the trees of earlier commits
                 log = self._log(revision, _PAST_COMMITS)
-            commits = ((commit.subject, [file.path for file in files]) for commit, files in log)
-            self._past = revision.commit, Past(commits)
-        return self._past[1]
+            self._activity = revision.commit, activity_of([file.path for file in files] for _, files in log)
+        return self._activity[1]
 
     def _uncommitted(self, revision: Revision, paths: list[str]) -> list[str]:
         from kg.repo.uncommitted import Committed

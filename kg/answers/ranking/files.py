@@ -7,7 +7,7 @@ from typing import NamedTuple
 from kg.answers.derived import files_of
 from kg.answers.facts import expand
 from kg.answers.ranking.goal import Goal, read_goal
-from kg.answers.ranking.history import Past
+from kg.answers.ranking.history import Activity
 from kg.answers.ranking.mentions import Mentions, mentions
 from kg.answers.ranking.passages import Passages, Ranked, load_symbols
 from kg.answers.ranking.signals import Signals, candidates
@@ -17,27 +17,25 @@ from kg.store.reader import GraphReader
 
 # bench/ranking.py fits these, and shows what each is worth on a corpus that it was not fitted on.
 WEIGHTS = Signals(
-    words=0.33,
-    lead=0.87,
-    identifiers=1.06,
-    phrases=1.34,
-    name=0.99,
-    rare_name=2.63,
-    short_name=1.23,
-    folder=8.84,
-    defines=1.50,
+    words=0.29,
+    lead=1.45,
+    identifiers=1.04,
+    phrases=1.29,
+    name=1.38,
+    short_name=1.15,
+    folder=8.72,
+    defines=1.31,
     named=4.00,
-    neighbours=1.19,
-    siblings=0.70,
-    twin=0.89,
-    tested=0.76,
-    size=0.16,
-    aside=-2.71,
+    neighbours=1.21,
+    siblings=0.73,
+    twin=0.91,
+    tested=0.81,
+    size=0.14,
+    aside=-2.73,
     test=-4.00,
     design=3.00,
-    alike=0.89,
-    activity=0.49,
-    passage=1.01,
+    activity=0.64,
+    passage=1.00,
 )
 READ_FILES = 8  # the best candidates, whose source is searched for a passage
 _OPENED_FILES = 3  # the best files, whose symbols are ranked
@@ -66,11 +64,11 @@ def rank(
     reader: GraphReader,
     goal: str,
     scope: set[str] | None,
-    past: Past | None = None,
+    activity: Activity | None = None,
     scope_names: str | None = None,
 ) -> Ranking:
     """`scope` holds the paths to choose from. `scope_names` chooses among the facts."""
-    found, files = measure(reader, goal, scope, past or Past(), scope_names), files_of(reader)
+    found, files = measure(reader, goal, scope, activity or {}, scope_names), files_of(reader)
     scores = {path: float(sum(map(mul, WEIGHTS, signals))) for path, signals in found.signals.items()}
     passages = {path: Passages(reader, files[path], found.text) for path in _in_order(scores)[:READ_FILES]}
     for path, each in passages.items():
@@ -91,12 +89,18 @@ def rank(
 
 
 def measure(
-    reader: GraphReader, words: str, scope: set[str] | None, past: Past, scope_names: str | None = None
+    reader: GraphReader,
+    words: str,
+    scope: set[str] | None,
+    activity: Activity,
+    scope_names: str | None = None,
 ) -> Measured:
     expansion = expand(reader, words, scope_names)
     goal = read_goal(words, expansion.terms)
     text, named = text_scores(reader, goal), mentions(reader, goal, expansion.about)
-    return Measured(goal, text, named, expansion.facts, *candidates(reader, goal, text, named, past, scope))
+    return Measured(
+        goal, text, named, expansion.facts, *candidates(reader, goal, text, named, activity, scope)
+    )
 
 
 def passage_signal(passages: Passages, text: TextScores) -> float:

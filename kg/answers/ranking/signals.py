@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from kg.answers.derived import dependencies_of, files_of
 from kg.answers.ranking.goal import Goal
-from kg.answers.ranking.history import Past
+from kg.answers.ranking.history import Activity
 from kg.answers.ranking.mentions import Mentions
 from kg.answers.ranking.text import TextScores, rarity
 from kg.model.graph import GUESS
@@ -32,7 +32,6 @@ class Signals(NamedTuple):
     identifiers: float  # it has the goal's identifiers
     phrases: float  # it has those, or identifiers that join the goal's words
     name: float  # the goal's words are in its name
-    rare_name: float  # and they are rare in code
     short_name: float  # its name abbreviates a word of the goal
     folder: float
     defines: float  # a symbol that the goal spells out
@@ -45,17 +44,20 @@ class Signals(NamedTuple):
     aside: float  # it is an example, a page or a copy of other people's code
     test: float
     design: float  # it implements a design item that the goal names or matches
-    alike: float  # commits like the goal changed it
-    activity: float
+    activity: float  # recent commits changed it
     passage: float = 0  # the goal's words stand close together in it; needs source
 
 
 def candidates(
-    reader: GraphReader, goal: Goal, text: TextScores, named: Mentions, past: Past, scope: set[str] | None
+    reader: GraphReader,
+    goal: Goal,
+    text: TextScores,
+    named: Mentions,
+    activity: Activity,
+    scope: set[str] | None,
 ) -> tuple[dict[str, Signals], int]:
     """The best by a rough score, with their signals; and how many files match at all."""
-    alike = past.alike(goal)
-    rough = _rough_scores(text, named, alike, scope)
+    rough = _rough_scores(text, named, scope)
     best = heapq.nsmallest(CANDIDATES, rough, key=lambda path: (-rough[path], path))
     if not best:
         return {}, 0
@@ -81,7 +83,6 @@ def candidates(
             identifiers=text.joined.get(path, 0) / whole**0.5,
             phrases=paired[path] / most_paired,
             name=sum(text.path_weights.get(word, 0) for word in in_name) / rarest,
-            rare_name=sum(text.weights.get(word, 0) for word in in_name) / whole,
             short_name=_abbreviates(in_name, goal),
             folder=(sum(text.path_weights.get(word, 0) for word in in_folders) + in_version) / top,
             defines=min(named.definers.get(path, 0), 1.5),
@@ -97,15 +98,12 @@ def candidates(
             aside=bool(_ASIDE.search(path)) and path not in named.paths,
             test=files[path].is_test,
             design=named.designed.get(path, 0),
-            alike=alike.get(path, 0) ** 0.5,
-            activity=math.log1p(past.activity.get(path, 0)),
+            activity=math.log1p(activity.get(path, 0)),
         )
     return found, len(rough)
 
 
-def _rough_scores(
-    text: TextScores, named: Mentions, alike: dict[str, float], scope: set[str] | None
-) -> dict[str, float]:
+def _rough_scores(text: TextScores, named: Mentions, scope: set[str] | None) -> dict[str, float]:
     scores = defaultdict(float, text.words)
     for others, weight in ((text.joined, 1.0), (text.phrases, 0.7), (text.in_path, 0.8)):
         for path, score in others.items():
@@ -116,8 +114,6 @@ def _rough_scores(
     for others, weight in ((named.paths, 1.0), (named.definers, 0.5), (named.designed, 1.0)):
         for path, share in others.items():
             scores[path] += weight * top * share
-    for path in alike.keys() & scores.keys():
-        scores[path] += 0.5 * top * min(alike[path] ** 0.5, 1)
     lengths = text.lengths
     return {
         path: score + 0.05 * top * math.log(lengths.get(path, 500))
