@@ -1,5 +1,6 @@
 import pytest
 from browser import chromium, page  # noqa: F401  fixtures
+from planning import bank  # noqa: F401
 from proving import trusting  # noqa: F401
 from support import Project
 from team import opened_store

@@ -77,7 +77,7 @@ QUESTIONS = {
     "facts_query": [{"text": "basket"}],
 }  # fmt: skip
 # They are about the checkout or the store itself.
-APART = {"index", "history", "log", "trust", "store_list"}
+APART = {"plans", "plan_status", "approvals", "index", "history", "log", "trust", "store_list"}
 
 
 @pytest.fixture(scope="module")

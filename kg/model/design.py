@@ -15,6 +15,8 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
+from kg.model.evidence import Depth, Stage
+from kg.model.plans import CheckDimension, Role
 from kg.model.vocabulary import CONVENTIONS
 
 MAX_PATH_LENGTH = 1024
@@ -170,12 +172,28 @@ class Conventions(Record):
     max_folder_files: PositiveInt = CONVENTIONS["max_folder_files"]
 
 
+class LevelPolicy(Record):
+    depth: Depth | None = None
+    checks: list[CheckDimension] | None = None
+    stages: list[Stage] | None = None
+    reviewers: list[Role] | None = None
+    human_approval: bool | None = None
+
+
+class Policies(Record):
+    low: LevelPolicy | None = None
+    medium: LevelPolicy | None = None
+    high: LevelPolicy | None = None
+    critical: LevelPolicy | None = None
+
+
 class Project(Versioned):
     name: Text
     description: str | None = None
     ignore: list[Ignored] = []
     scopes: list[Scope] = []
     conventions: Conventions | None = None
+    verification: Policies | None = None
 
 
 class Product(Versioned):

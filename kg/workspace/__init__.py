@@ -10,12 +10,12 @@ from kg.workspace.documents import DocumentImports
 from kg.workspace.evaluation import EvaluationQuestions
 from kg.workspace.facts import FactQuestions
 from kg.workspace.graph import GraphQuestions
+from kg.workspace.plans import PlanOperations
 from kg.workspace.providers import ProviderOperations
 from kg.workspace.screening import Screening
 from kg.workspace.search import SearchQuestions
 from kg.workspace.semantic import SemanticOperations
 from kg.workspace.team import TeamQuestions
-from kg.workspace.verification import VerificationOperations
 
 
 class Workspace(
@@ -32,7 +32,7 @@ class Workspace(
     CypherQuestions,
     TeamQuestions,
     SemanticOperations,
-    VerificationOperations,
+    PlanOperations,
     ProviderOperations,
     Screening,
 ):

@@ -50,7 +50,7 @@ def verification(reader: GraphReader, ran: Sequence[Ran], notes: list[str], wind
         (complaint for each in ran for complaint in each.complaints),
         key=lambda each: _SEVERITIES.index(each.severity),
     )
-    findings = window.page(complaints, lambda each: _screened(reader, each))
+    findings = window.page(complaints, lambda each: screened(reader, each))
     if findings.next_offset is not None:  # asking again would run it all again
         findings.next_offset = None
         notes = [*notes, "`kg evidence show ID` (evidence_details) has all of a check's findings."]
@@ -78,7 +78,7 @@ def details(reader: GraphReader, records: Records, evidence: Evidence, window: W
     return EvidenceDetails(
         reader.revision,
         item_of(evidence, reader),
-        window.page(complaints.items, lambda each: _screened(reader, each)),
+        window.page(complaints.items, lambda each: screened(reader, each)),
         window.page(cases, result),
         "" if hides or evidence.result == "pass" else complaints.output,  # it may quote any file
     )
@@ -89,7 +89,7 @@ def item_of(evidence: Evidence, reader: GraphReader) -> EvidenceItem:
     return EvidenceItem.of(as_shown(reader, node_of(evidence, is_current)))
 
 
-def _screened(reader: GraphReader, complaint: Complaint) -> Complaint:
+def screened(reader: GraphReader, complaint: Complaint) -> Complaint:
     if is_hidden(reader, complaint.path):
         return Complaint(complaint.path, None, complaint.rule, HIDDEN, complaint.severity)
     return complaint

@@ -8,7 +8,7 @@ from pydantic_core import ErrorDetails
 
 from kg.ingest.design.wording import did_you_mean, nearest, quoted
 from kg.ingest.design.yaml_reader import Value
-from kg.model.design import BY_KIND, Conventions, Record, Risk, Scope
+from kg.model.design import BY_KIND, Conventions, LevelPolicy, Policies, Record, Risk, Scope
 
 Location = tuple[str | int, ...]
 
@@ -48,6 +48,10 @@ def _locate(location: Location, record: type[Record]) -> tuple[Location, type[Re
             return location, Scope
         case ("conventions", _):
             return location, Conventions
+        case ("verification", str()):
+            return location, Policies
+        case ("verification", str(), *_):
+            return location, LevelPolicy
         case ("rule", str(kind), *rest):  # pydantic adds the kind as a step
             return ("rule", *rest), BY_KIND[kind]
         case (field, int(index), str(kind), *rest):

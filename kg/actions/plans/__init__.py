@@ -1,0 +1,1 @@
+"""Verification plans and reconciliations, as they are kept in the records."""
