@@ -7,6 +7,7 @@ get names that say nothing. Everywhere else, secrets are redacted.
 import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple, Self, TypeVar, cast
 
 from msgspec.structs import replace
@@ -83,6 +84,12 @@ class ScreenedReader:
     @cached_property
     def ignored_files(self) -> list[Node]:
         return [file for path, file in self.unscreened.files().items() if self.hides(path)]
+
+    @cached_property
+    def _lacks_ignored_text(self) -> bool:
+        """As in a store that was sent no source. A quotation of it then cannot be recognised."""
+        code = (file for file in self.ignored_files if file.get("language") and file.end_line)
+        return any(self.unscreened.source(file) is None for file in islice(code, 1))
 
     def withheld(self, file: Node) -> Withheld:
         """What to look for in other text."""
@@ -251,6 +258,7 @@ class ScreenedReader:
         subject = str(extra.pop("subject", ""))
         if "::" in subject and self.hides(subject.partition("::")[0]):
             subject = self._id(f"symbol:{subject}").partition(":")[2]
+        if self._lacks_ignored_text or ("::" in subject and self.hides(subject.partition("::")[0])):
             extra |= {name: _each_text(extra[name], lambda _: HIDDEN) for name in _OUTPUT if extra.get(name)}
         if details := extra.get("details"):  # each starts with its place, if it has one
             extra["details"] = [HIDDEN if self.hides(each.partition(":")[0]) else each for each in details]
