@@ -63,6 +63,9 @@ SAMPLES = {
         export function run(): string {
           return "😀" + adopt("a").speak();
         }
+        interface Pen { size: number }
+        declare const Pen: new () => Pen;
+        new Pen();
         """,
         *("pets.ts", "my app.ts", "3:27", ('"😀" +', "1 *")),
     ),
@@ -86,6 +89,8 @@ SAMPLES = {
         func run() string {
           return "😀" + adopt(kinds).speak()
         }
+        type Pen struct{}
+        func convert(dog Dog) Pen { return Pen(dog) }
         """,
         *("pets.go", "my app.go", "3:29", ('"😀" +', "1 +")),
     ),
@@ -133,6 +138,8 @@ def test_a_real_server(language, tmp_path, monkeypatch, go_cache):
             for edge in everything(kg)["edges"]
             if edge.label == "IMPLEMENTS"
         }
+        # A type is not called by converting to it, or by sharing its name with a constructor.
+        assert not [each for each in project.edges("CALLS") if each[1].endswith("::Pen")]
         assert language == "python" or ("Cat", "semantic") in implements
 
         assert "Makes a noise" in kg.semantic_hover(f"{app}:{call}").contents

@@ -133,3 +133,19 @@
     - kind: test
       path: tests/test_records.py
       symbol: test_evidence_outlives_the_graph
+
+- id: AC-failing-server
+  title: Failing server
+  statement: A server that hangs, crashes or says nothing changes no edge.
+  verification:
+    - kind: test
+      path: tests/test_language_servers.py
+      symbol: test_a_failing_server_changes_nothing_and_is_named
+
+- id: AC-real-servers
+  title: Real servers
+  statement: Pyright, TypeScript and gopls settle a call, and settle it again after an edit elsewhere.
+  verification:
+    - kind: test
+      path: tests/test_real_servers.py
+      symbol: test_a_real_server

@@ -62,3 +62,10 @@
   priority: critical
   implemented_by: [store]
   acceptance: [AC-killed-writer, AC-rebuilt]
+
+- id: REQ-semantic
+  title: Semantic facts are a server's own, and fresh
+  intent: A language server corrects syntax only with what it really answered about the present files.
+  priority: high
+  implemented_by: [actions, ingest]
+  acceptance: [AC-failing-server, AC-real-servers]
