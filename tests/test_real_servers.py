@@ -97,6 +97,11 @@ SAMPLES = {
 }
 
 
+def require(language):
+    if not registry.find("/nonexistent", language):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"Run `kg semantic install {language} --yes`.")
+
+
 @pytest.fixture(scope="module")
 def go_cache():
     if registry.find("/nonexistent", "go"):
@@ -108,8 +113,7 @@ def go_cache():
 def test_a_real_server(language, tmp_path, monkeypatch, go_cache):
     monkeypatch.setenv("KG_SERVERS", SERVERS)
     monkeypatch.setenv("GOCACHE", go_cache)
-    if not registry.find(str(tmp_path), language):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"Run `kg semantic install {language} --yes`.")
+    require(language)
     files, library, app, call, mistake = SAMPLES[language]
     with Project(tmp_path / "a café") as project:
         project.write({path: text.replace("\n", "\r\n") for path, text in split_files(files).items()})
@@ -181,3 +185,13 @@ def test_a_real_server(language, tmp_path, monkeypatch, go_cache):
         text = (project.root / app).read_text()
         project.write({app: text if language == "go" else text.replace("pets", "zoo")})
         assert [each.path for each in kg.semantic_definition(f"{app}:{call}").places.items] == [moved]
+
+
+def test_references_reach_files_that_no_project_lists(tmp_path, monkeypatch):
+    monkeypatch.setenv("KG_SERVERS", SERVERS)
+    require("typescript")
+    monkeypatch.setattr("kg.ingest.lsp.client.MAX_OPEN", 2)
+    users = {f"user{n}.ts": 'import { help } from "./lib";\nhelp();\n' for n in range(5)}
+    project = Project(tmp_path / "project").write({"lib.ts": "export function help() {}\n", **users})
+    with Workspace.open(project.root, allow_risky_exec=True) as kg:
+        assert {each.path for each in kg.semantic_references("help").places.items} == set(users)

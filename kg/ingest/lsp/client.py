@@ -54,6 +54,7 @@ class Client:
         self._proposed: dict[str, str] = {}
         self._files: Mapping[str, str] | None = None
         self._version = 0
+        self._most_open = MAX_OPEN
         self._path_of = lru_cache(20_000)(self._locate)
         uri = from_fs_path(self.root)
         folders = [{"uri": uri, "name": os.path.basename(self.root)}]
@@ -151,7 +152,7 @@ class Client:
         else:
             named |= {"languageId": protocol_language_of(path), "text": text}
             self._connection.notify("textDocument/didOpen", {"textDocument": named})
-        for old in [each for each in self._documents if each not in self._proposed][:-MAX_OPEN]:
+        for old in [each for each in self._documents if each not in self._proposed][: -self._most_open]:
             self._close(old)
         return document
 
@@ -170,6 +171,22 @@ class Client:
                     self.open(path)
                 except (NotFound, Refused):
                     self._close(path)
+
+    @contextmanager
+    def seeing_uses(self, document: Document, position: Position) -> Iterator[None]:
+        """Inside, the server knows each file that has this name in it, as references and a rename need."""
+        name, paths = document.word_at(position), []
+        for path in filter(self._serves, self._files or ()) if self.server.lazy and name else ():
+            with suppress(NotFound, Refused):
+                if name in self._read(self._inside(path)):
+                    paths.append(path)
+        self._most_open = MAX_OPEN + len(paths)
+        try:
+            for path in paths:
+                self.open(path)
+            yield
+        finally:
+            self._most_open = MAX_OPEN
 
     def place(self, uri: str, position: Position) -> Place:
         return Place(*self._path_of(uri), position)
@@ -261,7 +278,8 @@ class Client:
 
     def references(self, document: Document, position: Position) -> list[Place]:
         asked = document.at(position) | {"context": {"includeDeclaration": False}}
-        return self.places(self._offered("textDocument/references", asked))
+        with self.seeing_uses(document, position):
+            return self.places(self._offered("textDocument/references", asked))
 
     def workspace_symbols(self, query: str) -> list[Symbol]:
         return self.decoded(self._offered("workspace/symbol", {"query": query}) or [], list[Symbol])

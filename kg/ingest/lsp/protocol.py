@@ -91,6 +91,10 @@ class Text:
         units = self.line(position.line).encode("utf-16-le")[: 2 * max(position.character, 0)]
         return len(units.decode("utf-16-le", "ignore"))
 
+    def word_at(self, position: Position) -> str:
+        column, words = self.column(position), re.finditer(r"[\w$]+", self.line(position.line))
+        return next((word[0] for word in words if word.start() <= column <= word.end()), "")
+
     def offset(self, position: Position) -> int:
         if position.line >= len(self._starts):
             return len(self.text)

@@ -43,6 +43,7 @@ class Server(Struct, frozen=True, forbid_unknown_fields=True):
     environment: dict[str, str] = {}
     ready: Ready | None = None
     background: str | None = None  # the titles of progress during which its answers are complete
+    lazy: bool = False  # it knows only the projects of the files that are open
     guesses: bool = False  # where it cannot tell, it lists the definitions of that name
     witness: str | None = None  # a request that has a result only where it does not guess
     options: dict[str, Any] = {}  # initializationOptions
