@@ -117,6 +117,11 @@ def test_a_stack_trace_leads_to_its_innermost_frame_in_the_repository(folder):
         assert context.symbols[0].ref.endswith("two"), suffix
 
 
+@pytest.mark.parametrize("trace", ['File "/srv/a.py", line 1, in second', "at app.A.second(a.py:1)"])
+def test_the_function_of_a_frame_beats_its_stale_line(folder, trace):
+    assert folder.write(twins("a.py")).kg.context(trace).symbols[0].ref == "a.py::second"
+
+
 def test_an_excerpt_of_a_long_function_has_the_line_of_the_frame(folder):
     folder.write({"a.py": "def long():\n" + "".join(f"    step_{n}()\n" for n in range(2, 900))})
     context = folder.kg.context("crash at a.py:700", budget=1000)

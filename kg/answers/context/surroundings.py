@@ -20,7 +20,7 @@ _KINDS = (
     "Acceptance",
     "Decision",
 )  # what binds an edit comes first
-_SUMMARIES = ("statement", "intent", "decision")
+_SUMMARIES = ("statement", "intent", "decision", "meaning")
 
 
 class DesignNote(Struct):
@@ -30,7 +30,9 @@ class DesignNote(Struct):
 
     @staticmethod
     def of(node: Node) -> "DesignNote":
-        summary = next(filter(None, map(node.get, (*_SUMMARIES, "meaning"))), node.name)
+        summary = next(filter(None, map(node.get, _SUMMARIES)), node.name)
+        if duties := node.get("responsibilities"):
+            summary = f"{node.name}: {'; '.join(duties)}"
         return DesignNote(node.ref, node.label.lower(), shorten(" ".join(summary.split()), 240))
 
     def text(self) -> str:

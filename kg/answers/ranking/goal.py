@@ -45,6 +45,7 @@ class Place(NamedTuple):
     path: str  # as written, which may be on another machine
     line: int | None
     weight: float
+    function: str | None  # where the frame names it
 
 
 class Goal(NamedTuple):
@@ -120,7 +121,9 @@ def _prose(text: str) -> str:
 
 def _as_path(frame: re.Match[str]) -> str:
     package, owner, method, place = frame.groups()
-    return f"at {owner.partition('$')[0]}.{method} /{package.replace('.', '/')}{place}"
+    return (
+        f"at {owner.partition('$')[0]}.{method} /{package.replace('.', '/')}{place}, in {method.strip('<>')}"
+    )
 
 
 def _places(text: str) -> list[Place]:
@@ -131,6 +134,7 @@ def _places(text: str) -> list[Place]:
             each["path"],
             int(each["line"] or 0) or None,
             1 if each["line"] or each.start() < headline else _BODY,
+            each["function"],
         )
         for each in _PLACE.finditer(text)
     ]

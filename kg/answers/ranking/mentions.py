@@ -36,9 +36,11 @@ class Mentions(NamedTuple):
 def mentions(reader: GraphReader, goal: Goal, about: Iterable[Node]) -> Mentions:
     """`about` is what the facts in the goal are about."""
     found = Mentions(defaultdict(float), {}, defaultdict(float), defaultdict(float), {}, defaultdict(float))
-    file_names = {place.path.rpartition("/")[2] for place in goal.places}
+    in_places = {
+        name for place in goal.places for name in (place.path.rpartition("/")[2], place.function) if name
+    }
     by_name = defaultdict(list)
-    for node in reader.nodes_named(file_names | {name.rpartition(".")[2] for name in goal.names}):
+    for node in reader.nodes_named(in_places | {name.rpartition(".")[2] for name in goal.names}):
         by_name[node.label, node.name].append(node)
     weight = _INNER_FRAME
     for place in goal.places:
@@ -46,11 +48,13 @@ def mentions(reader: GraphReader, goal: Goal, about: Iterable[Node]) -> Mentions
         for file in files:
             share = (weight if place.line else place.weight) / len(files)
             found.paths[file.ref] = max(found.paths[file.ref], share)
-            found.lines.setdefault(file.ref, []).extend([place.line] if place.line else [])
+            if place.line:
+                same = [node for node in by_name["Symbol", place.function or ""] if node.path == file.path]
+                found.lines.setdefault(file.ref, []).append(_line_now(place.line, same))
         if place.line and any(not file.is_test for file in files):
             weight *= _OUTER_FRAME
     for name, weight in goal.names.items():
-        if ("File", name) not in by_name or not by_name["File", name]:
+        if not by_name["File", name]:
             _add_symbols(found, _called(name, by_name["Symbol", name.rpartition(".")[2]]), weight)
     design = _design_matches(reader, goal)
     for node in about:
@@ -80,6 +84,13 @@ def _files_at(place: Place, files: list[Node]) -> list[Node]:
             fits[same, False].append(file)
     best = fits[max(fits)] if fits else []
     return [file for file in best if not file.is_test] or best
+
+
+def _line_now(line: int, functions: list[Node]) -> int:
+    """A trace may come from another version, in which the function that it names stood elsewhere."""
+    if any((node.start_line or 0) <= line <= (node.end_line or 0) for node in functions):
+        return line
+    return min((node.line or 1 for node in functions), key=lambda own: (abs(own - line), own), default=line)
 
 
 def _called(name: str, symbols: list[Node]) -> list[Node]:
