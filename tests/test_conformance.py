@@ -74,10 +74,23 @@ QUESTIONS = {
     "evidence": [{}, {"subject": "REQ-1"}],
     "cypher": [{"query": "MATCH (f:File) RETURN f ORDER BY f.path", "at": at} for at in (None, "HEAD~1")],
     **{name: [{}] for name in "overview hotspots unused design_status design_show scopes conventions facts queries".split()},
+    "problems": [{}, {"state": "all"}, {"paths": ["shop/cart.py"]}, {"at": "HEAD"}],
+    "problems_show": [{"id": "P-0"}],
+    "problems_suppressions": [{}],
     "facts_query": [{"text": "basket"}],
 }  # fmt: skip
 # They are about the checkout or the store itself.
-APART = {"plans", "plan_status", "approvals", "index", "history", "log", "trust", "store_list"}
+APART = {
+    "problems_fix",
+    "plans",
+    "plan_status",
+    "approvals",
+    "index",
+    "history",
+    "log",
+    "trust",
+    "store_list",
+}
 
 
 @pytest.fixture(scope="module")
@@ -95,6 +108,10 @@ def both(tmp_path_factory):
         ).commit()
         project.write(CHANGE)
         record(project, "fail")
+        project.kg.problems_publish(
+            "audit", [{"path": "shop/cart.py", "line": 3, "message": "The total rounds."}]
+        )
+        project.kg.problems_suppress("unmapped-code", reason="later")
         project.kg.facts_record("basket", alias=["cart"])
         project.kg.push(store.url, source=True, at="HEAD")
         project.kg.push(store.url, source=True)

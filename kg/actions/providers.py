@@ -65,7 +65,7 @@ def import_facts(reader: GraphReader, records: Records, given: Given, window: Wi
 
         index = scip_format.read_index(given.data)
         provider, precision = scip.provider_of(index), "semantic"
-        facts, skipped = scip.facts_in_index(reader, index, given.folder, _Edits(reader, given).is_later)
+        facts, skipped = scip.facts_in_index(reader, index, given.folder, Edits(reader, given).is_later)
     page = _skipped(skipped, window, has_any=bool(facts))
     store(records, facts)
     count = sum(len(each.calls) + len(each.links) for each in facts)
@@ -78,7 +78,7 @@ def import_coverage(
     only = None if test is None else find_one(reader, test)
     if only and not (only.is_test and is_test_case(only.kind, only.name)):
         raise BadInput(f"{only.ref} is not a test.")
-    name, is_later = only.ref if only else given.name, _Edits(reader, given).is_later
+    name, is_later = only.ref if only else given.name, Edits(reader, given).is_later
     run, skipped = tie(reader, read_report(given.data), name, given.folder, is_later, only)
     page = _skipped(skipped, window, has_any=bool(run.measured))
     keep(records, run)
@@ -111,7 +111,7 @@ def _is_json(given: Given) -> bool:
     )
 
 
-class _Edits(NamedTuple):
+class Edits(NamedTuple):
     """Reports hold no hashes, so a file counts as the one that they are about if it is no newer."""
 
     reader: GraphReader

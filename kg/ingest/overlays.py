@@ -16,6 +16,7 @@ _OVERLAYS: list[tuple[tuple[str, ...], str]] = [
     (("file-facts",), "kg.ingest.semantic.overlay"),
     (("coverage",), "kg.ingest.providers.coverage.overlay"),
     (("evidence",), "kg.ingest.evidence"),
+    (("problems", "suppression"), "kg.ingest.problems"),
     (("fact",), "kg.ingest.facts"),
     (("document",), "kg.ingest.documents.imported"),
 ]

@@ -50,6 +50,17 @@ NODE_PROPERTIES: dict[str, dict[str, type]] = {
         "details": list,
         "current": bool,
     },
+    "Problem": {
+        **dict.fromkeys(("name", "source", "producer", "severity", "rule", "message", "path"), str),
+        **dict.fromkeys(("line", "column"), int),
+        **dict.fromkeys(("state", "note", "suppression", "fix", "url", "basis", "client"), str),
+        **dict.fromkeys(("provenance", "revision", "time"), str),
+        "current": bool,
+    },
+    "Suppression": {
+        **dict.fromkeys(("name", "status", "problem", "rule", "producer", "pattern", "reason", "by"), str),
+        "history": list,
+    },
     "Document": {
         **dict.fromkeys(
             ("name", "qualified_name", "kind", "path", "doc", "status", "collection", "text"), str
@@ -61,7 +72,7 @@ NODE_PROPERTIES: dict[str, dict[str, type]] = {
         **dict.fromkeys(("aliases", "about", "scopes", "history"), list),
     },
 }
-PROSE_LABELS = ("Document", "Fact")  # they speak of the code, and are no part of it
+PROSE_LABELS = ("Document", "Fact", "Problem", "Suppression")  # they speak of the code, and are no part of it
 DESIGN_LABELS = tuple(label for label, fields in NODE_PROPERTIES.items() if "design_id" in fields)
 PROOF_LABELS = ("Check", "Coverage", "Evidence")  # about the code, and so no part of a change to it
 
@@ -90,6 +101,7 @@ EDGE_TYPES = {
     "MEASURES": "A coverage report measured a file, or tells what a test ran",
     "MISSES": "A coverage report of this very code shows that a function never ran",
     "ABOUT": "Evidence is about a test, a check, a design item or the repository",
+    "FOUND_IN": "A problem was found in a symbol, a file or the repository",
     "MENTIONS": "A document's section or a fact names a symbol, a file or a design item",
 }
 # Only Cypher sees these. The rest is what a revision holds, and so what is walked and exported.

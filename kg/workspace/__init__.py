@@ -11,6 +11,7 @@ from kg.workspace.evaluation import EvaluationQuestions
 from kg.workspace.facts import FactQuestions
 from kg.workspace.graph import GraphQuestions
 from kg.workspace.plans import PlanOperations
+from kg.workspace.problems import ProblemOperations
 from kg.workspace.providers import ProviderOperations
 from kg.workspace.screening import Screening
 from kg.workspace.search import SearchQuestions
@@ -31,6 +32,7 @@ class Workspace(
     ArchitectureQuestions,
     CypherQuestions,
     TeamQuestions,
+    ProblemOperations,
     SemanticOperations,
     PlanOperations,
     ProviderOperations,

@@ -44,14 +44,16 @@ class SearchQuestions(Revisions):
         self,
         text: Annotated[str, text("a name, words, or the start of a commit's id")],
         *,
-        kind: Annotated[str, text("text, document, adr, fact, commit, branch, file, class, function...")]
+        kind: Annotated[
+            str, text("text, document, adr, fact, problem, commit, branch, file, class, function...")
+        ]
         | None = None,
         scope: Scope | None = None,
         at: At | None = None,
         limit: Limit = 15,
         offset: Offset = 0,
     ) -> Everything:
-        """Search names, documents, facts, text, commits and branches, exact matches first."""
+        """Search names, documents, facts, problems, text, commits and branches, exact matches first."""
         with self._reading(at) as [reader]:
             history = History(lambda most: self._newest_commits(reader.revision, most), self._branches)
             files = files_in_scopes(reader, scope)

@@ -1,12 +1,12 @@
 """Running language servers, and the questions that go straight to one."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from kg.answers.naming import find_file
-from kg.answers.semantic import SemanticDiagnostics, SemanticHover, SemanticPlaces
+from kg.answers.semantic import SemanticDiagnostics, SemanticHover, SemanticPlaces, ServerDiagnostic
 from kg.model.errors import BadInput, KgError, Refused
 from kg.model.operation import operation
 from kg.model.revision import Revision
@@ -118,6 +118,7 @@ class ServerQuestions(TrustOperations):
 
         with self._asked(target, lambda client, at: (at.path, diagnostics_of(client, at.path))) as asked:
             reader, about, (found, diagnostics) = asked
+            self._publish_diagnostics(reader, about[1], {found: diagnostics})
             page = self._window(limit, offset).page(diagnostics, lambda each: each)
             return SemanticDiagnostics(*about, found, reader.files()[found].get("sha256"), page)
 
@@ -125,6 +126,15 @@ class ServerQuestions(TrustOperations):
         if "_servers" in vars(self):
             self._servers.close()
         super().close()
+
+    def _publish_diagnostics(
+        self, reader: "GraphReader", server: str, by_path: Mapping[str, Sequence[ServerDiagnostic]]
+    ) -> None:
+        """They become the server's problems in those files, which must be as `reader` has them."""
+        from kg.actions.problems.producers import publish_diagnostics
+        from kg.store.screening.reader import unscreened
+
+        publish_diagnostics(self._records, unscreened(reader), server, by_path)
 
     @contextmanager
     def _language_server(self, path: str) -> Iterator["Client"]:

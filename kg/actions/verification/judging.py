@@ -10,6 +10,8 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from kg.actions.problems.producers import publish_check
+from kg.actions.problems.publishing import MAX_FINDINGS
 from kg.actions.verification import ledger
 from kg.actions.verification.cases import FAILURES, Case
 from kg.actions.verification.locator import Found, Locator
@@ -48,7 +50,7 @@ class Tested:
     """The cases of one run or import, each with its place in the graph."""
 
     def __init__(self, reader: GraphReader, root: str, prefix: str | None, cases: Sequence[Case]) -> None:
-        self._reader, self._locator = reader, Locator(reader, root, prefix) if cases else None
+        self.reader, self._locator = reader, Locator(reader, root, prefix) if cases else None
         self._found = [(case, self._locator.find(case)) for case in cases] if self._locator else []
         self.counts = Counter(case.outcome for case in cases)
         self._root = root + "/"
@@ -80,6 +82,11 @@ class Tested:
                 message = f"{case.name or case.title}: {case.message.strip() or case.outcome}"
                 yield Complaint(path, line, f"test-{case.outcome}", message, symbol=_symbol(found))
 
+    def ran(self) -> set[str]:
+        """The refs of the tests that ran, and their files."""
+        reached = [found for case, found in self._found if case.outcome != "skipped" and len(found) == 1]
+        return {place for found in reached for place in (found[0].path, _symbol(found)) if place}
+
     def results(self) -> list[CaseResult]:
         return [
             CaseResult(case.title.removeprefix(self._root), case.outcome, _symbol(found))
@@ -100,7 +107,7 @@ class Tested:
             if is_test_case(node.kind, node.name) and _key(node) not in certain
             for holder in self._locator.holders(node)
         )
-        design = design_of(self._reader)
+        design = design_of(self.reader)
         named = set(design.targets(design.items, "VERIFIED_BY"))
         room = _MAX_FAILED_TESTS
         for node in self._locator.tests:
@@ -140,24 +147,29 @@ def keep_check(
     records: Records, check: Evidence, tested: Tested, complaints: Sequence[Complaint], output: str
 ) -> tuple[Evidence, list[Complaint]]:
     """Stores a check with all that is behind it, and returns what was stored."""
-    items = [
-        replace(each, message=cleaned(each.message, _MAX_MESSAGE)) for each in complaints[:MAX_COMPLAINTS]
-    ]
+    items = [_cleaned(each) for each in complaints[:MAX_COMPLAINTS]]
     check = replace(check, details=[each.text() for each in items[:_MAX_DETAILS]])
     output = redact(_COLOUR.sub("", output[-4 * _OUTPUT_CHARACTERS :]))[-_OUTPUT_CHARACTERS:]
     packed = zlib.compress(msgspec.json.encode(tested.results()))
     earlier = (*ledger.standing(records, Standing.NEWEST), *ledger.standing(records, check.group))
     known = {each.subject for each in earlier if each.kind == "test"}
     tests = [] if check.void else list(tested.evidence(check, known))
-    ledger.keep(
-        records, [check, *tests], [Complaints(check.id, items, output), CaseResults(check.id, packed)]
-    )
+    attached = [Complaints(check.id, items, output), CaseResults(check.id, packed)]
+    with records.changing():
+        ledger.keep(records, [check, *tests], attached)
+        if not check.void:
+            rest = [_cleaned(each) for each in complaints[MAX_COMPLAINTS:MAX_FINDINGS]]
+            publish_check(records, tested.reader, check, [*items, *rest], tested.ran())
     return check, items
 
 
 def cleaned(text: str, limit: int) -> str:
     """What a program printed, fit to be kept for good."""
     return shorten(redact(_COLOUR.sub("", text[: 4 * limit])).strip(), limit)
+
+
+def _cleaned(complaint: Complaint) -> Complaint:
+    return replace(complaint, message=cleaned(complaint.message, _MAX_MESSAGE))
 
 
 def _judged(cases: list[Case], doubtful: list[Case]) -> Verdict | None:

@@ -1,4 +1,4 @@
-"""One search over names, documents, facts, text, commits and branches.
+"""One search over names, documents, facts, problems, text, commits and branches.
 
 Each is a group of its own in `Everything`. To add one, give it a field, a line in `groups` and a kind.
 """
@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from kg.answers.facts import FactView, expand, facts_matching
 from kg.answers.naming import matches, suggestions
+from kg.answers.problems.listing import ProblemItem, is_named, problems_matching
 from kg.answers.replies import Item, Page, Window, in_reading_order
 from kg.answers.search.code import NO_SOURCE, Hit, files_to_search, hits_page, lacks_source, scan_for
 from kg.answers.search.documents import Passage, sections_for
@@ -23,6 +24,7 @@ from kg.store.reader import GraphReader
 
 # The kinds that choose a group. Any other is a kind of name.
 _KINDS = {"document": "documents", "section": "documents", "adr": "documents", "fact": "facts"} | {
+    "problem": "problems",
     "text": "occurrences",
     "commit": "commits",
     "branch": "branches",
@@ -53,6 +55,7 @@ class Everything(Found):
 
     documents: Page[Passage]
     facts: Page[FactView]
+    problems: Page[ProblemItem]
     occurrences: Page[Hit]  # lines of any text file
     commits: Page[Commit]
     branches: Page[Branch]
@@ -64,6 +67,7 @@ class Everything(Found):
             "results": self.name_lines(),
             "documents": self.documents.lines(Passage.text, "Documents"),
             "facts": self.facts.lines(lambda fact: fact.text().partition("\n")[0], "Facts"),
+            "problems": self.problems.lines(ProblemItem.text, "Problems"),
             "branches": self.branches.lines(Branch.text, "Branches"),
             "commits": self.commits.lines(_commit_text, "Commits"),
             "occurrences": self.occurrences.lines(Hit.text, "Text"),
@@ -103,6 +107,7 @@ def search_everywhere(
     sections = sections_for(reader, text, headed, scope) if wanted("documents") else []
     sections = [node for node in sections if kind != "adr" or node.kind == kind]
     facts = facts_matching(reader, text, None) if wanted("facts") else []
+    problems = problems_matching(reader, text, scope) if wanted("problems") else []
     places = _occurrences(reader, text, scope, window, notes) if wanted("occurrences") else []
     # A scope is a set of files, so no commit or branch is in one.
     most = _ALL_COMMITS if only else _RECENT_COMMITS
@@ -119,11 +124,12 @@ def search_everywhere(
         "results": names and (names[0].name.lower() == text.lower() or names[0] in matches(reader, text)),
         "documents": sections and text.lower() in (sections[0].name.lower(), sections[0].ref.lower()),
         "facts": facts and text.lower() in map(str.lower, (facts[0].name, *facts[0].get("aliases"))),
+        "problems": problems and is_named(problems[0], text),
         "branches": branches and _is_branch(branches[0], text.lower()),
         "commits": commits and _is_commit(commits[0], text.lower()),
         "occurrences": places and _is_exact(places[0], text.encode()),
     }
-    found = sum(map(bool, (names, sections, facts, places, commits, branches)))
+    found = sum(map(bool, (names, sections, facts, problems, places, commits, branches)))
     window = window.shared_by(found or 1)
     return Everything(
         reader.revision,
@@ -131,6 +137,7 @@ def search_everywhere(
         suggestions(reader, text) if wanted("results") and not names and scope is None else [],
         window.page(sections, Passage.of),
         window.page(facts, FactView.of),
+        window.page(problems, ProblemItem.of),
         hits_page(reader, places, window),
         window.page(commits, lambda each: each),
         window.page(branches, lambda each: each),

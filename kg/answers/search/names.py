@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from kg.answers.naming import matches, suggestions
+from kg.answers.problems.listing import is_named, problems_matching
 from kg.answers.replies import Answer, Item, Page, Window
 from kg.model.errors import BadInput, NotFound
 from kg.model.graph import Node
@@ -30,10 +31,17 @@ class Found(Answer):
 
 def search(reader: GraphReader, text: str, kind: str | None, scope: set[str] | None, window: Window) -> Found:
     nodes = [node for node in named(reader, text, scope) if node.label not in PROSE_LABELS]
+    nodes += _problems(reader, text, kind, scope)
     page = window.page(of_kind(nodes, kind, text), Item.of)
     return Found(
         reader.revision, page, [] if nodes or scope is not None else suggestions(reader, text.strip())
     )
+
+
+def _problems(reader: GraphReader, text: str, kind: str | None, scope: set[str] | None) -> list[Node]:
+    """By their id or rule and, where they are the kind asked for, by their words."""
+    is_wanted = (kind or "").lower() == "problem"
+    return [node for node in problems_matching(reader, text, scope) if is_wanted or is_named(node, text)]
 
 
 def named(reader: GraphReader, text: str, scope: set[str] | None) -> list[Node]:

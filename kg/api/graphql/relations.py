@@ -47,6 +47,7 @@ RELATIONS = [
     *_both(("Decision",), "affects", "AFFECTS", DESIGN_LABELS, "decisions"),
     *_both(("Acceptance",), "checks", "CHECKED_BY", ("Check",), "acceptances"),
     *_both(("Evidence",), "subjects", "ABOUT", _ANY, "evidence"),
+    *_both(("Problem",), "foundIn", "FOUND_IN", ("Repository", *CODE_LABELS), "problems"),
     *_both(("Document",), "mentions", "MENTIONS", _ANY, "documents"),
     *_both(("Fact",), "mentions", "MENTIONS", _ANY, "facts"),
 ]

@@ -27,8 +27,9 @@ _PLACED_ID = re.compile(r"(\w+:)(.+?)(::|#)(.+)", re.DOTALL)  # a label, a path 
 _STRUCTURE = frozenset(
     {"design_id", "priority", "status", "risk", "rule", "implementation", "verification", "method"}
     | {"sha256", "language", "severity", "provider", "precision", "outcome", "result", "state"}
+    | {"source", "producer", "basis", "revision", "time", "suppression"}
 )
-_RECORDED = ("Evidence", "Problem", "Fact")  # they come from records, which may quote any file
+_RECORDED = ("Evidence", "Problem", "Suppression", "Fact")  # they come from records, which may quote any file
 _OUTPUT = ("summary", "details")
 _MAX_REMEMBERED = 200_000
 _clean_files: set[str] = set()  # the hashes of those with no secret
@@ -50,6 +51,11 @@ def is_hidden(reader: GraphReader, path: str | None) -> bool:
 def as_shown(reader: GraphReader, node: Node) -> Node:
     """A node that was made from a record, as this reader would give it."""
     return reader._nodes([node])[0] if isinstance(reader, ScreenedReader) else node
+
+
+def unscreened(reader: GraphReader) -> GraphReader:
+    """For what is kept, and never for a reply."""
+    return reader.unscreened if isinstance(reader, ScreenedReader) else reader
 
 
 def hides_any(reader: GraphReader) -> bool:
@@ -262,7 +268,8 @@ class ScreenedReader:
             extra |= {name: _each_text(extra[name], lambda _: HIDDEN) for name in _OUTPUT if extra.get(name)}
         if details := extra.get("details"):  # each starts with its place, if it has one
             extra["details"] = [HIDDEN if self.hides(each.partition(":")[0]) else each for each in details]
-        extra = without_ignored(extra, self, ran_code=any(map(extra.get, _OUTPUT)))
+        may_quote = node.label == "Problem" and extra["source"] in ("test", "review")
+        extra = without_ignored(extra, self, ran_code=may_quote or any(map(extra.get, _OUTPUT)))
         return replace(node, extra=extra | ({"subject": subject} if subject else {}))
 
     def _redacted(self, node: Node) -> Node:

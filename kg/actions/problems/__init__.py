@@ -1,0 +1,1 @@
+"""Keeping what producers find, and what people decide about it."""

@@ -1,0 +1,1 @@
+"""One list of what is wrong, from every producer."""
