@@ -60,7 +60,10 @@ def source(reader: GraphReader, symbol: str, window: Window) -> Source:
     if node.get("collection"):  # an imported section has no file, and holds its own text
         text = "\n" * ((node.line or 1) - 1) + node.get("text")
     if text is None:
-        raise NotFound(f"There is no source for {node.ref}: only text files of up to 2 MiB are kept.")
+        raise NotFound(
+            f"There is no source for {node.ref}: only text files of up to 2 MiB are kept,"
+            " and in a team's store only if they were pushed with --source."
+        )
     first, lines = lines_of(node, text.removesuffix("\n").split("\n"))
     page = window.page(lines, str)
     shown = "\n".join(page.items)
