@@ -2,6 +2,7 @@
 
 import marshal
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, NamedTuple
 
@@ -36,7 +37,7 @@ class ClassScope(Scope):
         self.symbol, self.modifiers, self.inherits = symbol, modifiers, inherits
 
 
-class JvmReader(Reader):
+class JvmReader(Reader, ABC):
     IGNORED: ClassVar[tuple[str, ...]] = ("line_comment", "block_comment")
     EXPORTS_ALL = False
     OVERLOADS = True
@@ -49,17 +50,17 @@ class JvmReader(Reader):
         self.strings: dict[str, Node | None] = {}  # the values of constants; None if several share the name
         self.label = ""  # the name of the function to which the lambda being read is passed
 
+    @abstractmethod
     def literal_shape(self, node: Node) -> str | None:
         """The box kind of a function literal, which says how many parameters it may have."""
-        raise NotImplementedError
 
+    @abstractmethod
     def read_literal(self, node: Node, expected: Expr) -> Expr:
         """Reads a function literal, and has the value that it returns."""
-        raise NotImplementedError
 
+    @abstractmethod
     def elements(self, annotation: Node) -> Iterable[tuple[str, Node]]:
         """Each value that an annotation gives, with the name of its element."""
-        raise NotImplementedError
 
     # Imports
 

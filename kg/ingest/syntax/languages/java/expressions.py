@@ -1,5 +1,7 @@
 """Reads Java's types, statements and expressions."""
 
+from abc import abstractmethod
+
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
@@ -18,8 +20,9 @@ _YIELDED = "<yielded>"
 class JavaExpressions(JvmReader):
     FUNCTION_LITERALS = ("lambda_expression", "method_reference")
 
+    @abstractmethod
     def anonymous_class(self, node: Node, body: Node, base: Expr, name: str) -> Expr:
-        raise NotImplementedError
+        """Reads the body of `new Base() {...}`, and has an instance of it."""
 
     # Types
 
