@@ -75,13 +75,13 @@ QUESTIONS = {
     "cypher": [{"query": "MATCH (f:File) RETURN f ORDER BY f.path", "at": at} for at in (None, "HEAD~1")],
     **{name: [{}] for name in "overview hotspots unused design_status design_show scopes conventions facts queries".split()},
     "problems": [{}, {"state": "all"}, {"paths": ["shop/cart.py"]}, {"at": "HEAD"}],
-    "problems_show": [{"id": "P-0"}],
     "problems_suppressions": [{}],
     "facts_query": [{"text": "basket"}],
 }  # fmt: skip
 # They are about the checkout or the store itself.
 APART = {
     "problems_fix",
+    "problems_show",
     "plans",
     "plan_status",
     "approvals",

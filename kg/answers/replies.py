@@ -47,6 +47,8 @@ class Item(Struct):
         return Item(node.ref, name, kind, node.path, node.line, node.end_line, node.signature, node.is_test)
 
     def text(self) -> str:
+        if self.kind == "problem" and self.path:  # its ref does not say where it is
+            return f"{self.ref} (problem {self.name}, {self.path}{f':{self.line}' if self.line else ''})"
         return f"{self.ref} ({self.kind}{f', line {self.line}' if self.line else ''})"
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from msgspec import Meta
 
 from kg.answers.context import BYTES_PER_TOKEN, Context
+from kg.answers.context.problems import with_places
 from kg.answers.context.software import Purpose, SoftwareContext, software_context
 from kg.answers.context.symbol import SymbolContext, symbol_context
 from kg.answers.design.scopes import files_in_scopes
@@ -44,6 +45,7 @@ class ContextQuestions(Revisions):
                 self._rank(reader, goal, scope),
                 budget and self._affordable(budget),
                 lambda paths: self._uncommitted(reader.revision, list(paths)),
+                goal,
             )
 
     @operation(tool="software_context", example='kg software context "coupon expiry" --intent understand')
@@ -79,6 +81,7 @@ class ContextQuestions(Revisions):
 
         if not goal.strip():
             raise BadInput("Describe the task, as in: fix the rounding of discounts in checkout")
+        goal = with_places(reader, goal)
         return rank(reader, goal, files_in_scopes(reader, scope), self._activity_at(reader.revision), scope)
 
     def _activity_at(self, revision: Revision) -> "Activity":

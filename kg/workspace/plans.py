@@ -138,9 +138,11 @@ class PlanOperations(VerificationOperations):
     ) -> PlanStatus:
         """Hand in a review. Nobody sees it until every job of its plan is in."""
         from kg.actions.plans.reviews import submit
+        from kg.actions.problems.producers import publish_reviews
 
-        with self._reading(None) as [reader]:
+        with self._reading(None) as [reader], self._records.changing():
             plan = submit(self._records, reader.files(), reader.revision.id, job_id, reviewer, submission)
+            publish_reviews(self._records, reader, plan)
         return self._plan_reply(plan)
 
     @operation(tool=None, example="kg plan approve ID", effect="records", operator=True)

@@ -95,8 +95,8 @@ class ProblemOperations(ServerQuestions):
         from kg.actions.providers import Edits, read_given
 
         given = read_given(self.root, self._location.start, path)
-        with self._lock, self._checkout.reading_files(at) as (plain, _):
-            done = import_sarif(plain, self._records, given, producer, Edits(plain, given).is_later)
+        with self._reading(at) as [reader]:
+            done = import_sarif(reader, self._records, given, producer, Edits(reader, given).is_later)
         return self._published("sarif", done.producers, limit, done.notes)
 
     @operation(
@@ -118,13 +118,16 @@ class ProblemOperations(ServerQuestions):
         limit: Limit = 10,
     ) -> Problems:
         """Publish a review's findings. They replace those that you published under this name."""
+        from kg.actions.problems.producers import PLAN_PREFIX
         from kg.actions.problems.publishing import brought, publish
         from kg.actions.problems.reviews import reviewed
 
         origin = brought("review", producer.strip())
-        with self._lock, self._checkout.reading_files(revision) as (plain, _):
-            found = reviewed(plain, findings or [], self._named)
-            publish(self._records, plain, origin, found, provenance=origin.client or "the command line")
+        if origin.producer.startswith(PLAN_PREFIX):
+            raise Refused(f"A name that starts with {PLAN_PREFIX} is a plan's reviewer's. Give another.")
+        with self._reading(revision) as [reader]:
+            found = reviewed(reader, findings or [], self._named)
+            publish(self._records, reader, origin, found, provenance=origin.client or "the command line")
         return self._published("review", [origin.producer], limit, [])
 
     @operation(

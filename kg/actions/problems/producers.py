@@ -6,11 +6,13 @@ from msgspec.structs import asdict
 
 from kg.actions.problems.publishing import Reach, publish
 from kg.answers.semantic import ServerDiagnostic
-from kg.model.evidence import STAGES, Complaint, Evidence
+from kg.model.evidence import STAGES, Complaint, Complaints, Evidence
+from kg.model.plans import Plan
 from kg.model.problems import Origin, Reported, Severity
 from kg.store.reader import GraphReader
 from kg.store.records import Records
 
+PLAN_PREFIX = "plan:"  # of a producer that is a plan's reviewer
 _LOCAL = ("format", "lint", "security")  # the other dimensions look across files
 _SEVERITIES: dict[str, Severity] = {"error": "error", "warning": "warning"}
 
@@ -59,6 +61,16 @@ def publish_diagnostics(
     publish(
         records, reader, Origin("lsp", server), reports, provenance=server, places=by_path, reach="imports"
     )
+
+
+def publish_reviews(records: Records, reader: GraphReader, plan: Plan) -> None:
+    """Those that are no longer sealed. Each replaces its reviewer's earlier ones in the plan's files."""
+    for job in plan.jobs:
+        if job.lease and job.evidence and (found := records.get(Complaints, job.evidence)):
+            origin = Origin(
+                "review", f"{PLAN_PREFIX}{job.lease.holder}/{job.role}", "claim", job.lease.client
+            )
+            publish(records, reader, origin, found.items, provenance=job.evidence, places={*plan.files, ""})
 
 
 def _case_name(found: Complaint) -> str | None:

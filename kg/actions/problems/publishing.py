@@ -43,7 +43,8 @@ def publish(
     reach: Reach = "file",
     outdated: Collection[str] = (),
 ) -> None:
-    """`reader` is unscreened, and of the revision that the producer looked at.
+    """`reader` is of the revision that the producer looked at. It is unscreened for what kg ran. For what a
+    model hands in it is screened, or the outcome would confirm a guess at withheld text.
 
     `places` are the paths and tests' refs that it looked at, with "" for what is in no file. By default it
     looked at everything. Its findings in the `outdated` files are about some other version of them.

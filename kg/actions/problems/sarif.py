@@ -16,6 +16,7 @@ from kg.ingest.providers.places import locate
 from kg.model.errors import Refused
 from kg.model.evidence import Fix, TextEdit
 from kg.model.problems import Reported, Severity
+from kg.model.secrets import REDACTED
 from kg.model.text import counted, shorten
 from kg.store.reader import GraphReader
 from kg.store.records import Records
@@ -46,7 +47,7 @@ def import_sarif(
     notes = []
     with records.changing():
         for who, runs in by_producer.items():
-            found = [each for run in runs for each in run.reports()]
+            found = list(dict.fromkeys(each for run in runs for each in run.reports()))
             foreign = sorted({name for run in runs for name in run.foreign})
             if foreign and not any(run.paths for run in runs):
                 raise Refused(
@@ -124,7 +125,8 @@ class _Run:
                 continue
             path, region, rule = self.paths.get(name), place.region, self._rule(result)
             line = region.start_line if path and (region.start_line or 0) > 0 else None
-            if path and line and not self._fits(path, line, region):
+            # Bandit's snippet of a region may be of another line. That of the context is right.
+            if path and line and not self._fits(path, place.context_region or region):
                 self.outdated.add(path)
             level = result.level or (rule.default_configuration.level or "warning") * (result.kind == "fail")
             waivers = result.suppressions or []
@@ -174,9 +176,9 @@ class _Run:
             )
         return _LINK.sub(r"\1", text)
 
-    def _fits(self, path: str, line: int, region: sarif.Region) -> bool:
+    def _fits(self, path: str, region: sarif.Region) -> bool:
         """Whether the file has that line, with the text that the log quotes from it."""
-        lines = self._lines(path)
+        lines, line = self._lines(path), max(region.start_line or 1, 1)
         if lines == [""]:  # no text is kept of it
             return True
         quoted = "".join(((region.snippet and region.snippet.text) or "").split())
@@ -220,7 +222,8 @@ class _Run:
 
     def _end(self, path: str, line: int, region: sarif.Region) -> int | None:
         if region.end_column is None:
-            return len(_at(self._lines(path), line - 1) or "") + 1
+            text = _at(self._lines(path), line - 1) or ""
+            return None if REDACTED in text else len(text) + 1
         return self._column(path, line, region.end_column)
 
 

@@ -37,6 +37,7 @@ class Region(_Object):
 class PhysicalLocation(_Object):
     artifact_location: ArtifactLocation = field(default_factory=ArtifactLocation)
     region: Region = field(default_factory=Region)
+    context_region: Region | None = None
 
 
 class Location(_Object):

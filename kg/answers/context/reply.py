@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from kg.answers.context.surroundings import DesignNote, Verification
 from kg.answers.replies import Answer
@@ -60,6 +60,7 @@ class Context(Answer):
     verify_readiness: str  # needs_mapping, unresolved, partial or ready
     trimmed: bool
     next_actions: list[str]
+    problems: list[str] = field(default_factory=list)  # open, in the code shown
 
     def lines(self) -> Iterator[str]:
         yield f"Files, best first ({len(self.files)} of {self.matching_files:,} that match):"
@@ -67,6 +68,7 @@ class Context(Answer):
         for symbol in self.symbols:
             yield from symbol.lines()
         yield ""
+        yield from (f"Problem: {problem}" for problem in self.problems)
         yield from (f"Test: {test}" for test in self.tests)
         yield from (note.text() for note in self.design)
         yield from (each.text() for each in self.verification)

@@ -6,6 +6,7 @@ from typing import TypeVar
 from msgspec.structs import asdict
 
 from kg.answers.calls import callers
+from kg.answers.context.problems import problems_near
 from kg.answers.context.surroundings import (
     DesignNote,
     design_items,
@@ -24,7 +25,7 @@ from kg.store.reader import Direction, GraphReader
 T = TypeVar("T")
 
 _MOST = 8  # of each list
-_LISTS, _LIST_SHARE = 5, 0.04  # of the reply's bytes, for each
+_LISTS, _LIST_SHARE = 6, 0.04  # of the reply's bytes, for each
 
 
 class SymbolContext(Source):
@@ -36,6 +37,7 @@ class SymbolContext(Source):
     tests: Page[str]
     design: Page[DesignNote]
     documents: Page[str]
+    problems: Page[str]
 
     def lines(self) -> Iterator[str]:
         if self.total_lines:
@@ -54,6 +56,9 @@ class SymbolContext(Source):
                 yield f"{heading}: {', '.join(page.items)}{ending}"
         if self.possible_callers:
             yield f"Possible callers: {self.possible_callers:,}; ask for its callers"
+        yield from (f"Problem: {each}" for each in self.problems.items)
+        if more := self.problems.total - len(self.problems.items):
+            yield f"… {more:,} more problems: ask for those of its file"
         yield from (note.text() for note in self.design.items)
         if more := self.design.total - len(self.design.items):
             yield f"… {more:,} more design items: ask for its software context"
@@ -81,6 +86,7 @@ def symbol_context(reader: GraphReader, symbol: str, window: Window) -> SymbolCo
         tests=_cut(each.page(tests, str)),
         design=_cut(each.page(design_items(reader, nodes), DesignNote.of)),
         documents=_cut(each.page(sections_mentioning(reader, nodes), str)),
+        problems=_cut(each.page(problems_near(reader, [], nodes), str)),
     )
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from kg.answers.context.advisories import Uncommitted, advisories
 from kg.answers.context.budget import BYTES_PER_TOKEN, Room, with_short_root
+from kg.answers.context.problems import named_in, problems_near
 from kg.answers.context.reply import Context, ContextFile, ContextSymbol
 from kg.answers.context.surroundings import (
     DesignNote,
@@ -38,7 +39,9 @@ class _Target(NamedTuple):
         return [size_of(line) + len(str(self.first + at)) for at, line in enumerate(self.lines)]
 
 
-def context(reader: GraphReader, ranking: Ranking, budget: int | None, uncommitted: Uncommitted) -> Context:
+def context(
+    reader: GraphReader, ranking: Ranking, budget: int | None, uncommitted: Uncommitted, goal: str
+) -> Context:
     # A large budget buys more of everything.
     scale = min(max((budget or 0) // _WIDE_BUDGET, 1), 4)
     targets = _targets(ranking, 6 * scale)
@@ -61,6 +64,8 @@ def context(reader: GraphReader, ranking: Ranking, budget: int | None, uncommitt
     room.add_all(reply.advisories, advisories(reader, ranking, uncommitted), share=0.2)
     for target in targets[:1]:
         calls.add_symbol(reply, room, target, 1 if sum(target.sizes()) < room.left - 400 else 0.6)
+    problems = problems_near(reader, named_in(reader, goal), nodes[:3])
+    room.add_all(reply.problems, problems[: 5 * scale], share=0.3)
     room.add_all(reply.design, map(DesignNote.of, [*items[: 8 * scale], *ranking.facts[:3]]), share=0.45)
     room.add_all(reply.tests, tests[: 5 * scale], share=0.25)
     room.add_all(reply.verification, criteria[: 6 * scale], share=0.3)

@@ -11,7 +11,7 @@ from kg.answers.replies import Answer, Page, Window
 from kg.model.errors import NotFound
 from kg.model.evidence import TextEdit
 from kg.model.graph import Node
-from kg.model.problems import SEVERITIES, Suppression
+from kg.model.problems import SEVERITIES, Suppression, problem_id
 from kg.model.text import counted, shorten
 from kg.store.reader import GraphReader
 
@@ -190,7 +190,11 @@ class Filter(NamedTuple):
 @per_revision
 def problems_of(reader: GraphReader) -> list[Node]:
     """Those that were published, in any state, the most pressing first."""
-    return sorted(reader.nodes_labelled(["Problem"]), key=_order)
+    return in_order(reader.nodes_labelled(["Problem"]))
+
+
+def in_order(nodes: Iterable[Node]) -> list[Node]:
+    return sorted(nodes, key=_order)
 
 
 def with_drift(reader: GraphReader, drift: Iterable[Node]) -> list[Node]:
@@ -236,6 +240,14 @@ def problems_matching(reader: GraphReader, text: str, scope: Collection[str] | N
     ]
     found = [node for node in found if scope is None or node.path in scope]
     return sorted(found, key=lambda node: not is_named(node, text))
+
+
+def problems_named(reader: GraphReader, text: str) -> list[Node]:
+    """The one with this id, or the open ones of this rule."""
+    of_rule = [
+        node for node in reader.nodes_named([text]) if node.label == "Problem" and node.get("state") == "open"
+    ]
+    return in_order(of_rule or reader.nodes([problem_id(text)]).values())
 
 
 def is_named(node: Node, text: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from kg.answers.naming import matches, suggestions
-from kg.answers.problems.listing import is_named, problems_matching
+from kg.answers.problems.listing import problems_matching, problems_named
 from kg.answers.replies import Answer, Item, Page, Window
 from kg.model.errors import BadInput, NotFound
 from kg.model.graph import Node
@@ -40,8 +40,9 @@ def search(reader: GraphReader, text: str, kind: str | None, scope: set[str] | N
 
 def _problems(reader: GraphReader, text: str, kind: str | None, scope: set[str] | None) -> list[Node]:
     """By their id or rule and, where they are the kind asked for, by their words."""
-    is_wanted = (kind or "").lower() == "problem"
-    return [node for node in problems_matching(reader, text, scope) if is_wanted or is_named(node, text)]
+    if (kind or "").lower() == "problem":
+        return problems_matching(reader, text, scope)
+    return [node for node in problems_named(reader, text.strip()) if scope is None or node.path in scope]
 
 
 def named(reader: GraphReader, text: str, scope: set[str] | None) -> list[Node]:
