@@ -85,6 +85,8 @@ APART = {
     "plans",
     "plan_status",
     "approvals",
+    "reconcile_status",
+    "reconcile_history",
     "index",
     "history",
     "log",

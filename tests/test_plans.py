@@ -8,6 +8,8 @@ import subprocess
 import time
 from pathlib import Path
 from unittest import mock
+from urllib.parse import urljoin
+from urllib.request import Request, urlopen
 
 import pytest
 from planning import blockers, client, quickly, review
@@ -17,6 +19,8 @@ from test_mcp import talk, text
 
 from kg import Workspace
 from kg.actions.plans.reviews import review_findings
+from kg.answers.replies import size_of
+from kg.model.caller import Caller, called_by
 from kg.model.errors import BadInput, NotFound, Refused
 
 TWO = {"reviewers": ["correctness", "security"]}
@@ -290,6 +294,28 @@ def test_no_tool_call_approves(bank):
     assert blockers(bank.kg.plan_deny(id, note="Not today.")) == {"approval by a person": "fail"}
 
 
+def test_over_graphql_only_the_operators_token_approves(bank):
+    id = quickly(bank, low={"human_approval": True}).kg.plan().plan.id
+    mutation = {"query": f'mutation {{ planApprove(planId: "{id}") {{ plan {{ approval }} }} }}'}
+    with bank.serving(KG_TOKEN="c" * 32, KG_OPERATOR_TOKEN="o" * 32) as server:
+        for token, words in (("c", "Only a person"), ("o", '"approved"')):
+            headers = {"Authorization": "Bearer " + token * 32, "Content-Type": "application/json"}
+            request = Request(urljoin(server["url"], "/graphql"), json.dumps(mutation).encode(), headers)
+            with urlopen(request) as reply:
+                assert words in reply.read().decode()
+
+
+def test_the_largest_reviews_fit_a_reply_and_are_kept_whole(bank):
+    quickly(bank, low=TWO).kg.plan()
+    findings = [FINDING | {"message": f"{n} " + "é" * 1990} for n in range(500)]
+    for role in TWO["reviewers"]:
+        job = review(bank, role, "fail", findings=findings, claims=["word " * 399 + "end"] * 11).jobs[0]
+    with called_by(Caller(max_reply_bytes=60_000)):
+        status, shown = bank.kg.plan_status(limit=1000), bank.kg.evidence_show(job.evidence)
+        assert max(map(size_of, (status, shown, bank.kg.reconcile()))) <= 60_000
+    assert (status.findings.total, shown.output.count("end")) == (1000, 11)
+
+
 def test_a_model_gets_the_true_risk_and_no_hidden_name(bank):
     quickly(bank).write({".aiignore": "bank/vault.py", "bank/vault.py": "def a(): ...\n"}).commit()
     bank.write({"bank/vault.py": "def decrypt_zebra(): ...\n"})
@@ -305,6 +331,7 @@ def test_a_model_gets_the_true_risk_and_no_hidden_name(bank):
     [
         ({"verdict": "ok"}, "verdict"),
         ({"summary": " "}, "blank"),
+        ({"claims": ["é" * 2000] * 7}, "24,000 bytes"),
         ({"finding": []}, "unknown field"),
         ({"findings": [FINDING]}, "cannot have"),
         ({"findings": [{"message": "x", "path": "../x.py"}]}, "no file"),

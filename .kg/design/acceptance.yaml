@@ -149,3 +149,35 @@
     - kind: test
       path: tests/test_real_servers.py
       symbol: test_a_real_server
+
+- id: AC-blind
+  title: Blind reviews
+  statement: No query shows a review until the last one is in.
+  verification:
+    - kind: test
+      path: tests/test_plans.py
+      symbol: test_a_submission_shows_nowhere_until_the_last_is_in
+
+- id: AC-one-holder
+  title: One holder
+  statement: Of eight processes that claim one job, one gets it.
+  verification:
+    - kind: test
+      path: tests/test_plans.py
+      symbol: test_eight_processes_race_for_one_job
+
+- id: AC-person
+  title: Only a person approves
+  statement: No tool call can approve a plan.
+  verification:
+    - kind: test
+      path: tests/test_plans.py
+      symbol: test_no_tool_call_approves
+
+- id: AC-loop
+  title: The proof loop
+  statement: A requirement that a change broke is proven again through a reconciliation.
+  verification:
+    - kind: test
+      path: tests/test_proof_loop.py
+      symbol: test_the_page_is_what_happens

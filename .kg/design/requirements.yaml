@@ -69,3 +69,10 @@
   priority: high
   implemented_by: [actions, ingest]
   acceptance: [AC-failing-server, AC-real-servers]
+
+- id: REQ-plans
+  title: A change is ready only on evidence
+  intent: Reviews are blind and have one holder, and only a person approves.
+  priority: high
+  implemented_by: [actions, answers]
+  acceptance: [AC-blind, AC-one-holder, AC-person, AC-loop]

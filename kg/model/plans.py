@@ -56,6 +56,9 @@ class Lease(Struct, frozen=True):
     def taken_by(holder: str, seconds: int) -> "Lease":
         return Lease(holder, caller().name, time.time() + seconds)
 
+    def renewed(self, seconds: int) -> "Lease":
+        return Lease(self.holder, self.client, time.time() + seconds)
+
     @property
     def is_live(self) -> bool:
         return time.time() < self.until

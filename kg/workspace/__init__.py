@@ -10,9 +10,9 @@ from kg.workspace.documents import DocumentImports
 from kg.workspace.evaluation import EvaluationQuestions
 from kg.workspace.facts import FactQuestions
 from kg.workspace.graph import GraphQuestions
-from kg.workspace.plans import PlanOperations
 from kg.workspace.problems import ProblemOperations
 from kg.workspace.providers import ProviderOperations
+from kg.workspace.reconciliation import ReconciliationOperations
 from kg.workspace.screening import Screening
 from kg.workspace.search import SearchQuestions
 from kg.workspace.semantic import SemanticOperations
@@ -34,7 +34,7 @@ class Workspace(
     TeamQuestions,
     ProblemOperations,
     SemanticOperations,
-    PlanOperations,
+    ReconciliationOperations,
     ProviderOperations,
     Screening,
 ):

@@ -14,16 +14,16 @@ from kg.answers.design.rules import RunCypher
 from kg.answers.design.state import Design, design_errors, design_of, name_of
 from kg.answers.design.trace import touched_requirements
 from kg.answers.plans.policy import policy_at, strictest
-from kg.answers.replies import Window
+from kg.answers.plans.survey import EVERYTHING
 from kg.model.graph import design_id
 from kg.model.plans import Demand, Job, Plan, PlanReason, Policy, RiskLevel, Role, new_id
 from kg.model.revision import EMPTY, Digests, Revision
 from kg.model.text import shorten
 from kg.store.records import Records
 
-EVERYTHING = Window(10**9, 0, 10**12)
 _ON_REQUEST = ("static_analysis", "security")  # a full plan leaves them out unless its policy names them
 _MAX_FAULTS = 200
+_NO_CHANGE = "Nothing differs from the base. For a change that is committed, name its base."
 _LOOSER = "This change loosens the verification policy. The base's policy holds until the change is in it."
 
 
@@ -63,7 +63,7 @@ def draft(
         faults=[shorten(each, 500) for each in faults[:_MAX_FAULTS]],
         files=sorted(pair.node.ref for pair in change.files),
         requirements=sorted(map(name_of, touched_requirements(design_of(reader), change))),
-        notes=[_LOOSER] * (policy != strictest(own)),
+        notes=[_LOOSER] * (policy != strictest(own)) + [_NO_CHANGE] * (not change.files),
     )
 
 

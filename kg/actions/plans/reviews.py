@@ -22,6 +22,7 @@ from kg.model.record import now
 from kg.store.records import Records
 
 _CAPABILITIES = {name: role for role in ROLES for name in (role, capability_of(role))}
+_MAX_PROSE_BYTES = 24_000  # so that one reply can show it whole
 NO_PLAN = "There is no plan for this revision. `kg plan` (verification_plan) makes one."
 
 
@@ -74,8 +75,7 @@ def claim(
             if job.state == "claimed" and job.lease and job.lease.is_of(reviewer)
         ]
         for plan, job in own or [(plan, job) for plan, job in fitting if job.state == "queued"]:
-            client = job.lease.client if own and job.lease else caller().name
-            job.lease = replace(Lease.taken_by(reviewer, seconds), client=client)
+            job.lease = job.lease.renewed(seconds) if own and job.lease else Lease.taken_by(reviewer, seconds)
             records.put(plan)
             return plan, job
     others = [f"{job.id} needs {job.capability}, and is {job.state}" for _, job in jobs[:20]]
@@ -141,6 +141,8 @@ def counting(records: Records, revision: str, also: str | None = None) -> list[E
 def _checked(given: Submission, role: Role, files: Collection[str]) -> Submission:
     if not given.summary.strip():
         raise BadInput("The summary is blank.")
+    if len(_prose(given).encode()) > _MAX_PROSE_BYTES:
+        raise BadInput(f"The summary, claims and risks are over {_MAX_PROSE_BYTES:,} bytes. Use findings.")
     if given.verdict == "pass" and any(each.severity == "error" for each in given.findings):
         raise BadInput("A review that passes cannot have a finding of severity error.")
     findings = []
@@ -164,6 +166,12 @@ def _checked(given: Submission, role: Role, files: Collection[str]) -> Submissio
     )
 
 
+def _prose(given: Submission) -> str:
+    return "\n".join(
+        [given.summary, *(f"claim: {e}" for e in given.claims), *(f"risk: {e}" for e in given.risks)]
+    )
+
+
 def _unseal(records: Records, plan: Plan) -> None:
     is_blind = not any(job.evidence for job in plan.jobs)
     for job in plan.jobs:
@@ -182,12 +190,7 @@ def _unseal(records: Records, plan: Plan) -> None:
                 model=given.model,
                 details=details + [each.text() for each in items[:5]],
             )
-            prose = [
-                given.summary,
-                *(f"claim: {e}" for e in given.claims),
-                *(f"risk: {e}" for e in given.risks),
-            ]
-            ledger.keep(records, [review], [Complaints(review.id, items, cleaned("\n".join(prose), 8000))])
+            ledger.keep(records, [review], [Complaints(review.id, items, _prose(given))])
             job.sealed, job.evidence = None, review.id
     own = [each for each in ledger.standing(records, plan.group) if each.plan == plan.id]
     _note_disagreement(records, plan, own)

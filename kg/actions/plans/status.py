@@ -86,7 +86,8 @@ class Judged:
     def _next_steps(self) -> list[str]:
         if self.state != "blocked":
             return []
-        can_run = any(each.detail.endswith(("has not run", "has run")) for each in self.unmet)
+        runnable = {each.subject for each in self.plan.demands if each.kind != "test"}
+        can_run = any(each.result == "missing" and each.subject in runnable for each in self.unmet)
         can_claim = any(job.state == "queued" for job in self.plan.jobs)
         return [
             *["`kg plan run` (verification_run) runs the checks and stages."] * can_run,

@@ -26,7 +26,7 @@ class PlanSummary(Struct):
     time: str
 
     def text(self) -> str:
-        state = f"blocked by {counted(self.blockers, 'thing')}" if self.state == "blocked" else self.state
+        state = f"has {counted(self.blockers, 'blocker')}" if self.state == "blocked" else self.state
         approval = f", approval {self.approval}" * (self.approval != "not_required")
         touches = f", touches {', '.join(self.requirements)}" * bool(self.requirements)
         return f"{self.id} {state}: {self.risk} risk since {self.base[:10]}{approval}{touches} [{self.time}]"

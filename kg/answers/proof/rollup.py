@@ -50,7 +50,8 @@ class EvidenceItem(Struct):
         return EvidenceItem(node.name, node.kind or "", **node.extra or {})
 
     def text(self) -> str:
-        result = f"claimed {self.result}" if self.basis == "claim" else self.result
+        is_hearsay = self.basis == "claim" and self.kind not in ("review", "disagreement")
+        result = f"claimed {self.result}" if is_hearsay else self.result
         result = result if self.current else f"stale {result} (at {self.revision})"
         heading = f"{result}: {self.kind} {self.subject}{', quick' * (self.depth == 'quick')}"
         heading += f"{': ' * bool(self.summary)}{self.summary} [{self.producer}, {self.time}, {self.id}]"
