@@ -1,6 +1,6 @@
-"""Writes the baseline."""
+"""Proposes the baseline."""
 
-from kg.actions.files import Written, put
+from kg.actions.files import Written, proposal
 from kg.answers.design.baseline import accept, baseline_text, read_baseline
 from kg.answers.design.gate import all_issues
 from kg.answers.design.rules import RunCypher
@@ -11,7 +11,7 @@ from kg.model.text import counted
 from kg.store.reader import GraphReader
 
 
-def write_baseline(reader: GraphReader, run_cypher: RunCypher, *, prune: bool, writable: bool) -> Written:
+def new_baseline(reader: GraphReader, run_cypher: RunCypher, *, prune: bool) -> Written:
     issues = all_issues(reader, None, run_cypher)
     if (state := design_state(reader)) != "valid" or any(issue.kind == "broken-rule" for issue in issues):
         # What such a design hides would drop out of the baseline.
@@ -24,7 +24,7 @@ def write_baseline(reader: GraphReader, run_cypher: RunCypher, *, prune: bool, w
         accepted = {
             group: kept for group, names in accepted.items() if (kept := names & earlier.get(group, set()))
         }
-    file = put(reader.revision.root, BASELINE_PATH, baseline_text(accepted), writable=writable, replace=True)
+    file = proposal(reader.revision.root, BASELINE_PATH, baseline_text(accepted), replace=True)
     return Written(
         reader.revision,
         [file],

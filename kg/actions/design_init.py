@@ -4,7 +4,7 @@ import io
 import os
 from typing import Any
 
-from kg.actions.files import ProjectFile, Written, put
+from kg.actions.files import ProjectFile, Written, proposal
 from kg.answers.architecture.inference import IGNORED, propose
 from kg.answers.derived import files_of
 from kg.answers.design.state import design_of
@@ -21,7 +21,7 @@ _ABOUT_COMPONENTS = """\
 
 
 def design_init(
-    reader: GraphReader, name: str | None, description: str | None, *, infer: bool, writable: bool
+    reader: GraphReader, name: str | None, description: str | None, *, infer: bool
 ) -> Written:
     root, design = reader.revision.root, design_of(reader)
     existing = {record_name(path): path for path in design_paths(files_of(reader))}
@@ -47,7 +47,7 @@ def design_init(
     files = [
         ProjectFile(existing[label], "kept", None)
         if label in existing
-        else put(root, f"{folder}/{path}", text, writable=writable, replace=False)
+        else proposal(root, f"{folder}/{path}", text, replace=False)
         for label, (path, text) in wanted.items()
     ]
     if "Component" in existing:

@@ -1,4 +1,4 @@
-"""Writes kg's own files in a repository, and nowhere else."""
+"""kg's own files in a repository. They are proposed here, and written as a change set."""
 
 import os
 from collections.abc import Iterator
@@ -28,21 +28,7 @@ class Written(Answer):
         yield self.summary
 
 
-def put(root: str, path: str, content: str, *, writable: bool, replace: bool) -> ProjectFile:
-    target = os.path.join(root, path)
-    if os.path.lexists(target) and not replace:
+def proposal(root: str, path: str, content: str, *, replace: bool) -> ProjectFile:
+    if os.path.lexists(os.path.join(root, path)) and not replace:
         return ProjectFile(path, "kept", None)
-    if not writable:
-        return ProjectFile(path, "proposed", content)
-    if os.path.realpath(target) != target:
-        raise Refused(f"{path} is behind a symbolic link, which could lead out of the repository.")
-    try:
-        os.makedirs(os.path.dirname(target), exist_ok=True)
-        if replace:
-            write_atomically(target, content.encode())
-        else:
-            with open(target, "xb") as file:
-                file.write(content.encode())
-    except OSError as error:
-        raise KgError(f"Cannot write {path}: {error.strerror}.") from None
-    return ProjectFile(path, "written", None)
+    return ProjectFile(path, "proposed", content)

@@ -3,7 +3,7 @@
 import gc
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,7 @@ from xxhash import xxh3_64_hexdigest
 
 from kg.ingest.version import builder_version
 from kg.model.errors import BadInput
-from kg.model.revision import EMPTY, WORK_TREE, Digests, Origin, Progress, Revision, Work
+from kg.model.revision import EMPTY, PROPOSAL, WORK_TREE, Digests, Origin, Progress, Revision, Work
 from kg.repo.location import Location
 from kg.repo.snapshot import Snapshot
 from kg.repo.worktree import WorkTree
@@ -34,6 +34,7 @@ class Indexer:
         self._current: tuple[Snapshot, Stored] | None = None
         self._manifest: tuple[tuple[str, bytes], Manifest] | None = None  # the last one built
         self._overlaid: tuple[tuple[int, str], Stored] | None = None  # the last, by its base and builder
+        self._proposal: Mapping[str, bytes | None] | None = None
         self.work = Work()
 
     def close(self) -> None:
@@ -61,9 +62,20 @@ class Indexer:
         self.work = Work()
         if name is None or name == WORK_TREE:
             return self._sync_work_tree()
+        if name == PROPOSAL and self._proposal is not None:
+            return self._sync_proposal(self._proposal)
         if name == EMPTY:
             return self._sync_empty()
         return self._sync_recorded(name) if REVISION_ID.fullmatch(name) else self._sync_commit(name)
+
+    @contextmanager
+    def proposing(self, contents: Mapping[str, bytes | None]) -> Iterator[None]:
+        """Inside, `PROPOSAL` names the work tree with these contents. None stands for no file."""
+        self._proposal = contents
+        try:
+            yield
+        finally:
+            self._proposal = None
 
     def _with_records(self, plain: Stored, revision: Revision, stamps: dict[str, str]) -> Stored:
         database, builder = self._database, self._version + xxh3_64_hexdigest(repr(stamps).encode())
@@ -104,6 +116,21 @@ class Indexer:
         # If a file changed under the build, the revision is not this snapshot's.
         self._current = (snapshot, stored) if stored.id == digests.id else None
         return self._named(stored, "worktree", snapshot.commit)
+
+    def _sync_proposal(self, contents: Mapping[str, bytes | None]) -> tuple[Stored, Revision]:
+        """It enters no history, so the next pruning drops it."""
+        from kg.repo.proposal import proposed
+        from kg.store.sqlite.pruning import prune
+
+        snapshot, database = proposed(self._location, self._work_tree.snapshot(), contents), self._database
+        digests = Digests.of(snapshot.files)
+        with database.reading():
+            stored = database.revision(digests.id, self._version)
+        if stored is None:
+            with database.writing():
+                prune(database)
+                stored = self._store(snapshot, digests)
+        return self._named(stored, "proposal", snapshot.commit)
 
     def _sync_empty(self) -> tuple[Stored, Revision]:
         digests = Digests.of({})

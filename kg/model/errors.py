@@ -40,5 +40,20 @@ class Refused(KgError):
     code = "refused"
 
 
+class StaleBase(Refused):
+    """A file is no longer what a change was made for."""
+
+    code = "stale_base"
+
+    def __init__(self, paths: Sequence[str], *, exists: bool = False) -> None:
+        more = f" and {len(paths) - 5:,} more" * (len(paths) > 5)
+        super().__init__(
+            f"{paths[0]} exists already. Nothing was written."
+            if exists
+            else f"Stale base: {', '.join(paths[:5])}{more} changed since it was read. Nothing was written."
+            " Read it again, and redo the change."
+        )
+
+
 class Cancelled(KgError):
     code = "cancelled"

@@ -13,6 +13,9 @@ from kg.model.errors import BadInput, Refused
 Method = TypeVar("Method", bound=Callable[..., Any])
 # The most that an operation does: it reads, keeps records, runs the repository's code, or writes its files.
 Effect = Literal["reads", "records", "runs", "writes"]
+# What a server must have to offer an operation. Writing needs a checkout too.
+Needs = Literal["nothing", "checkout", "writing"]
+NEEDS_WRITING = "Writing is off. The operator can start the server with --allow-write."
 NEEDS_CHECKOUT = "This needs a checkout, and a store has none. Run it without --store."
 
 
@@ -35,14 +38,18 @@ class Operation:
         effect: Effect,
         operator: bool,
         slow: bool,
+        needs: Needs = "nothing",
     ) -> None:
         self.name = method.__name__  # also the GraphQL field
         self.command = self.name.replace("_", " ").strip()
         self.summary = " ".join((method.__doc__ or "").split())
         self.tool, self.example, self.effect = tool, example, effect
-        self.operator, self.slow = operator, slow
+        self.operator, self.slow, self.needs = operator, slow, needs
         self.result = method.__annotations__["return"]
         self._method = method
+
+    def is_offered(self, *, writable: bool, has_checkout: bool) -> bool:
+        return self.needs == "nothing" or (has_checkout and (writable or self.needs == "checkout"))
 
     @cached_property
     def parameters(self) -> list[Parameter]:
@@ -77,22 +84,26 @@ OPERATIONS: dict[str, Operation] = {}
 
 
 def operation(
-    *, tool: str | None, example: str, effect: Effect = "reads", operator: bool = False, slow: bool = False
+    *, tool: str | None, example: str, effect: Effect = "reads", operator: bool = False, slow: bool = False, needs: Needs | None = None
 ) -> Callable[[Method], Method]:
     """Registers a method. Its docstring and annotated parameters are what users read.
 
     With `operator`, no client of a server may call it. A `slow` one may run as an MCP task.
+    One that writes `needs` writing to be allowed, unless it says otherwise.
     """
+    needed = needs or ("writing" if effect == "writes" else "nothing")
 
     def register(method: Method) -> Method:
-        declared = OPERATIONS[method.__name__] = Operation(method, tool, example, effect, operator, slow)
+        declared = OPERATIONS[method.__name__] = Operation(method, tool, example, effect, operator, slow, needed)
 
         @wraps(method)
         def checking(self: object, /, *given: Any, **named: Any) -> Any:
             if operator and not caller().is_operator:
                 raise Refused(f"Only a person can do this, with `kg {declared.command}`.")
-            if effect in ("runs", "writes") and not getattr(self, "has_checkout", True):
+            if (effect == "runs" or needed != "nothing") and not getattr(self, "has_checkout", True):
                 raise Refused(NEEDS_CHECKOUT)
+            if needed == "writing" and not getattr(self, "_writable", True):
+                raise Refused(NEEDS_WRITING)
             names = [parameter.name for parameter in declared.parameters if parameter.positional]
             if len(given) > len(names):
                 raise TypeError(f"{declared.name}() takes at most {len(names)} positional arguments")

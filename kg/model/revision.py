@@ -10,9 +10,10 @@ DESIGN_FOLDERS = (".kg/", ".wcode/")
 BASELINE_PATH = ".kg/baseline.json"
 AI_IGNORE = ".aiignore"  # in any folder: the files that no model may read
 EMPTY = "empty"  # the revision with no files, which a first commit is compared with
+PROPOSAL = "\0proposal"  # the work tree as a change set would leave it. No user can name it
 WORK_TREE = "worktree"  # the name of the work tree wherever a revision is expected
 
-Origin = Literal["worktree", "commit", "empty", "store"]
+Origin = Literal["worktree", "commit", "empty", "store", "proposal"]
 Progress = Callable[[str, int, int], None]  # what is being done, how much of it is done, out of how much
 
 
@@ -52,6 +53,8 @@ class Revision(Struct, frozen=True):
             return "the empty tree"
         if self.origin == "store":
             return "latest, in each repository"
+        if self.origin == "proposal":
+            return f"{self.id} (proposed)"
         if self.origin == "commit":
             return f"{self.id} (commit {(self.commit or '')[:10]})"
         return f"{self.id} (work tree{f' on {self.commit[:10]}' if self.commit else ''})"

@@ -54,6 +54,11 @@ def server_state(folder: str, store: str | None) -> str:
     return make_state(f"server {store or Location(folder).root}")
 
 
+def journal_path(location: Location) -> str:
+    """It exists while a change set is being written."""
+    return os.path.join(location.state, f"journal-{short_digest(location.root)}")
+
+
 def short_digest(path: str) -> str:
     return hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
 

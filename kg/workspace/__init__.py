@@ -2,6 +2,8 @@
 
 from kg.workspace.architecture import ArchitectureQuestions
 from kg.workspace.asking import Asking
+from kg.workspace.changes import ChangeOperations
+from kg.workspace.editing import EditOperations
 from kg.workspace.code import CodeQuestions
 from kg.workspace.context import ContextQuestions
 from kg.workspace.cypher import CypherQuestions
@@ -33,6 +35,8 @@ class Workspace(
     CypherQuestions,
     TeamQuestions,
     ProblemOperations,
+    ChangeOperations,
+    EditOperations,
     SemanticOperations,
     ReconciliationOperations,
     ProviderOperations,

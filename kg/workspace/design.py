@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeVar
 
 from msgspec import Meta
 
-from kg.actions.baseline import write_baseline
+from kg.actions.baseline import new_baseline
 from kg.actions.design_init import design_init
 from kg.actions.files import Written
 from kg.answers.change.risk import Review, Risk, review, risk
@@ -20,13 +20,13 @@ from kg.answers.replies import size_of
 from kg.model.errors import Refused
 from kg.model.operation import operation
 from kg.workspace.arguments import At, Base, Limit, Offset, text
-from kg.workspace.revisions import Revisions
+from kg.workspace.writing import Writing
 
 Whole = TypeVar("Whole", Written, Check)
 
 
-class DesignQuestions(Revisions):
-    @operation(tool="design_init", example="kg design init --infer", effect="writes")
+class DesignQuestions(Writing):
+    @operation(tool="design_init", example="kg design init --infer", effect="writes", needs="checkout")
     def design_init(
         self,
         *,
@@ -39,7 +39,8 @@ class DesignQuestions(Revisions):
         """Start design files. Nothing is overwritten."""
         with self._reading(None) as [reader]:
             self._refuse_ignored_design()
-            return self._bounded(design_init(reader, name, description, infer=infer, writable=self._writable))
+            proposed = design_init(reader, name, description, infer=infer)
+        return self._saved("Start the design", proposed)
 
     @operation(tool="design_status", example="kg design status")
     def design_status(self, *, at: At | None = None, limit: Limit = 40, offset: Offset = 0) -> DesignStatus:
@@ -130,7 +131,7 @@ class DesignQuestions(Revisions):
                 )
             return self._bounded(result)
 
-    @operation(tool="update_baseline", example="kg baseline\nkg baseline --prune", effect="writes")
+    @operation(tool="update_baseline", example="kg baseline\nkg baseline --prune", effect="writes", needs="checkout")
     def baseline(
         self,
         *,
@@ -138,7 +139,8 @@ class DesignQuestions(Revisions):
     ) -> Written:
         """Accept today's violations in .kg/baseline.json, so that only new ones fail the check."""
         with self._reading(None) as [reader]:
-            return self._bounded(write_baseline(reader, self._run_rule, prune=prune, writable=self._writable))
+            proposed = new_baseline(reader, self._run_rule, prune=prune)
+        return self._saved("Update the baseline", proposed)
 
     @operation(tool="scope_status", example="kg scopes")
     def scopes(self, *, at: At | None = None, limit: Limit = 40, offset: Offset = 0) -> Scopes:
@@ -151,6 +153,15 @@ class DesignQuestions(Revisions):
         """Oversized modules, long functions, crowded folders and source in no scope."""
         with self._reading(at) as [reader]:
             return convention_status(reader, self._window(limit, offset))
+
+    def _saved(self, title: str, proposed: Written) -> Written:
+        """Where writing is off, the files stay proposed."""
+        if self._writable:
+            new = [file for file in proposed.files if file.content is not None]
+            self._save(title, {file.path: file.content or "" for file in new})
+            for file in new:
+                file.state, file.content = "written", None
+        return self._bounded(proposed)
 
     def _refuse_ignored_design(self) -> None:
         linked = Path(self._location.root, ".kg").is_symlink()  # git cannot say; the write refuses it

@@ -5,9 +5,9 @@ import os
 from importlib.resources import files
 
 from kg import __version__
-from kg.actions.files import put
 from kg.api.mcp.tools import TOOLS, tool_sets
 from kg.model.errors import Refused
+from kg.repo.tree import Entry, Tree
 
 _SCHEMA = "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json"
 _MANIFEST = {
@@ -29,8 +29,12 @@ def export_plugin(folder: str, *, replace: bool) -> list[str]:
     paths = [os.path.normpath(os.path.join(folder, path)) for path in contents]
     if not replace and (taken := [path for path in paths if os.path.lexists(path)]):
         raise Refused("Nothing was written, because these exist. `--force` replaces them.", taken)
+    os.makedirs(folder, exist_ok=True)
+    tree, draft = Tree(os.path.realpath(folder)), f".kg-{os.getpid()}.tmp"
     for path, content in contents.items():
-        put(os.path.realpath(folder), path, content, writable=True, replace=True)
+        for missing in tree.missing_folders(path):
+            tree.put(missing, Entry(None), draft)
+        tree.put(path, Entry(content.encode()), draft)
     return paths
 
 

@@ -1,0 +1,1 @@
+"""Change sets: the one way in which kg writes a repository's files."""

@@ -1,0 +1,115 @@
+"""Edits that are applied at once. Each is a change set, so it can be undone."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec import Meta
+
+from kg.answers.changes import AppliedChanges
+from kg.answers.naming import find_one
+from kg.model.caller import caller
+from kg.model.edits import Edit, FileRequest, Hash, Move, NewFile, Path
+from kg.model.operation import operation
+from kg.workspace.arguments import Symbol
+from kg.workspace.changes import Requests, Title, title_of
+from kg.workspace.writing import Writing
+
+if TYPE_CHECKING:
+    from kg.actions.changes.draft import Draft
+
+Content = Annotated[str, Meta(description="the whole text")]
+Edits = Annotated[
+    list[Edit], Meta(description="in order; `old` must occur once, unless `all`", min_length=1, max_length=1000)
+]
+
+
+class EditOperations(Writing):
+    @operation(
+        tool="apply_edits", example="""kg file edit FILE SHA256 '{"old": "= 2", "new": "= 3"}'""", effect="writes"
+    )
+    def file_edit(self, path: Path, sha256: Hash, edits: Edits) -> AppliedChanges:
+        """Replace exact text in a file. Reports what broke, new diagnostics and the tests to run."""
+        return self._requested("Edit", [FileRequest(self._named(path), sha256, edits)])
+
+    @operation(
+        tool="apply_file_edits",
+        example="""kg files edit '{"path": "FILE", "sha256": "…", "edits": [{"old": "2", "new": "3"}]}'""",
+        effect="writes",
+    )
+    def files_edit(self, files: Requests, *, title: Title | None = None) -> AppliedChanges:
+        """Edit, create and move several files as one change, all or nothing."""
+        return self._write(title or title_of("Change", files), lambda draft: draft.request(files))
+
+    @operation(tool="write_file", example='kg file write FILE SHA256 "$(cat draft)"', effect="writes")
+    def file_write(self, path: Path, sha256: Hash, content: Content) -> AppliedChanges:
+        """Replace the whole text of a file that exists."""
+        return self._requested("Write", [FileRequest(self._named(path), sha256, content=content)])
+
+    @operation(
+        tool="replace_symbol", example="kg symbol replace FILE::rate SHA256 'def rate(): return 3'", effect="writes"
+    )
+    def symbol_replace(
+        self,
+        symbol: Symbol,
+        sha256: Hash,
+        source: Annotated[
+            str, Meta(description="the new definition, signature included; decorators stay unless it has some")
+        ],
+    ) -> AppliedChanges:
+        """Replace the body of a function, method or class."""
+        from kg.actions.changes.symbols import replace_symbol
+
+        def fill(draft: "Draft") -> None:
+            with self._reading(None) as [reader]:
+                replace_symbol(draft, reader, find_one(reader, self._named(symbol)), sha256, source)
+
+        return self._write(f"Replace {symbol}", fill)
+
+    @operation(tool="create_file", example="kg file create FILE 'RATE = 2'", effect="writes")
+    def file_create(self, path: Path, content: Content) -> AppliedChanges:
+        """Create a new file, and the folders above it."""
+        return self._requested("Create", [FileRequest(path, content=content)])
+
+    @operation(tool="create_files", example="""kg files create '{"path": "FILE", "content": ""}'""", effect="writes")
+    def files_create(
+        self, files: Annotated[list[NewFile], Meta(description="the new files", min_length=1, max_length=5000)]
+    ) -> AppliedChanges:
+        """Create several new files, all or nothing."""
+        return self._requested("Create", [FileRequest(each.path, content=each.content) for each in files])
+
+    @operation(tool="create_directory", example="kg folder create FOLDER", effect="writes")
+    def folder_create(self, path: Path) -> AppliedChanges:
+        """Create an empty folder."""
+        return self._write(f"Create {path}", lambda draft: draft.create_folder(path))
+
+    @operation(tool="move_path", example="kg file move FILE lib/new.py", effect="writes")
+    def file_move(
+        self,
+        path: Path,
+        to: Annotated[str, Meta(description="the new path, where nothing is yet", min_length=1)],
+        *,
+        sha256: Hash | None = None,
+    ) -> AppliedChanges:
+        """Move or rename a file or folder. Imports are not rewritten: the reply lists those that broke."""
+        return self._requested("Move", [FileRequest(self._named(path), sha256, move_to=to)])
+
+    @operation(tool="move_paths", example="""kg files move '{"path": "FILE", "to": "lib/new.py"}'""", effect="writes")
+    def files_move(
+        self, moves: Annotated[list[Move], Meta(description="in order", min_length=1, max_length=5000)]
+    ) -> AppliedChanges:
+        """Move several files or folders, all or nothing."""
+        return self._requested("Move", [FileRequest(each.path, each.sha256, move_to=each.to) for each in moves])
+
+    @operation(tool="delete_path", example="kg file delete FILE --sha256 SHA256", effect="writes")
+    def file_delete(self, path: Path, *, sha256: Hash | None = None) -> AppliedChanges:
+        """Delete one file or an empty folder. A person must approve each deletion."""
+        with self._lock:
+            ledger, changes, revision = self._planned(
+                f"Delete {path}", lambda draft: draft.delete(self._named(path), sha256)
+            )
+            if caller().is_operator:  # `_apply` asks for every other caller
+                self._permit_deleting(changes.files)
+            done = self._apply(ledger, changes, changes.files)
+        return self._feedback(revision, *done)
+
+    def _requested(self, verb: str, files: list[FileRequest]) -> AppliedChanges:
+        return self._write(title_of(verb, files), lambda draft: draft.request(files))

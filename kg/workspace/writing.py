@@ -1,0 +1,157 @@
+"""What every operation that writes shares: a draft becomes a change set, which is previewed or applied."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from kg.answers.change.comparison import Comparison, compare
+from kg.answers.change.effects import Effects, effects
+from kg.answers.changes import AppliedChanges, ChangePreview, Observation
+from kg.answers.derived import files_of
+from kg.answers.design.gate import all_issues, brought_by
+from kg.answers.replies import Page, Window
+from kg.model.caller import caller
+from kg.model.changes import ChangeSet, PlannedFile
+from kg.model.errors import KgError, Refused
+from kg.model.operation import NEEDS_WRITING
+from kg.model.revision import PROPOSAL, Revision
+from kg.repo.location import journal_path
+from kg.store.reader import GraphReader
+from kg.workspace.servers import ServerQuestions
+
+if TYPE_CHECKING:
+    from kg.actions.changes.access import Access
+    from kg.actions.changes.draft import Draft
+    from kg.actions.changes.ledger import Ledger
+    from kg.repo.journal import Write
+
+LISTED = 20  # of each list in the reply to a write
+
+
+class Writing(ServerQuestions):
+    @contextmanager
+    def _reading_unscreened(self, *names: str | None) -> Iterator[list[GraphReader]]:
+        """First waits for a write that is under way, or takes back one that was cut short."""
+        with self._lock:
+            if self._writable and self.has_checkout and os.path.exists(journal_path(self._location)):
+                self._ledger().recover()
+            with super()._reading_unscreened(*names) as readers:
+                yield readers
+
+    def _ledger(self) -> "Ledger":
+        from kg.actions.changes.ledger import Ledger
+
+        return Ledger(self._location, self._records)
+
+    def _access(self) -> tuple["Access", Revision]:
+        from kg.actions.changes.access import Access
+        from kg.store.screening.reader import ScreenedReader
+
+        with self._reading(None) as [reader]:
+            if isinstance(reader, ScreenedReader):
+                return Access(self._location, files_of(reader.unscreened), reader.hides), reader.revision
+            return Access(self._location, (), None), reader.revision
+
+    def _planned(self, title: str, fill: Callable[["Draft"], object]) -> tuple["Ledger", ChangeSet, Revision]:
+        from kg.actions.changes.draft import Draft
+
+        access, revision = self._access()
+        draft, ledger = Draft(access), self._ledger()
+        fill(draft)
+        return ledger, ledger.planned(title, draft.writes(), draft.moved_from), revision
+
+    def _propose(self, title: str, fill: Callable[["Draft"], object]) -> ChangePreview:
+        with self._lock:
+            ledger, changes, _ = self._planned(title, fill)
+            ledger.propose(changes)
+            return self._preview(changes)
+
+    def _write(self, title: str, fill: Callable[["Draft"], object]) -> AppliedChanges:
+        """Applies what `fill` drafts, and reports what that did."""
+        with self._lock:
+            ledger, changes, revision = self._planned(title, fill)
+            done = self._apply(ledger, changes, changes.files)
+        return self._feedback(revision, *done)
+
+    def _save(self, title: str, contents: dict[str, str]) -> None:
+        """Writes files that kg makes, whatever they hold now, with no report."""
+        from kg.actions.changes.draft import Draft
+
+        with self._lock:
+            draft, ledger = Draft(self._access()[0]), self._ledger()
+            for path, content in contents.items():
+                draft.overwrite(path, content)
+            if writes := draft.writes():
+                self._apply(ledger, changes := ledger.planned(title, writes, {}), changes.files)
+
+    def _apply(
+        self, ledger: "Ledger", changes: ChangeSet, files: Sequence[PlannedFile]
+    ) -> tuple[ChangeSet, list["Write"]]:
+        if not self._writable:
+            raise Refused(NEEDS_WRITING)
+        if not caller().is_operator:
+            sources = {file.moved_from for file in files}
+            self._permit_deleting([f for f in files if f.state != "accepted" and f.path not in sources])
+        return ledger.apply(changes, files)
+
+    def _permit_deleting(self, files: Sequence[PlannedFile]) -> None:
+        from kg.repo.tree import FOLDER
+
+        if gone := {f"delete {file.path}": file.base for file in files if file.base and not file.result}:
+            kind = "an empty folder" if set(gone.values()) == {FOLDER} else "a file"
+            self._permit_once(f"delete {kind if len(gone) == 1 else f'{len(gone)} files'}", gone)
+
+    def _preview(
+        self, changes: ChangeSet, path: str | None = None, limit: int = LISTED, offset: int = 0
+    ) -> ChangePreview:
+        from kg.actions.changes.ledger import to_apply
+        from kg.actions.changes.showing import diffs, summary
+
+        with self._lock:
+            (access, revision), ledger, found = self._access(), self._ledger(), None
+            window, files = self._window(limit, offset).shared_by(2), to_apply(changes)
+            if stale := [file.path for file in files if ledger.is_stale(file)]:
+                step = f"It cannot be applied: {', '.join(stale[:5])} changed since it was made."
+            elif files:
+                step = f"Nothing is written until it is applied: {_how('apply', changes, self._writable)}"
+                if path is None:
+                    contents = {file.path: ledger.data(file.result) for file in files}
+                    with self._indexer.proposing(contents), self._reading(None, PROPOSAL) as readers:
+                        found = self._effects(compare(readers[0], readers[1], _differs), window)
+            elif changes.state == "applied":
+                step = f"To take it back: {_how('undo', changes, self._writable)}"
+            else:
+                step = "Nothing of it will be applied."
+            shown = diffs(ledger, access, changes, path, window)
+            return ChangePreview(revision, summary(changes), shown, found, step)
+
+    def _effects(self, change: Comparison, window: Window) -> Effects:
+        issues = all_issues(change.after, change, self._run_rule)
+        return effects(change, brought_by(change, issues, self._run_rule), window)
+
+    def _feedback(self, before: Revision, changes: ChangeSet, writes: list["Write"]) -> AppliedChanges:
+        """The files are written, so whatever fails here is a note and no error."""
+        from kg.actions.changes.showing import summary, written
+
+        window, found, revision = self._window(LISTED, 0).shared_by(2), None, before
+        notes = []
+        try:
+            with self._reading(before.id, None) as [earlier, reader]:
+                revision, found = reader.revision, self._effects(compare(earlier, reader, _differs), window)
+        except KgError as error:
+            notes.append(f"The graph could not follow: {error.message}")
+        observation = Observation([], Page([], 0, None), Page([], 0, None), notes)
+        files = window._replace(limit=len(writes)).shared_by(2).page(writes, written)
+        return AppliedChanges(revision, summary(changes), files, observation, found)
+
+
+def _differs(file: object) -> bool:
+    return False
+
+
+def _how(verb: str, changes: ChangeSet, writable: bool) -> str:
+    command = f"`kg changes {verb} {changes.name}`"
+    if not caller().is_model:
+        return command
+    return f"{verb}_changes(id={changes.name!r})" if writable else f"ask a person to run {command}"
