@@ -80,6 +80,8 @@ QUESTIONS = {
 }  # fmt: skip
 # They are about the checkout or the store itself.
 APART = {
+    "changes",
+    "changes_show",
     "problems_fix",
     "problems_show",
     "plans",

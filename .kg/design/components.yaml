@@ -35,7 +35,7 @@
 
 - id: actions
   name: Actions
-  responsibilities: [Run checks and keep their evidence, Write design files and the baseline]
+  responsibilities: [Run checks and keep their evidence, Write files through change sets]
   depends_on: [answers, ingest, model, repo, store]
   implementation: [{kind: glob, path: kg/actions}]
 
@@ -48,7 +48,7 @@
 - id: api
   name: Interfaces
   responsibilities: ["Translate for the CLI, MCP and GraphQL"]
-  depends_on: [actions, answers, model, repo, store, workspace]
+  depends_on: [answers, model, repo, store, workspace]
   implementation: [{kind: glob, path: kg/api}, {kind: file, path: kg/__main__.py}]
 
 - id: tools

@@ -20,9 +20,7 @@ _ABOUT_COMPONENTS = """\
 """
 
 
-def design_init(
-    reader: GraphReader, name: str | None, description: str | None, *, infer: bool
-) -> Written:
+def design_init(reader: GraphReader, name: str | None, description: str | None, *, infer: bool) -> Written:
     root, design = reader.revision.root, design_of(reader)
     existing = {record_name(path): path for path in design_paths(files_of(reader))}
     existing.pop(None, None)

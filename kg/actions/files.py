@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from kg.answers.replies import Answer
-from kg.model.errors import KgError, Refused
-from kg.repo.location import write_atomically
 
 
 class ProjectFile(Struct):

@@ -20,14 +20,17 @@ class ChangeSummary(Struct):
     files: int
 
     def text(self) -> str:
-        return f"{self.id} {self.state}: {self.title} ({counted(self.files, 'file')}, by {self.author}, {self.time})"
+        about = f"{counted(self.files, 'file')}, by {self.author}, {self.time}"
+        return f"{self.id} {self.state}: {self.title} ({about})"
 
 
 class ChangeSets(Answer):
     sets: Page[ChangeSummary]
 
     def lines(self) -> Iterator[str]:
-        yield from self.sets.lines(ChangeSummary.text, "Change sets") if self.sets.total else ["No change sets."]
+        yield from (
+            self.sets.lines(ChangeSummary.text, "Change sets") if self.sets.total else ["No change sets."]
+        )
 
 
 class FileDiff(Struct):
@@ -86,7 +89,8 @@ class Remark(Struct, frozen=True):
     message: str
 
     def text(self) -> str:
-        return f"{self.path}:{self.line}:{self.column} {self.severity} {self.code} ({self.source}): {self.message}"
+        place = f"{self.path}:{self.line}:{self.column}"
+        return f"{place} {self.severity} {self.code} ({self.source}): {self.message}"
 
 
 class Observation(Struct):
@@ -101,7 +105,11 @@ class Observation(Struct):
         yield from self.introduced.lines(Remark.text, "Diagnostics introduced")
         yield from self.resolved.lines(Remark.text, "Diagnostics resolved")
         if not self.introduced.total:
-            by = f"No new diagnostics from {', '.join(self.checked_by)}." if self.checked_by else "Nothing checks these files."
+            by = (
+                f"No new diagnostics from {', '.join(self.checked_by)}."
+                if self.checked_by
+                else "Nothing checks these files."
+            )
             yield f"{by} {NO_PROOF}"
         yield from self.notes
 

@@ -16,7 +16,7 @@ from kg.answers.export import FORMATS
 from kg.api import serving
 from kg.api.progress import terminal_progress
 from kg.model.errors import BadInput, KgError
-from kg.model.operation import OPERATIONS, Operation
+from kg.model.operation import OPERATIONS, Offer, Operation
 from kg.workspace import Workspace
 
 Arguments = argparse.Namespace
@@ -236,10 +236,11 @@ def _describe_graphql(command: Parser) -> None:
                 with called_by(who):
                     return workspace.perform(name, given)
 
-            if is_subscription(schema(), asked):
+            offered = schema(Offer(has_checkout=workspace.has_checkout))
+            if is_subscription(offered, asked):
                 reply = refusal(BadInput("A subscription needs `kg serve`."))
             else:
-                reply = execute(schema(), Request(ask, Caller(), Limits(arguments.timeout)), asked)
+                reply = execute(offered, Request(ask, Caller(), Limits(arguments.timeout)), asked)
         sys.stdout.buffer.write(reply.json + b"\n")
         return reply.exit_code
 

@@ -8,6 +8,7 @@ from typing import Any
 from kg.answers.replies import Answer
 from kg.model.caller import Caller, called_by
 from kg.model.errors import KgError
+from kg.model.operation import Offer
 from kg.repo.location import require_folder, server_state
 from kg.store.records import Records
 from kg.workspace import Workspace
@@ -22,6 +23,7 @@ class Session:
         self._folder = require_folder(folder)
         self._options = {"max_reply_bytes": MAX_REPLY_BYTES, "writable": False, **options}
         self.writable: bool = self._options["writable"]
+        self.offer = Offer(self.writable, self._options.get("store") is None)
         self._workspace: Workspace | None = None
         self._records: Records | None = None
         self._is_prepared = False

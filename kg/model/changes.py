@@ -29,7 +29,7 @@ class ChangeSet(Record):
     author: str
     time: str  # of the last thing that happened to it
     files: list[PlannedFile]
-    made_folders: list[str] = []
+    made_folders: tuple[str, ...] = ()
     last_write: str = ""  # the journal's token
 
     @property

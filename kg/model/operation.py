@@ -29,6 +29,20 @@ class Parameter(NamedTuple):
     positional: bool
 
 
+class Offer(NamedTuple):
+    """What a server has, which decides the operations that it shows."""
+
+    writable: bool = True
+    has_checkout: bool = True
+
+    def includes(self, operation: "Operation") -> bool:
+        needs = operation.needs
+        return needs == "nothing" or (self.has_checkout and (self.writable or needs == "checkout"))
+
+
+EVERYTHING = Offer()
+
+
 class Operation:
     def __init__(
         self,
@@ -47,9 +61,6 @@ class Operation:
         self.operator, self.slow, self.needs = operator, slow, needs
         self.result = method.__annotations__["return"]
         self._method = method
-
-    def is_offered(self, *, writable: bool, has_checkout: bool) -> bool:
-        return self.needs == "nothing" or (has_checkout and (writable or self.needs == "checkout"))
 
     @cached_property
     def parameters(self) -> list[Parameter]:
@@ -84,7 +95,13 @@ OPERATIONS: dict[str, Operation] = {}
 
 
 def operation(
-    *, tool: str | None, example: str, effect: Effect = "reads", operator: bool = False, slow: bool = False, needs: Needs | None = None
+    *,
+    tool: str | None,
+    example: str,
+    effect: Effect = "reads",
+    operator: bool = False,
+    slow: bool = False,
+    needs: Needs | None = None,
 ) -> Callable[[Method], Method]:
     """Registers a method. Its docstring and annotated parameters are what users read.
 
@@ -94,7 +111,9 @@ def operation(
     needed = needs or ("writing" if effect == "writes" else "nothing")
 
     def register(method: Method) -> Method:
-        declared = OPERATIONS[method.__name__] = Operation(method, tool, example, effect, operator, slow, needed)
+        declared = OPERATIONS[method.__name__] = Operation(
+            method, tool, example, effect, operator, slow, needed
+        )
 
         @wraps(method)
         def checking(self: object, /, *given: Any, **named: Any) -> Any:

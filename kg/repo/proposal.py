@@ -16,7 +16,9 @@ def proposed(location: Location, present: Snapshot, contents: Mapping[str, bytes
         others = present.read([path for path in paths if path not in contents])
         return (contents[path] if path in contents else next(others) for path in paths)
 
-    new = [path for path in contents.keys() - present.files.keys() if NEVER_INDEXED.isdisjoint(path.split("/"))]
+    new = [
+        path for path in contents.keys() - present.files.keys() if NEVER_INDEXED.isdisjoint(path.split("/"))
+    ]
     ignored = location.git.ignored(new) if new else set()
     new = [path for path in new if path not in ignored or is_ai_ignore(path)]
     indexed = {*select(new, next(present.read([SETTINGS_PATH]))), *contents.keys() & present.files.keys()}

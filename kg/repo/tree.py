@@ -1,6 +1,6 @@
 """Reads and writes files by path, and only inside the work tree.
 
-A path is walked from the root one open folder at a time, so a link that is swapped in meanwhile leads nowhere.
+A path is walked from the root one open folder at a time, so a link swapped in meanwhile leads nowhere.
 """
 
 import os

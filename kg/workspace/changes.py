@@ -13,10 +13,13 @@ from kg.workspace.writing import LISTED, Writing
 
 Id = Annotated[str, text("a change set's id")]
 Files = Annotated[list[str], Meta(description="paths; default: the whole set", max_length=5000)]
-Requests = Annotated[list[FileRequest], Meta(description="what to do to each file", min_length=1, max_length=5000)]
+Requests = Annotated[
+    list[FileRequest], Meta(description="what to do to each file", min_length=1, max_length=5000)
+]
 Title = Annotated[str, text("what the change is for")]
 State = Annotated[
-    Literal["pending", "applied", "undone", "rejected"], Meta(description="pending, applied, undone or rejected")
+    Literal["pending", "applied", "undone", "rejected"],
+    Meta(description="pending, applied, undone or rejected"),
 ]
 
 
@@ -52,7 +55,13 @@ class ChangeOperations(Writing):
         """A dry run of edits to several files: see what they would break, and keep them to apply later."""
         return self._propose(title or title_of("Change", files), lambda draft: draft.request(files))
 
-    @operation(tool=None, example="kg changes accept ID --files FILE", effect="records", operator=True, needs="checkout")
+    @operation(
+        tool=None,
+        example="kg changes accept ID --files FILE",
+        effect="records",
+        operator=True,
+        needs="checkout",
+    )
     def changes_accept(self, id: Id, *, files: Files | None = None) -> ChangePreview:
         """Accept a change set, or some of its files. Only those are then applied."""
         with self._lock:
@@ -66,7 +75,7 @@ class ChangeOperations(Writing):
 
     @operation(tool="apply_changes", example="kg changes apply ID", effect="writes")
     def changes_apply(self, id: Id) -> AppliedChanges:
-        """Write a proposed change set, all or nothing: its accepted files, or else all that are not rejected."""
+        """Write a change set, all or nothing: its accepted files, or else all that are not rejected."""
         from kg.actions.changes.ledger import to_apply
 
         with self._lock:

@@ -131,7 +131,9 @@ class DesignQuestions(Writing):
                 )
             return self._bounded(result)
 
-    @operation(tool="update_baseline", example="kg baseline\nkg baseline --prune", effect="writes", needs="checkout")
+    @operation(
+        tool="update_baseline", example="kg baseline\nkg baseline --prune", effect="writes", needs="checkout"
+    )
     def baseline(
         self,
         *,

@@ -18,13 +18,16 @@ if TYPE_CHECKING:
 
 Content = Annotated[str, Meta(description="the whole text")]
 Edits = Annotated[
-    list[Edit], Meta(description="in order; `old` must occur once, unless `all`", min_length=1, max_length=1000)
+    list[Edit],
+    Meta(description="in order; `old` must occur once, unless `all`", min_length=1, max_length=1000),
 ]
 
 
 class EditOperations(Writing):
     @operation(
-        tool="apply_edits", example="""kg file edit FILE SHA256 '{"old": "= 2", "new": "= 3"}'""", effect="writes"
+        tool="apply_edits",
+        example="""kg file edit FILE SHA256 '{"old": "= 2", "new": "= 3"}'""",
+        effect="writes",
     )
     def file_edit(self, path: Path, sha256: Hash, edits: Edits) -> AppliedChanges:
         """Replace exact text in a file. Reports what broke, new diagnostics and the tests to run."""
@@ -45,14 +48,17 @@ class EditOperations(Writing):
         return self._requested("Write", [FileRequest(self._named(path), sha256, content=content)])
 
     @operation(
-        tool="replace_symbol", example="kg symbol replace FILE::rate SHA256 'def rate(): return 3'", effect="writes"
+        tool="replace_symbol",
+        example="kg symbol replace FILE::rate SHA256 'def rate(): return 3'",
+        effect="writes",
     )
     def symbol_replace(
         self,
         symbol: Symbol,
         sha256: Hash,
         source: Annotated[
-            str, Meta(description="the new definition, signature included; decorators stay unless it has some")
+            str,
+            Meta(description="the new definition, signature included; decorators stay unless it has some"),
         ],
     ) -> AppliedChanges:
         """Replace the body of a function, method or class."""
@@ -69,9 +75,12 @@ class EditOperations(Writing):
         """Create a new file, and the folders above it."""
         return self._requested("Create", [FileRequest(path, content=content)])
 
-    @operation(tool="create_files", example="""kg files create '{"path": "FILE", "content": ""}'""", effect="writes")
+    @operation(
+        tool="create_files", example="""kg files create '{"path": "FILE", "content": ""}'""", effect="writes"
+    )
     def files_create(
-        self, files: Annotated[list[NewFile], Meta(description="the new files", min_length=1, max_length=5000)]
+        self,
+        files: Annotated[list[NewFile], Meta(description="the new files", min_length=1, max_length=5000)],
     ) -> AppliedChanges:
         """Create several new files, all or nothing."""
         return self._requested("Create", [FileRequest(each.path, content=each.content) for each in files])
@@ -92,12 +101,16 @@ class EditOperations(Writing):
         """Move or rename a file or folder. Imports are not rewritten: the reply lists those that broke."""
         return self._requested("Move", [FileRequest(self._named(path), sha256, move_to=to)])
 
-    @operation(tool="move_paths", example="""kg files move '{"path": "FILE", "to": "lib/new.py"}'""", effect="writes")
+    @operation(
+        tool="move_paths", example="""kg files move '{"path": "FILE", "to": "lib/new.py"}'""", effect="writes"
+    )
     def files_move(
         self, moves: Annotated[list[Move], Meta(description="in order", min_length=1, max_length=5000)]
     ) -> AppliedChanges:
         """Move several files or folders, all or nothing."""
-        return self._requested("Move", [FileRequest(each.path, each.sha256, move_to=each.to) for each in moves])
+        return self._requested(
+            "Move", [FileRequest(each.path, each.sha256, move_to=each.to) for each in moves]
+        )
 
     @operation(tool="delete_path", example="kg file delete FILE --sha256 SHA256", effect="writes")
     def file_delete(self, path: Path, *, sha256: Hash | None = None) -> AppliedChanges:

@@ -26,7 +26,9 @@ class Access:
                 self.tree.status(path)  # git cannot say what is behind a link
                 # Such files hold local secrets, and the programs that a person has approved.
                 if NEVER_INDEXED.intersection(path.split("/")) or self._git.ignored([path]):
-                    raise Refused(f"{path} is ignored by git or by kg, so a model can neither read nor write it.")
+                    raise Refused(
+                        f"{path} is ignored by git or by kg, so a model can neither read nor write it."
+                    )
         return path
 
     def to_write(self, path: str) -> str:
@@ -55,7 +57,9 @@ class Access:
             for path in self._indexed
             if path.startswith(folder) and path[len(folder) :].endswith("/" + AI_IGNORE)
         }
-        return bool(below) and not below <= set(self._git.run("ls-files", "-z").decode(errors="replace").split("\0"))
+        return bool(below) and not below <= set(
+            self._git.run("ls-files", "-z").decode(errors="replace").split("\0")
+        )
 
 
 def data_of(path: str, entry: Entry | None) -> bytes:

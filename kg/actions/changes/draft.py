@@ -71,11 +71,11 @@ class Draft:
         self._set(self._free(path), Entry(content.encode()))
 
     def overwrite(self, path: str, content: str) -> None:
-        if self.present(path)[1] is None:
-            self.create(path, content)
-        else:
-            with self.editing(path, None) as text:
-                text.replace(content)
+        """With exactly this text, as for a generated file."""
+        path, entry = self.present(path)
+        if entry:
+            data_of(path, entry)
+        self._set(path, Entry(content.encode(), entry.mode if entry else None))
 
     def create_folder(self, path: str) -> None:
         self._set(self._free(path), Entry(None))

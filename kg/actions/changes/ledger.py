@@ -113,7 +113,9 @@ class Ledger:
     def is_stale(self, file: PlannedFile) -> bool:
         """Whether it could no longer be applied or, if it is applied, be undone."""
         with suppress(KgError):
-            return name_of(self._tree.get(file.path)) != (file.result if file.state == "applied" else file.base)
+            return name_of(self._tree.get(file.path)) != (
+                file.result if file.state == "applied" else file.base
+            )
         return True
 
     def _write(
@@ -128,9 +130,9 @@ class Ledger:
             missing = {folder for w in writes if w.after for folder in self._tree.missing_folders(w.path)}
             if state == "applied":
                 emptied = {above for file in files for above in folders_above(file.moved_from or "")}
-                changes.made_folders = sorted({*changes.made_folders, *missing})
+                changes.made_folders = tuple(sorted({*changes.made_folders, *missing}))
             else:
-                emptied, changes.made_folders = set(changes.made_folders), []
+                emptied, changes.made_folders = set(changes.made_folders), ()
             writes += [Write(folder, None, Entry(None)) for folder in missing - paths]
             writes += self._emptied(emptied - paths, writes)
             # Nothing goes before all that replaces it is there.
@@ -185,7 +187,9 @@ class Ledger:
         for old in [each for each in self.all() if each.state != "pending"][KEPT:]:
             self._records.delete(ChangeSet, old.id)
         files = (file for each in self._records.all(ChangeSet) for file in each.files)
-        for name in self._records.ids(Content) - {name for file in files for name in (file.base, file.result)}:
+        for name in self._records.ids(Content) - {
+            name for file in files for name in (file.base, file.result)
+        }:
             self._records.delete(Content, name)
 
     def _is_confirmed(self, id: str, token: str) -> bool:
@@ -205,4 +209,6 @@ def file_in(changes: ChangeSet, path: str) -> PlannedFile:
     for file in changes.files:
         if file.path == path:
             return file
-    raise NotFound(f"{changes.name} does not change {path}. It changes:", [f.path for f in changes.files[:20]])
+    raise NotFound(
+        f"{changes.name} does not change {path}. It changes:", [f.path for f in changes.files[:20]]
+    )

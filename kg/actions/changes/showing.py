@@ -18,7 +18,9 @@ _LEAST_BYTES, _MOST_LINES = 2000, 100_000
 
 
 def summary(changes: ChangeSet) -> ChangeSummary:
-    return ChangeSummary(changes.name, changes.title, changes.state, changes.author, changes.time, len(_listed(changes)))
+    return ChangeSummary(
+        changes.name, changes.title, changes.state, changes.author, changes.time, len(_listed(changes))
+    )
 
 
 def written(write: Write) -> WrittenFile:
@@ -27,7 +29,9 @@ def written(write: Write) -> WrittenFile:
     return WrittenFile(write.path + "/" * is_folder, _change(write.before, name), None if is_folder else name)
 
 
-def diffs(ledger: Ledger, access: Access, changes: ChangeSet, path: str | None, window: Window) -> Page[FileDiff]:
+def diffs(
+    ledger: Ledger, access: Access, changes: ChangeSet, path: str | None, window: Window
+) -> Page[FileDiff]:
     """With `path`, the window's offset is in the lines of that file's diff."""
     files = [file_in(changes, access.tree.checked(path))] if path else _listed(changes)
     share = max(window.max_bytes // min(len(files), window.limit), _LEAST_BYTES)
@@ -46,7 +50,9 @@ def diffs(ledger: Ledger, access: Access, changes: ChangeSet, path: str | None, 
             diff = list(unified(*map(redact if access.is_screened else str, texts)))
         page = lines.page(diff, lambda line: shorten(line, MAX_LINE) if access.is_screened else line)
         return FileDiff(
-            *(file.path, "moved" if file.moved_from else _change(file.base, file.result), file.moved_from),
+            file.path,
+            "moved" if file.moved_from else _change(file.base, file.result),
+            file.moved_from,
             *(file.state, file.base, file.result, ledger.is_stale(file) or ledger.is_stale(origin)),
             sum(line[0] == "+" for line in diff),
             sum(line[0] == "-" for line in diff),

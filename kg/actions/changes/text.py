@@ -3,6 +3,7 @@
 import codecs
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from kg.model.edits import Edit
@@ -51,11 +52,14 @@ class EditedText:
                 raise BadInput(f"{which}: `old` is empty. To insert, give the text beside the place.")
             starts = list(_occurrences(text, old, overlapping=not edit.all))
             if not starts:
-                raise BadInput(f"{which}: `old` is not in the file. Nothing was written.", _nearest(text, old))
+                raise BadInput(
+                    f"{which}: `old` is not in the file. Nothing was written.", _nearest(text, old)
+                )
             if len(starts) > 1 and not edit.all:
                 lines = ", ".join(str(text.count("\n", 0, start) + 1) for start in starts[:8])
+                more = ", …" * (len(starts) > 8)
                 raise BadInput(
-                    f"{which}: `old` occurs {len(starts):,} times, at lines {lines}{', …' * (len(starts) > 8)}."
+                    f"{which}: `old` occurs {len(starts):,} times, at lines {lines}{more}."
                     " Give more of the text around it, or set `all`. Nothing was written."
                 )
             self._splice([(start, start + len(old)) for start in starts], edit.new)
@@ -71,7 +75,9 @@ class EditedText:
         earlier = self._lines
         unscreened = [line._replace(seen=_with_plain_ends(line.real)) for line in earlier]
         merged = self._merged(unscreened, _split(_with_plain_ends(text)))
-        if len({line.real for line in merged if line.has_secret}) < len({e.real for e in earlier if e.has_secret}):
+        if len({line.real for line in merged if line.has_secret}) < len(
+            {e.real for e in earlier if e.has_secret}
+        ):
             raise self._secret_touched()
         shown = {line.real: line for line in earlier if line.has_secret}
         self._take([shown.get(line.real, line) if line.has_secret else line for line in merged])
@@ -82,7 +88,9 @@ class EditedText:
 
     def _read(self, real: str) -> list[_Line]:
         plain = _with_plain_ends(real)
-        lines = zip(_split(redact(plain) if self._screened else plain), _split(real), _split(plain), strict=True)
+        lines = zip(
+            _split(redact(plain) if self._screened else plain), _split(real), _split(plain), strict=True
+        )
         return [_Line(seen, line, seen != whole) for seen, line, whole in lines]
 
     def _splice(self, spans: list[tuple[int, int]], new: str) -> None:
@@ -93,7 +101,7 @@ class EditedText:
         seen, lines = self._seen, self._lines
         if lines:  # a new file is written as it is given
             new = _with_plain_ends(new)
-        pieces = [seen[end:start] for (_, end), (start, _) in zip(spans, spans[1:], strict=False)]
+        pieces = [seen[end:start] for (_, end), (start, _) in pairwise(spans)]
         start, end = spans[0][0], spans[-1][1]
         first, last = seen.count("\n", 0, start), seen.count("\n", 0, end) + 1
         around = seen[seen.rfind("\n", 0, start) + 1 : start], seen[end : seen.find("\n", end) + 1 or None]
@@ -135,7 +143,7 @@ class EditedText:
 
     def _secret_touched(self) -> Refused:
         return Refused(
-            f"{self._path} holds a secret, shown as {REDACTED}. Its line, and the name that it is assigned to,"
+            f"{self._path} holds a secret, shown as {REDACTED}. Its line, and the name before it,"
             " can be kept or removed, but not changed. Nothing was written."
         )
 

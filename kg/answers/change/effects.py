@@ -26,7 +26,8 @@ class Breakage(Struct):
 
     def text(self) -> str:
         inside = self.user.partition("::")[2]
-        return f"{self.path}{f':{self.line}' if self.line else ''}{f' in {inside}' if inside else ''}: {self.cause}"
+        place = f"{self.path}:{self.line}" if self.line else self.path
+        return f"{place}{f' in {inside}' if inside else ''}: {self.cause}"
 
 
 class Effects(Struct):
@@ -59,11 +60,16 @@ class _Use(NamedTuple):
     certain: bool
 
     def shown(self) -> Breakage:
-        return Breakage(self.user.ref, self.user.path or "", self.line, self.target.ref, self.cause, self.certain)
+        return Breakage(
+            self.user.ref, self.user.path or "", self.line, self.target.ref, self.cause, self.certain
+        )
 
 
 def effects(change: Comparison, new_drift: list[Issue], window: Window) -> Effects:
-    uses = sorted([*_of_what_is_gone(change), *_of_new_signatures(change)], key=lambda use: (in_reading_order(use.user), use.line or 0, use.cause))
+    uses = sorted(
+        [*_of_what_is_gone(change), *_of_new_signatures(change)],
+        key=lambda use: (in_reading_order(use.user), use.line or 0, use.cause),
+    )
     reviewed, window = review(change, new_drift, window), window.shared_by(5)
     return Effects(
         change.before.revision,
@@ -95,12 +101,22 @@ def _of_what_is_gone(change: Comparison) -> Iterator[_Use]:
     starts = {id: pair.old.line for id, pair in fates.items() if pair.old}
     for user, edge, gone in orphans:
         new = fates[gone.id].new
-        fate = "removed" if new is None else f"renamed to {new.name}" if new.path == gone.path else f"moved to {new.path}"
+        fate = (
+            "removed"
+            if new is None
+            else f"renamed to {new.name}"
+            if new.path == gone.path
+            else f"moved to {new.path}"
+        )
         site = sites.get((user.id, gone.name))
         line = site.lines[0] if site else _line_naming(texts.get(user.path, []), user, gone, edge.lines)
         if site or line or user.id not in starts:
             is_open = (user.id, gone.name) in rebound or edge.label == "OVERRIDES"
-            certain = not is_open and edge.precision != "heuristic" and (site is not None or user.id not in starts or edge.label == "IMPORTS")
+            certain = (
+                not is_open
+                and edge.precision != "heuristic"
+                and (site is not None or user.id not in starts or edge.label == "IMPORTS")
+            )
             yield _Use(user, line, gone, f"{gone.qualified_name or gone.path} was {fate}", certain)
 
 

@@ -32,7 +32,7 @@ def graphql_routes(session: Session) -> list[Route]:
     changes = Changes(lambda: Request(session.ask, CLIENT, Limits()).read(None, version))
 
     def run(asked: Query, who: Caller) -> Reply:
-        return execute(schema(), Request(session.ask, who, Limits()), asked)
+        return execute(schema(session.offer), Request(session.ask, who, Limits()), asked)
 
     async def events(asked: Query, who: Caller) -> AsyncIterator[bytes]:
         async with aclosing(changes.follow()) as following:
@@ -56,7 +56,7 @@ def graphql_routes(session: Session) -> list[Route]:
             return _error(400, BadInput(f"Send JSON such as {example}: {error}"))
         accepted, who = request.headers.get("accept", ""), request.state.caller
         if reply := await run_in_threadpool(
-            lambda: None if is_subscription(schema(), asked) else run(asked, who)
+            lambda: None if is_subscription(schema(session.offer), asked) else run(asked, who)
         ):
             if _EVENTS in accepted and "json" not in accepted:
                 return Response(_event(reply) + _COMPLETE, media_type=_EVENTS)

@@ -17,12 +17,12 @@ from graphql import (
 import kg.workspace  # noqa: F401  it declares the operations
 from kg.api.graphql.graph import RESERVED, GraphTypes
 from kg.api.graphql.types import Types, camel, default_of, description_of
-from kg.model.operation import OPERATIONS, Operation
+from kg.model.operation import EVERYTHING, OPERATIONS, Offer, Operation
 
 
 @cache
-def schema() -> GraphQLSchema:
-    return build_schema(OPERATIONS.values())
+def schema(offer: Offer = EVERYTHING) -> GraphQLSchema:
+    return build_schema(filter(offer.includes, OPERATIONS.values()))
 
 
 def build_schema(operations: Iterable[Operation]) -> GraphQLSchema:

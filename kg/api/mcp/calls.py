@@ -13,7 +13,7 @@ from kg.api.mcp.tools import Json
 from kg.api.session import CLIENT, Session
 from kg.model.caller import Caller
 from kg.model.errors import BadInput, Cancelled, KgError
-from kg.model.operation import Operation
+from kg.model.operation import Offer, Operation
 
 Context = ServerRequestContext[Any, Any]
 
@@ -55,7 +55,7 @@ class LatestProgress:
         self.state = self._earlier + done, self._earlier + max(total, done), f"{what}: {done:,} of {total:,}"
 
 
-def read_call(name: str, arguments: Json) -> Call | str:
+def read_call(name: str, arguments: Json, offer: Offer) -> Call | str:
     """The call that is meant, or the answer to a search for tools."""
     if name == tools.MORE_TOOLS:
         given = {key: value for key, value in arguments.items() if value is not None and key != "json"}
@@ -64,10 +64,10 @@ def read_call(name: str, arguments: Json) -> Call | str:
         except (msgspec.ValidationError, UnicodeError) as error:
             raise BadInput(f"{str(error)[:200]}. A tool's own arguments go in `arguments`.") from None
         if not asked.name:
-            return tools.find(asked.find, asked.offset)
+            return tools.find(asked.find, asked.offset, offer)
         name, arguments = asked.name, {"json": arguments.get("json")} | asked.arguments
     given = {key: value for key, value in arguments.items() if key != "json"}
-    operation = tools.named(name)
+    operation = tools.named(name, offer)
     if operation.slow:  # so that no task is made of a slip
         operation.checked(given)
     return Call(operation, given, arguments.get("json") in (True, "true"))

@@ -38,14 +38,14 @@ def build_server(session: Session, also_listed: Collection[str] = ()) -> Server[
 
     @cache
     def listed() -> list[types.Tool]:
-        return [types.Tool(**tool) for tool in listed_tools(writable=session.writable, also=also_listed)]
+        return [types.Tool(**tool) for tool in listed_tools(**session.offer._asdict(), also=also_listed)]
 
     async def list_tools(context: Context, parameters: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=listed())
 
     async def call_tool(context: Context, parameters: types.CallToolRequestParams) -> Json:
         try:
-            call = read_call(parameters.name, parameters.arguments or {})
+            call = read_call(parameters.name, parameters.arguments or {}, session.offer)
             if isinstance(call, str):
                 return text_result(call)
             if call.operation.slow and accepts_tasks(context):

@@ -1,7 +1,7 @@
 """The tools: what each operation looks like to a model, which are listed, and how the rest are found."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from typing import Annotated, Any
 
@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from kg.answers.replies import Window
 from kg.model.errors import BadInput, NotFound
-from kg.model.operation import OPERATIONS, Effect, Operation
+from kg.model.operation import EVERYTHING, OPERATIONS, Effect, Offer, Operation
 from kg.workspace import Workspace
 
 Json = dict[str, Any]
@@ -37,11 +37,12 @@ class MoreTools(Struct, forbid_unknown_fields=True):
 
 
 @cache
-def tool_sets() -> dict[str, list[str]]:
+def tool_sets(offer: Offer = EVERYTHING) -> dict[str, list[str]]:
     """A set is named after the module of kg.workspace that declares its tools."""
     sets: dict[str, list[str]] = {}
     for tool, operation in TOOLS.items():
-        sets.setdefault(getattr(Workspace, operation.name).__module__.split(".")[2], []).append(tool)
+        if offer.includes(operation):
+            sets.setdefault(getattr(Workspace, operation.name).__module__.split(".")[2], []).append(tool)
     return dict(sorted(sets.items()))
 
 
@@ -55,32 +56,38 @@ def tools_in(names: Collection[str]) -> list[str]:
     return [tool for name in names for tool in known[name]]
 
 
-def listed_tools(*, writable: bool = False, also: Collection[str] = ()) -> list[Json]:
-    usable = [name for name in _PREFERRED if name in TOOLS and (writable or TOOLS[name].effect != "writes")]
-    listed = [_describe(TOOLS[name], writable) for name in dict.fromkeys([*usable[:_LISTED], *also])]
-    if len(listed) < len(TOOLS):
-        summary = f"Find or call {len(TOOLS) - len(listed)} more tools. Sets: {', '.join(tool_sets())}."
-        effects = {each.effect for each in TOOLS.values()}  # it can call any of them
+def listed_tools(
+    *, writable: bool = False, has_checkout: bool = True, also: Collection[str] = ()
+) -> list[Json]:
+    offer = Offer(writable, has_checkout)
+    names, offered = _offered([*_offered(_PREFERRED, offer)[:_LISTED], *also], offer), _offered(TOOLS, offer)
+    listed = [_describe(TOOLS[name], writable) for name in names]
+    if len(listed) < len(offered):
+        summary = (
+            f"Find or call {len(offered) - len(listed)} more tools. Sets: {', '.join(tool_sets(offer))}."
+        )
+        effects = {TOOLS[name].effect for name in offered}  # it can call any of them
         listed.append(_tool(MORE_TOOLS, summary, _schema(MoreTools), effects, writable))
     return listed
 
 
-def named(tool: str) -> Operation:
+def named(tool: str, offer: Offer = EVERYTHING) -> Operation:
     if tool not in TOOLS:
         raise NotFound(
-            f"There is no tool {tool[:80]!r}. {MORE_TOOLS} finds tools by words.", _matching(tool[:200])[:5]
+            f"There is no tool {tool[:80]!r}. {MORE_TOOLS} finds tools by words.",
+            _offered(_matching(tool[:200]), offer)[:5],
         )
     return TOOLS[tool]
 
 
-def find(text: str, offset: int) -> str:
+def find(text: str, offset: int, offer: Offer = EVERYTHING) -> str:
     """Describes the tools of a set, or those that match some words. With no text, names them all."""
     text = text.strip().lower()
     if not text:
-        sets = (f"{name}: {', '.join(tools)}" for name, tools in tool_sets().items())
+        sets = (f"{name}: {', '.join(tools)}" for name, tools in tool_sets(offer).items())
         return "\n".join([*sets, "Give `find` for what a tool does, or `name` and `arguments` to call it."])
     found = [text] if text in TOOLS else tool_sets().get(text) or _matching(text)
-    if not found:
+    if not (found := _offered(found, offer)):
         return f"No tool matches. With no arguments, {MORE_TOOLS} names them all."
     page = Window(_FOUND_TOOLS, offset, _FOUND_BYTES).page(found, outline)
     return "\n".join(page.lines(str, "Tools"))
@@ -92,6 +99,10 @@ def outline(tool: str) -> str:
     properties = _input_schema(operation)["properties"]
     effect = "" if operation.effect == "reads" else f" [{operation.effect}]"
     return "\n  ".join([f"{tool}({names}){effect}: {operation.summary}", *_explained(properties)])
+
+
+def _offered(tools: Iterable[str], offer: Offer) -> list[str]:
+    return [name for name in dict.fromkeys(tools) if name in TOOLS and offer.includes(TOOLS[name])]
 
 
 def _explained(properties: Json, prefix: str = "") -> Iterator[str]:
