@@ -190,6 +190,7 @@ def test_a_submission_shows_nowhere_until_the_last_is_in(bank):
             kg.plan_status(),
             kg.plan(),
             kg.evidence(),
+            kg.problems(),
             kg.cypher(evidence),
             kg.sparql("SELECT * { ?s kg:summary ?o }"),
         ]
