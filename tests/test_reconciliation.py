@@ -118,6 +118,8 @@ def test_a_task_has_one_holder_and_a_failed_one_waits_for_a_retry(drifted):
     kg.reconcile()
     id = kg.reconcile_claim("ana", lease_seconds=100).task.id
     assert kg.reconcile_claim("ana", lease_seconds=100).task.attempts == 1
+    with pytest.raises(NotFound, match="no task 'nope'"):
+        kg.reconcile_retry("nope")
     with pytest.raises(Refused, match="Only a failed"):
         kg.reconcile_retry(id)
     with client(), pytest.raises(Refused, match="another worker"):

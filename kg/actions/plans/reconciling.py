@@ -32,7 +32,9 @@ def reconciliation_named(records: Records, root: str, id: str | None) -> Reconci
 
 def holder_of(task_id: str) -> str:
     """The id of a task's reconciliation."""
-    return "RP" + as_id("RT", task_id).removeprefix("RT").rpartition("-")[0]
+    if holder := as_id("RT", task_id).removeprefix("RT").rpartition("-")[0]:
+        return "RP" + holder
+    raise NotFound(f"There is no task {task_id[:80]!r}. `kg reconcile status` lists them.")
 
 
 def task_id(job: Reconciliation, ending: object) -> str:
