@@ -15,6 +15,7 @@ from kg import __version__
 from kg.answers.export import FORMATS
 from kg.api import serving
 from kg.api.progress import terminal_progress
+from kg.api.tui import command as watch
 from kg.model.errors import BadInput, KgError
 from kg.model.operation import OPERATIONS, Offer, Operation
 from kg.workspace import Workspace
@@ -259,4 +260,5 @@ _COMMANDS: dict[str, tuple[str, str, Callable[[Parser], None]]] = {
         _describe_export,
     ),
     **serving.COMMANDS,
+    **watch.COMMANDS,
 }

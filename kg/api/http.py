@@ -68,11 +68,15 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
 
 
 def serve_http(app: ASGIApp, listener: socket.socket) -> None:
+    http_server(app).run([listener])
+
+
+def http_server(app: ASGIApp) -> uvicorn.Server:
     # No access log: an address may hold a client's secrets.
     config = uvicorn.Config(
         app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=3
     )
-    uvicorn.Server(config).run([listener])
+    return uvicorn.Server(config)
 
 
 async def _who_am_i(request: Request) -> JSONResponse:

@@ -64,6 +64,11 @@ class Records:
         """For each kind that is in the graph, a text that changes whenever one of its records does."""
         return dict(self._rows("SELECT kind, value FROM stamp"))
 
+    def version(self) -> tuple[int, ...]:
+        """It differs whenever a record does, whichever process changed it."""
+        rows = self._rows("SELECT data_version, total_changes() FROM pragma_data_version")
+        return (_inode(self.path), *rows[0]) if rows else ()
+
     def add(self, record: Record) -> bool:
         """False, with nothing changed, if its id is taken."""
         return self._insert(record, "NOTHING")

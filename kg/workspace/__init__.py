@@ -19,6 +19,7 @@ from kg.workspace.screening import Screening
 from kg.workspace.search import SearchQuestions
 from kg.workspace.semantic import SemanticOperations
 from kg.workspace.team import TeamQuestions
+from kg.workspace.watching import Watching
 
 
 class Workspace(
@@ -39,6 +40,7 @@ class Workspace(
     EditOperations,
     SemanticOperations,
     ReconciliationOperations,
+    Watching,
     ProviderOperations,
     Screening,
 ):

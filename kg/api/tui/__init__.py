@@ -1,0 +1,1 @@
+"""`kg watch`: the live view in a terminal."""

@@ -1,0 +1,69 @@
+"""The `kg watch` command. Textual is imported only when it runs."""
+
+import argparse
+import gc
+import sys
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from kg.api.serving import opening
+from kg.model.errors import BadInput
+from kg.workspace import Workspace
+
+if TYPE_CHECKING:
+    from kg.api.tui.monitor import Monitor
+
+
+def _describe(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--port", type=int, default=0, help="for the Observatory (default: a free one)")
+    command.set_defaults(run=_watch)
+
+
+def _watch(arguments: argparse.Namespace) -> int | None:
+    from kg.api.tui.monitor import Monitor
+
+    if not 0 <= arguments.port <= 65535:
+        raise BadInput("The port must be from 0 to 65535.")
+    if not (arguments.json or (sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty())):
+        raise BadInput("`kg watch` needs a terminal. `kg watch --json` prints a line for each change.")
+    monitor = Monitor(partial(Workspace.open, arguments.folder, **opening(arguments)))
+    gc.freeze()
+    gc.enable()
+    if arguments.json:
+        _print_changes(monitor)
+        return 0
+    from kg.api.session import Session
+    from kg.api.tui.app import WatchApp
+    from kg.api.tui.observatory import Observatory
+
+    app = WatchApp(
+        monitor, Observatory(Session(arguments.folder, opening(arguments)), monitor.root, arguments.port)
+    )
+    app.run()
+    return app.return_code
+
+
+def _print_changes(monitor: "Monitor") -> None:
+    changed, printed = threading.Event(), None
+    monitor.start(changed.set)
+    while changed.wait():
+        changed.clear()
+        state = monitor.state
+        line = {
+            "revision": state.revision,
+            "error": state.error or state.requests_error,
+            "panels": {name.lower(): panel for name, panel in state.panels.items() if not state.error},
+            "requests": [*state.programs, *state.plans],
+        }
+        if not state.work and line != printed:
+            sys.stdout.buffer.write(msgspec.json.encode(printed := line) + b"\n")
+            sys.stdout.flush()
+
+
+COMMANDS: dict[str, tuple[str, str, Callable[[argparse.ArgumentParser], None]]] = {
+    "watch": ("A live view in the terminal, where you decide what waits for approval.", "kg watch", _describe)
+}
