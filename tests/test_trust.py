@@ -233,21 +233,16 @@ def test_children_die_with_a_killed_parent(folder):
 
 
 def test_one_runner_and_one_maker_of_permits():
-    """Besides it, kg starts only git's plumbing and its own workers."""
+    """Besides what it permits, kg starts only git's plumbing, its own workers and the browser."""
     package = Path(kg.__file__).parent
     sources = {path.relative_to(package).as_posix(): path.read_text() for path in package.rglob("*.py")}
     starts = re.compile(
-        r"Popen\(|subprocess\.(run|call|check_|get)|from subprocess|(import|from) multiprocessing|ProcessPool"
-        r"|\bos\.(system|popen|fork|posix_spawn|exec|spawn)|create_subprocess_|(open|run)_process\(|\.start_io\("
+        r"Popen\(|subprocess\.(run|call|check_\w+|get\w+)\(|from subprocess|(import|from) multiprocessing|ProcessPool"
+        r"|\bos\.(system|popen|fork|posix_spawn|exec|spawn)\w*\(|create_subprocess_|(open|run)_process\(|\.start_io\(|\n *import webbrowser"
     )
     starters = {name for name, source in sources.items() if starts.search(source)}
     makers = {name for name, source in sources.items() if "Permit(" in source}
     assert makers == {"repo/runner.py", "actions/trust.py"}
-    assert starters == {
-        "repo/runner.py",
-        "repo/guardian.py",
-        "repo/git.py",
-        "ingest/workers/pool.py",
-        "store/workers.py",
-        "store/matching/process.py",
-    }
+    assert starters == {"repo/processes.py", "repo/guardian.py"}
+    callers = {name for name, source in sources.items() if re.search(r"(?<![\w.])spawn\(", source)}
+    assert callers == {"repo/processes.py", "repo/runner.py", "repo/git.py"}

@@ -12,7 +12,7 @@
 - id: store
   name: Store
   responsibilities: [Keep revisions, Run Cypher on one]
-  depends_on: [model]
+  depends_on: [model, repo]
   implementation: [{kind: glob, path: kg/store}]
 
 - id: ingest

@@ -3,7 +3,7 @@
   statement: A layer uses only those below it.
   rule:
     kind: layers
-    layers: [api, workspace, actions, languages, [ingest, answers], [store, repo], model]
+    layers: [api, workspace, actions, languages, [ingest, answers], store, repo, model]
 
 - id: no-cycles
   title: No cycles between components

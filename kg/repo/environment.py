@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 
 # Patterns are compiled when used, since every command imports this to find git.
 _KEPT = r"""(?xi)
@@ -21,6 +23,33 @@ _KEPT = r"""(?xi)
 _SECRET = r"(?i)TOKEN|SECRET|PASSW|CREDENTIAL|AUTH|_KEY"
 # The user and password of a proxy or a mirror, and a query, which may hold a token.
 _URL_SECRETS = r"(?<=://)[^/\s]*@|^[^/\s:]+:[^/\s]*@|\?[^\s,|]*"
+
+# kg's own workers and git need far less, and matching `_KEPT` would slow every command down.
+_PLAIN = "HOME LANG LANGUAGE LC_ALL LC_CTYPE LC_MESSAGES TZ TMPDIR LD_LIBRARY_PATH DYLD_LIBRARY_PATH"
+_FOR_GIT = """PATH XDG_CONFIG_HOME SUDO_UID DEVELOPER_DIR GIT_EXEC_PATH GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM
+    GIT_CONFIG_NOSYSTEM GIT_ATTR_NOSYSTEM GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_NO_REPLACE_OBJECTS"""
+_GIT_SECTIONS = ("safe.", "core.", "include.", "includeif.")  # others, such as http, may hold a token
+_FOR_DESKTOP = """BROWSER DISPLAY WAYLAND_DISPLAY XAUTHORITY DBUS_SESSION_BUS_ADDRESS DESKTOP_SESSION
+    XDG_RUNTIME_DIR XDG_CURRENT_DESKTOP XDG_SESSION_TYPE XDG_DATA_DIRS XDG_CONFIG_DIRS KDE_FULL_SESSION
+    KDE_SESSION_VERSION WSL_INTEROP WSL_DISTRO_NAME"""
+
+
+def plain_environment() -> dict[str, str]:
+    return _variables(_PLAIN)
+
+
+def git_environment() -> dict[str, str]:
+    """Enough to find the user's settings. What a hook inherits, such as GIT_DIR, would mislead git."""
+    settings = [each for each in _git_settings() if each[0].lower().startswith(_GIT_SECTIONS)]
+    found = plain_environment() | _variables(_FOR_GIT) | {"GIT_CONFIG_COUNT": str(len(settings))}
+    for n, (key, value) in enumerate(settings):
+        found |= {f"GIT_CONFIG_KEY_{n}": key, f"GIT_CONFIG_VALUE_{n}": value}
+    return found
+
+
+def desktop_environment(root: str) -> dict[str, str]:
+    """With no TERM, so that no text browser is chosen."""
+    return scrubbed_environment(root) | _variables(_FOR_DESKTOP)
 
 
 def scrubbed_environment(root: str) -> dict[str, str]:
@@ -48,6 +77,23 @@ def is_program(path: str) -> bool:
 
 def is_inside(root: str, path: str) -> bool:
     return os.path.commonpath([root, path]) == root
+
+
+def _variables(names: str) -> dict[str, str]:
+    return {name: os.environ[name] for name in names.split() if name in os.environ}
+
+
+def _git_settings() -> Iterator[tuple[str, str]]:
+    """Those given in the environment, as CI gives `safe.directory`, and then by a `git -c` above kg."""
+    count = os.environ.get("GIT_CONFIG_COUNT", "")
+    for n in range(min(int(count), len(os.environ)) if count.isdecimal() else 0):
+        yield os.environ.get(f"GIT_CONFIG_KEY_{n}", ""), os.environ.get(f"GIT_CONFIG_VALUE_{n}", "")
+    if given := os.environ.get("GIT_CONFIG_PARAMETERS"):
+        import shlex
+
+        with suppress(ValueError):
+            for key, equals, value in (each.partition("=") for each in shlex.split(given)):
+                yield key, value if equals else "true"
 
 
 def _search_path(root: str) -> list[str]:

@@ -1,20 +1,16 @@
 """Runs git's plumbing so that nothing a repository configures is run, written or fetched."""
 
 import os
-import subprocess
 from collections.abc import Iterator, Sequence
 
 from kg.model.errors import KgError
-from kg.repo.environment import find_program, is_inside
+from kg.repo.environment import find_program, git_environment, is_inside
+from kg.repo.processes import Process, spawn
 
 # Only commands that apply no filter, textconv or hook may be run. That leaves fsmonitor, and the
 # transports through which a partial clone would fetch a missing object.
 _SAFE_OPTIONS = ("-c", "core.fsmonitor=false", "--no-pager")
 _SAFE_ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
-# A git hook that calls kg inherits these, and they would point git at another repository.
-_LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
-
-Process = subprocess.Popen[bytes]
 
 
 class Git:
@@ -27,17 +23,9 @@ class Git:
             self._command += ["--git-dir", git_dir]
 
     def start(self, *arguments: str) -> Process:
-        environment = {name: value for name, value in os.environ.items() if name not in _LOCATING}
-        pipe = subprocess.PIPE
+        environment = git_environment() | _SAFE_ENVIRONMENT
         try:
-            return subprocess.Popen(
-                [*self._command, *arguments],
-                cwd=self._root,
-                env=environment | _SAFE_ENVIRONMENT,
-                stdin=pipe,
-                stdout=pipe,
-                stderr=pipe,
-            )
+            return spawn([*self._command, *arguments], folder=self._root, environment=environment)
         except FileNotFoundError as error:
             raise KgError(f"Cannot run git in {self._root}: {error.filename} was not found.") from None
 

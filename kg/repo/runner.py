@@ -13,6 +13,7 @@ from kg.model.caller import stop_if_cancelled
 from kg.model.errors import KgError, Refused
 from kg.repo.command import SCRATCH, Command, Exact, exact
 from kg.repo.environment import scrubbed_environment
+from kg.repo.processes import spawn
 
 __all__ = ["SCRATCH", "Child", "Command", "Outcome", "Permit", "Unavailable", "run", "start"]
 
@@ -81,15 +82,15 @@ class _Guarded:
         reading, writing = os.pipe()
         self._report = os.fdopen(reading)
         try:
-            self._guardian = subprocess.Popen(
+            self._guardian = spawn(
                 [sys.executable, "-I", "-S", _GUARDIAN, str(os.getpid()), str(writing), *words],
-                cwd=permit.exact.folder,
-                env=environment,
+                folder=permit.exact.folder,
+                environment=environment,
                 stdin=stdin,
-                stdout=subprocess.PIPE,
                 stderr=stderr,
-                pass_fds=[writing],
-                start_new_session=True,  # no terminal, and no signal that is meant for kg's group
+                shared=[writing],
+                own_session=True,
+                tied=False,  # it notices kg's end itself, and must live to end the rest
             )
         except (OSError, UnicodeError) as error:
             self._report.close()

@@ -3,40 +3,25 @@
 import math
 import os
 import resource
-import subprocess
 import sys
 import threading
 import time
 
-from kg.model.errors import KgError
+from kg.repo.processes import DEVNULL, Process, start_worker
 
 OUT_OF_MEMORY = 77  # the worker's exit status
 _WATCH_SECONDS = 0.05
 
 
-def start_worker(module: str, language: str) -> "subprocess.Popen[bytes]":
-    """Its one argument is the id of this process."""
-    try:
-        return subprocess.Popen(
-            # The current directory is someone else's repository: nothing in it may be imported,
-            # also not through a relative PYTHONPATH.
-            [sys.executable, "-P", "-m", module, str(os.getpid())],
-            cwd="/",
-            env={name: value for name, value in os.environ.items() if not name.startswith("KGLITE_")},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,  # Ctrl-C is for the parent to handle
-        )
-    except OSError as error:
-        raise KgError(f"The {language} worker could not be started: {error}") from None
+def start_query_worker(module: str, language: str) -> Process:
+    """Its `main` is given the id of this process."""
+    return start_worker(f"from {module} import main; main({os.getpid()})", language, stderr=DEVNULL)
 
 
 class Watchdog(threading.Thread):
     """Ends the process when its parent is gone or it grows too large. kglite queries release the GIL.
 
-    It polls because the alternatives are not portable or not exact: macOS enforces no memory limit,
-    Linux's parent-death signal follows a thread, and a fork of the parent keeps our input open.
+    It polls because macOS enforces no memory limit, and does not end a process with its parent.
     """
 
     def __init__(self, parent: int) -> None:

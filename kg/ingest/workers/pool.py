@@ -6,8 +6,6 @@ server with threads, and spawning runs the caller's main script again.
 
 import marshal
 import os
-import subprocess
-import sys
 import threading
 import time
 from collections import deque
@@ -18,14 +16,14 @@ from typing import Any, NamedTuple
 
 from kg.ingest.syntax.extract.packed import Packed, skipped
 from kg.model.errors import KgError
+from kg.repo.processes import Process, start_worker
 
 FILE_SECONDS = 20.0
 MAX_WORKERS = 8
 _MAX_LINKERS = 3  # each holds what it has worked out, so more cost memory and repeat work
 _LINKED_AT_ONCE = 8
 _BATCH_BYTES = 100_000
-# The worker gets this process's import path and nothing of the current folder, which is not ours.
-_START = "import sys; sys.path[:] = sys.argv[1:]; from kg.ingest.workers.worker import main; main()"
+_START = "from kg.ingest.workers.worker import main; main()"
 
 
 class Job(NamedTuple):
@@ -43,12 +41,8 @@ class _Worker:
         self._is_dismissed = False
 
     @staticmethod
-    def _start() -> "subprocess.Popen[bytes]":
-        package = os.path.abspath(__file__).rsplit(os.sep, 4)[0]
-        trusted = (path for path in map(os.path.abspath, sys.path) if path == package or path != os.getcwd())
-        pipe = subprocess.PIPE
-        command = [sys.executable, "-I", "-S", "-c", _START, *trusted]
-        return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
+    def _start() -> Process:
+        return start_worker(_START, "parser", own_session=False)
 
     def stop(self) -> str:
         """Returns what it wrote to standard error."""

@@ -61,7 +61,3 @@ def _extract(dialect: str, data: bytes) -> Packed:
         raise
     except Exception as error:
         return skipped("extraction-failed", f"Not parsed: {type(error).__name__}: {error}"[:300])
-
-
-if __name__ == "__main__":
-    main()

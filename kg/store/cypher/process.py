@@ -7,14 +7,14 @@ from contextlib import contextmanager, suppress
 from kg.model.errors import BadInput, KgError, Refused
 from kg.store.cypher import limits, messages
 from kg.store.cypher.messages import Failure, Message
-from kg.store.workers import OUT_OF_MEMORY, start_worker
+from kg.store.workers import OUT_OF_MEMORY, start_query_worker
 
 _ERRORS = {error.code: error for error in (KgError, BadInput, Refused)}
 
 
 class WorkerProcess:
     def __init__(self) -> None:
-        self._process = start_worker("kg.store.cypher.worker", "Cypher")
+        self._process = start_query_worker("kg.store.cypher.worker", "Cypher")
         assert self._process.stdin and self._process.stdout
         self._requests, self._replies = self._process.stdin, self._process.stdout
         self._overdue: str | None = None

@@ -120,8 +120,3 @@ def _failure(error: Exception, query: Query) -> Failure:
         return Failure(Refused.code, "The query's expressions nest too deeply.")
     # kglite's hints list its own fields among the properties.
     return Failure(BadInput.code, re.sub(r"\n *Valid properties:.*", "", message))
-
-
-if __name__ == "__main__":
-    with suppress(EOFError, BrokenPipeError):
-        main(int(sys.argv[1]))

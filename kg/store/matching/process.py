@@ -2,8 +2,6 @@
 
 import marshal
 import os
-import subprocess
-import sys
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -12,6 +10,7 @@ import msgspec
 
 from kg.model.caller import stop_if_cancelled
 from kg.model.errors import KgError
+from kg.repo.processes import start_worker
 from kg.store.matching.patterns import Span, SyntaxPattern, TextPattern
 
 Result = list[Span] | str | None  # a text's spans, why the pattern does not suit it, or None if not reached
@@ -37,7 +36,7 @@ def match_apart(
         try:
             for n in range(count):
                 job = type(pattern).__name__, pattern.arguments, list(texts[n::count]), most, seconds
-                workers.append(_start())
+                workers.append(start_worker("from kg.store.matching.worker import main; main()", "search"))
                 outputs.append(threads.submit(workers[-1].communicate, marshal.dumps(job)))
             while wait(outputs, _POLL_SECONDS).not_done and time.monotonic() < deadline:
                 stop_if_cancelled()
@@ -51,18 +50,3 @@ def match_apart(
         for at, line in enumerate(printed.split(b"\n")[:-1]):
             results[n + at * count] = _decode(line)
     return results
-
-
-def _start() -> subprocess.Popen[bytes]:
-    try:
-        return subprocess.Popen(
-            # The current directory is someone else's repository: nothing in it may be imported.
-            [sys.executable, "-P", "-m", "kg.store.matching.worker"],
-            cwd="/",
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            start_new_session=True,  # Ctrl-C is for the parent to handle
-        )
-    except OSError as error:
-        raise KgError(f"The search worker could not be started: {error}") from None

@@ -24,7 +24,3 @@ def main() -> None:
                 errors[language] = error.message
         most -= len(spans)
         print(json.dumps(errors.get(language, spans)), flush=True)
-
-
-if __name__ == "__main__":
-    main()

@@ -8,7 +8,7 @@ from msgspec import Struct
 from kg.model.errors import BadInput, KgError, Refused
 from kg.store.cypher import Rows, limits
 from kg.store.snapshot import Snapshot
-from kg.store.workers import OUT_OF_MEMORY, start_worker
+from kg.store.workers import OUT_OF_MEMORY, start_query_worker
 
 
 class Question(Struct):
@@ -26,7 +26,7 @@ class Outcome(Struct):
 
 def run_sparql(question: Question) -> Rows:
     """Handing the graph over is outside of the timeout."""
-    with start_worker("kg.store.rdf.worker", "SPARQL") as worker:
+    with start_query_worker("kg.store.rdf.worker", "SPARQL") as worker:
         try:
             output, _ = worker.communicate(msgspec.msgpack.encode(question))
         finally:

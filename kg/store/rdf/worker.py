@@ -39,7 +39,3 @@ def main(parent: int) -> None:
     sys.stdout.buffer.write(msgspec.json.encode(outcome))
     sys.stdout.flush()
     os._exit(0)  # freeing the graph object by object takes long
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]))
