@@ -321,3 +321,12 @@ def test_with_no_terminal_it_prints_json_or_says_so(project):
             assert [each["id"] for each in json.loads(process.stdout.readline())["requests"]] == [id]
         finally:
             process.kill()
+
+
+@awaited
+async def test_a_report_that_comes_while_quitting_is_dropped(folder):
+    async with viewing(folder) as view:
+        await view.shows("live")
+    view.app.on_changed()
+    view.app._say("late")
+    assert view.app.return_code in (None, 0)

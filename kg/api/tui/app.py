@@ -200,16 +200,17 @@ class WatchApp(App[None]):
 
     def _say(self, text: str, is_error: bool = False) -> None:
         """It has a place of its own until the next key, and so covers nothing."""
-        notice = self.query_one("#notice", Static)
-        notice.display = bool(text)
-        if text:
-            notice.update(drawing.plain(text, "bold red" if is_error else "bold"))
+        for notice in self.query("#notice").results(Static) if self.is_running else ():
+            notice.display = bool(text)
+            notice.update(drawing.plain(text, "bold red" if is_error else "bold"), layout=bool(text))
 
     def _prompt(self, text: str) -> None:
         """On the frame of a request, so that the request does not move."""
         self._pane.border_subtitle = drawing.plain(text, "bold yellow")
 
     def _draw(self) -> None:
+        if not self.is_running:  # a thread reported while the screen was taken down
+            return
         state, selected = self._monitor.state, self.waiting.selected
         self.screen.set_class(bool(selected), "-deciding")
         name = os.path.basename(self._monitor.root)
