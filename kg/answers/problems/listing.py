@@ -1,5 +1,6 @@
 """The list of problems, and the replies of the commands that change it."""
 
+from bisect import insort
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -199,9 +200,10 @@ def in_order(nodes: Iterable[Node]) -> list[Node]:
 
 def with_drift(reader: GraphReader, drift: Iterable[Node]) -> list[Node]:
     """Drift as it is now, in place of what was last recorded of it."""
-    return sorted(
-        [*(node for node in problems_of(reader) if node.get("source") != "drift"), *drift], key=_order
-    )
+    nodes = [node for node in problems_of(reader) if node.get("source") != "drift"]
+    for node in drift:
+        insort(nodes, node, key=_order)
+    return nodes
 
 
 def problems(
