@@ -1,6 +1,6 @@
 """Many GraphQL clients against one `kg serve`: errors, throughput and latency.
 
-python bench/graphql.py REPOSITORY [--clients 50] [--seconds 10]
+python bench/graphql_load.py REPOSITORY [--clients 50] [--seconds 10]
 
 Each client sends its next request as soon as it has a reply, about a symbol or file picked at random.
 """
