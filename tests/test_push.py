@@ -12,7 +12,7 @@ from contextlib import suppress
 import pytest
 from shop import REQUIREMENTS, SHOP
 from support import KG, Project, everything
-from team import server_url, whole_graph
+from team import server_url, whole_graph, without_place
 
 from kg import Workspace
 from kg.model.caller import Caller, called_by
@@ -137,6 +137,51 @@ def test_a_commit_that_was_not_pushed_is_named(shop, store):
     assert shop.kg.push(store.url, at=first).branch is None
     assert store.kg.status(at="HEAD~2").totals == shop.kg.status(at=first).totals
     assert store.kg.status().revision.id == shop.kg.status().revision.id
+
+
+def ci_job(origin, store, folder, branch="main", depth=1):
+    origin.git("clone", "-q", f"--depth={depth}", "-b", branch, f"file://{origin.root}", str(folder))
+    with Project(folder) as job:
+        job.git("switch", "-q", "--detach")
+        pushed = job.kg.push(store.url, branch=branch)
+        assert not job.kg.push(store.url, branch=branch).changed
+        return pushed
+
+
+def changes(workspace):
+    query = "MATCH (c:Commit)-[:CHANGED]->(f) WHERE f.path STARTS WITH 'new' RETURN c.sha, f.path"
+    return sorted(workspace.cypher(query).rows)
+
+
+@pytest.mark.parametrize("depth", [1, 2])
+def test_shallow_clones_add_up_to_the_history(shop, store, tmp_path, depth):
+    steps = [("main", "new_a"), ("topic", "new_b"), ("main", "new_c"), ("main", "new_a")]
+    shop.git("branch", "-M", "main")
+    ci_job(shop, store, tmp_path / "first", depth=depth)
+    for number, (branch, name) in enumerate(steps):
+        shop.git("switch", "-q", *["-c"] * (branch == "topic"), branch)
+        shop.write({f"{name}.py": f"def {name}(): return {number}\n"}).commit()
+        ci_job(shop, store, tmp_path / f"job{number}", branch, depth)
+    for question in ({"base": "HEAD~2"}, {"at": "HEAD"}, {"base": "main", "at": "topic"}):
+        local, remote = (without_place(each, each.diff(**question)) for each in (shop.kg, store.kg))
+        assert remote == local
+    assert changes(store.kg) == changes(shop.kg) != []
+    shop.git("merge", "-q", "--no-edit", "topic")
+    ci_job(shop, store, tmp_path / "merge", depth=depth)
+    assert whole_graph(store.kg) == whole_graph(shop.kg)
+
+
+def test_a_whole_clone_completes_what_a_shallow_one_pushed(shop, store, tmp_path):
+    shop.git("branch", "-M", "main")
+    shop.write({"new_a.py": ""}).commit()
+    shop.write({"new_b.py": ""}).commit()
+    ci_job(shop, store, tmp_path / "job")
+    assert changes(store.kg) == []  # not known, and so not "every file"
+    with pytest.raises(BadInput, match="has not been pushed"):
+        store.kg.diff(at="HEAD")
+    assert shop.kg.push(store.url).changed
+    assert not ci_job(shop, store, tmp_path / "again").changed
+    assert whole_graph(store.kg) == whole_graph(shop.kg)
 
 
 def test_a_folder_without_git_has_a_history(folder, store):

@@ -23,7 +23,7 @@ class Upload:
         self._blobs, self._progress, self._with_source = blobs, progress, with_source
         self._keys = blobs.keys
         self._waiting: dict[str, Blob] = {}  # each after those that it lists
-        self.parts = 0
+        self.parts = self.bytes = 0
 
     def add_revision(self, database: Database, reader: SqliteReader) -> tuple[str, str]:
         """The keys of its build, and of the packages that it publishes."""
@@ -63,15 +63,16 @@ class Upload:
         self._add_lacking({key: lambda: Blob(key, pack(make()))})
         return key
 
-    def send(self) -> int:
-        """Gives the bytes that it sent."""
+    def send(self) -> None:
+        """Sends what is waiting."""
 
         def reported() -> Iterator[Blob]:
             for done, blob in enumerate(self._waiting.values()):
                 self._progress("Sending", done, len(self._waiting))
                 yield blob
 
-        return self._blobs.add(reported())
+        self.bytes += self._blobs.add(reported())
+        self._waiting.clear()
 
     def _lacking(self, keys: Iterable[str]) -> set[str]:
         return self._blobs.lacking({key for key in keys if key not in self._waiting})

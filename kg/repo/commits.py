@@ -22,10 +22,10 @@ def resolve_commit(git: Git, name: str) -> str:
     return commit
 
 
-def parent_of(git: Git, commit: str) -> str | None:
-    """None for a first commit. A shallow clone's last commit has a parent, which is then not found."""
+def parents_of(git: Git, commit: str) -> list[str]:
+    """A shallow clone's last commit has parents too, which are then not found."""
     header = git.run("cat-file", "commit", commit).partition(b"\n\n")[0].split(b"\n")
-    return next((line[7:].decode() for line in header if line.startswith(b"parent ")), None)
+    return [line[7:].decode() for line in header if line.startswith(b"parent ")]
 
 
 def merge_base(git: Git, one: str, other: str) -> str | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from kg.model.revision import Ancestry, Commit, FileChange, Log
 from kg.model.text import shorten
+from kg.repo.commits import parents_of
 from kg.repo.git import Git
 
 # Each option keeps a setting of the repository from running a program or changing the output.
@@ -19,16 +20,21 @@ def read_log(git: Git, tip: str, most: int, following: str | None = None) -> Log
     options = ("--follow", "-M", tip, "--", following) if following else ("--no-renames", tip, "--")
     fields = _fields(git, most, *_WITH_FILES, *options)
     log: Log = []
+    is_known = True
     for field in fields:
         if field.startswith("\1"):
-            log.append((_commit(field)[0], []))
-        elif field.strip():
-            log[-1][1].append(_change(field, fields))
+            commit, parents = _commit(field)
+            log.append((commit, []))
+            # Git shows a shallow clone's last commit as if it had added every file.
+            is_known = bool(parents or following or not parents_of(git, commit.id))
+        elif field.strip() and (change := _change(field, fields)) and is_known:
+            log[-1][1].append(change)
     return log
 
 
 def read_ancestry(git: Git, tip: str, most: int) -> Ancestry:
-    return [_commit(field) for field in _fields(git, most, "--date-order", tip, "--") if field]
+    listed = (_commit(field) for field in _fields(git, most, "--date-order", tip, "--") if field)
+    return [(commit, parents or parents_of(git, commit.id)) for commit, parents in listed]
 
 
 def _fields(git: Git, most: int, *options: str) -> Iterator[str]:

@@ -117,7 +117,7 @@ class Checkout(Source):
         return commits.merge_base(self.location.git, one, other)
 
     def before_commit(self, commit: str) -> str:
-        return f"{commit[:12]}^" if commits.parent_of(self.location.git, commit) else EMPTY
+        return f"{commit[:12]}^" if commits.parents_of(self.location.git, commit) else EMPTY
 
     def checkout_differences(self, before: Revision, after: Revision) -> Callable[[Node], bool]:
         if (before.origin, after.origin) != ("commit", "worktree"):

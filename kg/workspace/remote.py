@@ -18,7 +18,7 @@ from kg.store.neo4j.address import parse_address, whole_store
 from kg.store.neo4j.blobs import Blobs
 from kg.store.neo4j.catalog import Branch, Catalog, Push, Repository
 from kg.store.neo4j.cypher import run_cypher
-from kg.store.neo4j.format import Commits
+from kg.store.neo4j.format import WHOLE_HISTORY, Commits
 from kg.store.neo4j.reader import Neo4jReader
 from kg.store.neo4j.removal import remove_branch, remove_repository
 from kg.store.neo4j.server import Server
@@ -92,7 +92,7 @@ class Remote(Source):
         return self._reader(self._name, push, push.revision(self.root))
 
     def _reader(self, repository: str, push: Push, revision: Revision) -> Neo4jReader:
-        key = push.build, revision
+        key = push.identity, revision
         reader = self._readers.pop(key, None) or Neo4jReader(self._blobs.of(repository), push, revision)
         self._readers[key] = reader
         if len(self._readers) > _KEPT_READERS:
@@ -159,8 +159,11 @@ class Remote(Source):
 
     def _commits(self, commit: str) -> Commits:
         blobs = self._blobs.of(self._name)
-        key = blobs.keys.of("commits", commit.encode())
-        return blobs.present([key], Commits).get(key) or Commits([], [])
+        key = blobs.keys.of(WHOLE_HISTORY, commit.encode())
+        if whole := blobs.present([key], Commits):
+            return whole[key]
+        keys = [push.commits for push in self._catalog.of_commits(self._name, [commit]) if push.commits]
+        return blobs.one(keys[0], Commits) if keys else Commits([], [])
 
     def history(self) -> list[HistoryEntry]:
         entries: dict[str, HistoryEntry] = {}
@@ -181,13 +184,13 @@ class Remote(Source):
         return next((commit.id for commit, _ in self._commits(other).ancestry if commit.id in earlier), None)
 
     def before_commit(self, commit: str) -> str:
-        """Its parent, or else the nearest commit before it that was pushed."""
+        """The nearest commit before it that was pushed. Failing that its parent, for the error to name."""
         parents = {each.id: found[0] for each, found in self._commits(commit).ancestry if found}
         line = [commit]
         while line[-1] in parents:
             line.append(parents[line[-1]])
         pushed = {push.entry.commit for push in self._catalog.of_commits(self._name, line[1:])}
-        return next((each for each in line[1:] if each in pushed), EMPTY)
+        return next((each for each in line[1:] if each in pushed), parents.get(commit, EMPTY))
 
     def run_cypher(
         self, reader: GraphReader, query: str, parameters: dict[str, Any], timeout: float, rows: int

@@ -3,9 +3,11 @@
 import os
 import time
 from contextlib import closing, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, cast
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from kg.answers.team import Pushed, StoreContents
 from kg.model.caller import caller
@@ -19,13 +21,13 @@ from kg.workspace.revisions import Revisions
 
 if TYPE_CHECKING:
     from kg.actions.push import Upload
+    from kg.store.neo4j.blobs import Blobs
     from kg.store.neo4j.catalog import Push, Repository
     from kg.store.sqlite.reader import SqliteReader
     from kg.workspace.remote import Remote
 
 PUSH_URL = "KG_PUSH_URL"
 _ONLY_BRANCH = "main"  # of a folder without git
-_COMMITS = 1000  # as many as a question reads by default
 
 
 class TeamQuestions(Revisions):
@@ -65,7 +67,9 @@ class TeamQuestions(Revisions):
                 moved = branch or address.branch or self._branch_of(at, is_first=known is None)
                 moved = moved and checked_name(moved)
                 head, bases = self._pack(upload, at, known)
-            sent = upload.send()
+            upload.send()
+            head, *bases = self._with_history(upload, blobs, [head, *bases])
+            upload.send()
             changed = publish(blobs, head, bases, moved, show=show, progress=self._progress)
         is_shown = bool(moved) and (show or known is None or known.branch == moved)
         seconds = round(time.perf_counter() - started, 3)
@@ -77,7 +81,7 @@ class TeamQuestions(Revisions):
             is_shown,
             source,
             upload.parts,
-            sent,
+            upload.bytes,
             seconds,
         )
 
@@ -150,16 +154,29 @@ class TeamQuestions(Revisions):
 
     def _push_of(self, upload: "Upload", reader: "SqliteReader", empty: str) -> "Push":
         from kg.store.neo4j.catalog import Push
-        from kg.store.neo4j.format import Commits
 
-        checkout, revision, digests = self._checkout, reader.revision, reader.stored.digests
-        commit = revision.commit
-        past = commit and upload.add_named(
-            "commits",
-            commit,
-            lambda: Commits(checkout.ancestry(commit, _COMMITS), checkout.log(commit, _COMMITS)),
-        )
+        revision, digests = reader.revision, reader.stored.digests
         entry = HistoryEntry(
-            revision.id, revision.origin, commit, now(), digests.code, digests.design, reader.totals()
+            revision.id,
+            revision.origin,
+            revision.commit,
+            now(),
+            digests.code,
+            digests.design,
+            reader.totals(),
         )
-        return Push(entry, *upload.add_revision(checkout.database, reader), past, empty)
+        return Push(entry, *upload.add_revision(self._checkout.database, reader), None, empty)
+
+    def _with_history(self, upload: "Upload", blobs: "Blobs", pushes: "list[Push]") -> "list[Push]":
+        from kg.actions.push_history import add_history
+        from kg.store.neo4j.format import COMMITS, Commits
+
+        def read(commit: str) -> Commits:
+            return Commits(self._checkout.ancestry(commit, COMMITS), self._checkout.log(commit, COMMITS))
+
+        keys = {
+            commit: add_history(upload, blobs, commit, partial(read, commit), pushes)
+            for commit in {push.entry.commit for push in pushes}
+            if commit
+        }
+        return [replace(push, commits=keys.get(push.entry.commit or "")) for push in pushes]

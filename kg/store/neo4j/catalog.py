@@ -24,7 +24,7 @@ class Push(Struct):
 
     @property
     def identity(self) -> str:
-        return f"{self.build} {self.entry.origin} {self.entry.commit}"
+        return f"{self.build} {self.entry.origin} {self.commits}"
 
     def revision(self, root: str) -> Revision:
         return Revision(self.entry.id, self.entry.origin, self.entry.commit, root)

@@ -23,6 +23,8 @@ T = TypeVar("T")
 
 FORMAT = 1
 BUCKETS = 128
+COMMITS = 1000  # of history; as many as a question reads by default
+WHOLE_HISTORY = "commits"  # the kind of blob that a commit names
 WORD = struct.Struct("<QI")  # a word's hash, and its count in the file, or 0 for a word of the path
 
 
