@@ -3,7 +3,7 @@
 [calls: a.py::f, g]   exactly these CALLS edges have a site on this line; no path means this file
 [calls:]              none has: the call must not resolve
 [may: ..] [refs: ..] [imports: ..] [inherits: ..] [implements: ..] [overrides: ..]    likewise
-[unresolved: f] [external: g] [reads: h]    exactly these names are kept as sites
+[unresolved: f] [external: g] [reads: h] [names: T]    exactly these names are kept as sites
 [defines: method A.f]            exactly these symbols are on this line
 [tests: A.f]                     those of them that are test code
 [route: GET /a -> handler]       exactly these routes, with each of their handlers
@@ -46,7 +46,13 @@ def facts_by_line(graph):
             route = nodes[edge.target]
             found[route.path, route.line, "route"].add(f"{route.name} -> {short(edge.source, route.path)}")
     for site in graph["sites"]:
-        kind = "reads" if not site.is_call else "external" if site.external else "unresolved"
+        kind = (
+            ("names" if site.external else "reads")
+            if not site.is_call
+            else "external"
+            if site.external
+            else "unresolved"
+        )
         for line in site.lines:
             found[path_of(site.source), line, kind].add(site.name)
     for node in nodes.values():

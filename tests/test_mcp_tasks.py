@@ -104,6 +104,16 @@ def test_indexing_is_a_task_also_through_more_tools_and_a_question_is_not(server
     server.talk(conversation, **taking_tasks())
 
 
+def test_pushing_is_a_task(project, store):
+    async def conversation(client):
+        state = await until(client, await start(client, "more_tools", name="graph_push"))
+        assert (state.status, state.result["isError"]) == ("completed", False)
+
+    with served(project.write(SHOP), KG_PUSH_URL=store.url) as server:
+        server.talk(conversation, **taking_tasks())
+    assert store.kg.status().revision.id == project.kg.status().revision.id
+
+
 @pytest.mark.parametrize(("mode", "code"), [("auto", -32021), ("legacy", -32601)])
 def test_a_client_that_does_not_opt_in_waits_for_the_result(server, mode, code):
     async def conversation(client):

@@ -341,6 +341,32 @@ def test_impact_crosses_repositories(tmp_path, store, other_store, ecosystem):
     assert [other_store.name, store.name] in [row[:2] for row in rows]
 
 
+def test_subclasses_and_handlers_cross_and_common_names_do_not(tmp_path, store, other_store):
+    name = "lib" + store.name[-12:]
+    classes = "".join(f"class {each}:\n    def get(self): ...\n" for each in ("Error", "Headers", "B", "C"))
+    with Project(tmp_path / "library") as library, Project(tmp_path / "app") as app:
+        library.write({"pyproject.toml": "", f"{name}.py": classes}).kg.push(store.url)
+        app.write(f"""
+            --- errors.py
+            import os
+            from {name} import Error as Base
+            class Mine(Base): ...
+            def guard():
+                try: os.environ.get("A")
+                except Base: ...
+            --- web.py
+            import {name}
+            def read(): {name}.Headers().get()
+        """).kg.push(other_store.url)
+
+    def users(target):
+        [other] = store.kg.impact(target).downstream.items
+        return [hit.symbol.name for hit in other.affected.items]
+
+    assert (users("Headers.get"), users("B.get"), users("Error")) == (["read"], [], ["Mine", "guard"])
+    assert "no use of an affected name" in store.kg.impact("B.get").text()
+
+
 def test_a_removed_function_and_a_dropped_import(tmp_path, store, other_store):
     name, (library, app) = push_pair(tmp_path, "python", [store, other_store])
     links = "MATCH (p:Package {repository: $name})-[:PUBLISHED_BY]->(r) RETURN r.repository"

@@ -29,7 +29,8 @@ def hidden_users(reader: GraphReader, node: Node) -> list[str]:
     notes = [
         "The language calls this with no call written. Its impact follows the users of its class."
     ] * is_implicit(node)
-    if external := sum(len(site.lines) for site in reader.sites_named([node.name], external=True)):
+    sites = reader.sites_named([node.name], external=True)
+    if external := sum(len(site.lines) for site in sites if site.is_call):
         notes.append(f"Calls with this name that lead to a package or a built-in: {external:,}.")
     return notes + _unread_note(reader, node.path)
 

@@ -123,7 +123,7 @@ class Site(Struct, gc=False):
     name: str
     lines: tuple[int, ...]
     external: bool  # it certainly leaves the repository
-    is_call: bool = True  # if not, a member is read that may be a property or method
+    is_call: bool = True  # if not, a member that may be ours is read, or something external is named
 
 
 class CallCounts(Struct, frozen=True):

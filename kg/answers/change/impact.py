@@ -73,6 +73,8 @@ class Downstream(Struct):
         heading = f"{self.repository} at {self.revision.text()}, through {', '.join(self.packages)}"
         lines = (
             *self.affected.lines(Hit.text, "Affected"),
+            *["It imports the package, but no use of an affected name was found."]
+            * (not self.affected.total),
             *self.importers.lines(lambda item: item.ref, "Importers"),
         )
         return "\n  ".join([heading, *lines])
@@ -211,7 +213,7 @@ def _downstream(
         near = [reach.node for reach in affected.values() if reach.depth < depth]
         for dependent in dependents(sources) if near else ():
             reader = dependent.reader
-            if reader.revision.root not in seen and (way := crossing(dependent, near)).importers:
+            if reader.revision.root not in seen and (way := crossing(sources[0], dependent, near)).importers:
                 seen.add(reader.revision.root)
                 entering = [affected[edge.target].on_to(node, edge, edge.label) for node, edge in way.uses]
                 found.append(_Other(dependent, way, *_walk(reader, (), entering, depth)))

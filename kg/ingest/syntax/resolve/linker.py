@@ -111,6 +111,8 @@ class _Linker:
     def _heritage(self, heritage: list[tuple[str, int, Expr, int]]) -> None:
         bases: dict[int, list[Value]] = {}
         for label, owner, expr, line in heritage:
+            if expr and expr[0] == INSTANCE:
+                self._refer_outside(self._evaluator.types_named(self._path, expr[1]), [owner, line])
             for base in self._evaluator.values(self._path, expr):
                 if base[0] == INSTANCE and (target := symbol_id(base[1], base[2])) != self._ids[owner]:
                     self._add(label, target, [owner, line])
@@ -156,6 +158,15 @@ class _Linker:
             if len(named) > 1:
                 named = tuple([value for value in named if value[0] != TYPE]) or named
         self._refer(named, places)
+        self._refer_outside(named, places)
+
+    def _refer_outside(self, named: Values, places: list[int]) -> None:
+        """By these, a change to a package finds its subclasses and other users in this repository."""
+        for value in named:
+            if value[0] == EXTERNAL and value[1] not in self._rules.BUILTINS:
+                name = value[1].rpartition(".")[2]
+                if name.isidentifier():
+                    self._add_site(name, places, external=True, is_call=False)
 
     def _refer(self, named: Iterable[Value], places: list[int]) -> None:
         for value in named:
