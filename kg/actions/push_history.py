@@ -32,7 +32,7 @@ def add_history(
         push.entry.commit: push for push in (*reversed(earlier), *pushing) if push.entry.origin == "commit"
     }
     latest = {push.entry.commit: push.commits for push in reversed(earlier)}
-    stored = blobs.load([key for id in dict.fromkeys(near) if (key := latest.get(id))], Commits)
+    stored = blobs.load(list(filter(None, map(latest.get, dict.fromkeys(near)))), Commits)
     files = {each.id: found for past in (*stored, own) for each, found in past.log if found}
     for id, (parent, *others) in cut.items():
         if id not in files and not others and id in pushed and parent in pushed:
