@@ -7,8 +7,8 @@ from kg.ingest.syntax.extract.reader import parts
 from kg.ingest.syntax.facts import Expr, box, member
 from kg.ingest.syntax.languages.rust import keys
 from kg.ingest.syntax.languages.rust.keys import TYPES, VALUES
-from kg.ingest.syntax.languages.rust.library import CONSTRUCTORS
-from kg.ingest.syntax.languages.rust.types import PATHS, TypeReader
+from kg.ingest.syntax.languages.rust.library import CONSTRUCTORS, CONVERSIONS
+from kg.ingest.syntax.languages.rust.types import PATHS, TypeReader, held_by
 
 _WRAPPERS = {"Some": "Option", "Ok": "Result"}
 _LIBRARY_VARIANTS = ("Some", "Ok", "Err")
@@ -19,7 +19,22 @@ _MAX_BRANCHES = 3
 class ExpressionReader(TypeReader):
     # Patterns
 
-    def bind(self, node: Node | None, value: Expr) -> None:
+    def bind_name(self, name: str, value: Expr, held: str | None) -> None:
+        self.scope.names[name] = value
+        self.scope.declared[name] = None if held is None else box(held)
+
+    def _held(self, node: Node | None) -> str | None:
+        """Whether an expression is a reference, where that shows. A reference may have its own impls."""
+        kind = node and node.type
+        if node and kind in ("identifier", "self"):
+            scope = self.scope.holding(name := self.name_of(node))
+            noted = scope and scope.declared.get(name)
+            return noted[1] if noted else None
+        if node and kind == "parenthesized_expression":
+            return self._held(next(iter(parts(node)), None))
+        return held_by(node) if node and kind == "reference_expression" else None
+
+    def bind(self, node: Node | None, value: Expr, held: str | None = None) -> None:
         if node is None:
             return
         kind = node.type
@@ -28,36 +43,41 @@ class ExpressionReader(TypeReader):
             if name[:1].isupper():  # a constant or a variant
                 self.on_identifier(node)
             else:
-                self.scope.names[name] = self.store(value)
+                self.bind_name(name, self.store(value), held)
         elif kind in ("tuple_pattern", "tuple_struct_pattern", "struct_pattern"):
-            self._bind_fields(node, value)
+            self._bind_fields(node, value, held)
         elif kind == "slice_pattern":
             for each in parts(node):
                 self.bind(each, value if each.type == "captured_pattern" else member(value, keys.ITEM))
         elif kind in ("ref_pattern", "mut_pattern", "reference_pattern", "captured_pattern", "or_pattern"):
+            held = held_by(node) if kind == "ref_pattern" else None if kind == "reference_pattern" else held
             for each in parts(node):
-                self.bind(each, value)
+                self.bind(each, value, held)
         else:
             self.visit(node)
 
-    def _bind_fields(self, node: Node, value: Expr) -> None:
+    def _bind_fields(self, node: Node, value: Expr, held: str | None) -> None:
         prefix, named = ".", node.child_by_field_name("type")
         if named is not None:
             variant = self.text(named).rpartition(":")[2]
             prefix = f".{variant}."
             if variant not in _LIBRARY_VARIANTS or named.type != "identifier":
                 value = (facts.NARROWED, self._constructed(named), value)
+        if not held and (named is None or self.text(named) in _LIBRARY_VARIANTS):
+            held = None  # these often own a reference
         is_counted = True  # positions after `..` count from the end
         for position, each in _positioned(node)[named is not None :]:
             if each.type == "field_pattern":
                 name = each.child_by_field_name("name")
                 self.bind(
-                    each.child_by_field_name("pattern") or name, member(value, prefix + self.name_of(name))
+                    each.child_by_field_name("pattern") or name,
+                    member(value, prefix + self.name_of(name)),
+                    held,
                 )
             elif each.type == "remaining_field_pattern":
                 is_counted = False
             else:
-                self.bind(each, member(value, f"{prefix}{position}") if is_counted else None)
+                self.bind(each, member(value, f"{prefix}{position}") if is_counted else None, held)
 
     def _constructed(self, name: Node) -> Expr:
         """The type that a struct's or variant's name makes."""
@@ -73,11 +93,12 @@ class ExpressionReader(TypeReader):
     def on_let_declaration(self, node: Node) -> None:
         written = node.child_by_field_name("type")
         declared = self.type_of(written)
-        value = self._given(node.child_by_field_name("value"), declared)
+        value = self._given(source := node.child_by_field_name("value"), declared)
         self.visit_field(node, "alternative")
         if declared and value and "_" in self.text(written):
             declared = facts.hook(keys.COMPLETED, declared, value)
-        self.bind(node.child_by_field_name("pattern"), declared or value)
+        held = self.held_by_type(written) if written else self._held(source)
+        self.bind(node.child_by_field_name("pattern"), declared or value, held)
 
     on_let_condition = on_let_declaration
 
@@ -110,10 +131,11 @@ class ExpressionReader(TypeReader):
 
     def on_match_expression(self, node: Node) -> Expr:
         subject, values = self.store(self.visit_field(node, "value")), []
+        held = self._held(node.child_by_field_name("value"))
         for arm in parts(node.child_by_field_name("body")):
             outer = self.enter_block()
             if pattern := arm.child_by_field_name("pattern"):
-                self.bind(pattern.child(0), subject)
+                self.bind(pattern.child(0), subject, held)
                 self.visit_field(pattern, "condition")
             values.append(self.visit_field(arm, "value") if pattern else self.visit(arm))
             self.scope = outer
@@ -206,7 +228,7 @@ class ExpressionReader(TypeReader):
 
     # Calls
 
-    def on_call_expression(self, node: Node) -> Expr:
+    def on_call_expression(self, node: Node, target: Expr = None) -> Expr:
         function, given = node.children[0], parts(node.child_by_field_name("arguments"))
         types: tuple[Expr, ...] = ()
         if function.type == "generic_function":
@@ -215,7 +237,11 @@ class ExpressionReader(TypeReader):
         if function.type == "field_expression":
             receiver, function = function.children[0], function.child_by_field_name("field") or function
             name = self.name_of(function)
-            callee: Expr = (facts.MEMBER, self.visit(receiver), "." + name if name.isdecimal() else name)
+            held = self._held(receiver)
+            marked = "." + name if name.isdecimal() else name if held is None else name + keys.HELD + held
+            callee: Expr = (facts.MEMBER, self.visit(receiver), marked)
+            if name in CONVERSIONS and not given:
+                return self._conversion(callee, name, function, types, target)
         elif function.type in PATHS:
             name = self.name_of(function.child_by_field_name("name") or function)
             if name in _LIBRARY_VARIANTS and function.type == "identifier":
@@ -232,8 +258,8 @@ class ExpressionReader(TypeReader):
         specialised = facts.hook(keys.SPECIALISED, callee, types) if types else callee
         arguments: list[Expr] = []
         for position, argument in enumerate(given):
-            is_closure = argument.type == "closure_expression"
-            expected = (facts.PARAMETER, specialised, position, tuple(arguments)) if is_closure else None
+            expects = argument.type == "closure_expression" or _is_into(argument)
+            expected = (facts.PARAMETER, specialised, position, tuple(arguments)) if expects else None
             arguments.append(self._given(argument, expected))
         if receiver and name in _FILLING and receiver.type == "identifier":
             self._learn(self.name_of(receiver), box("Vec", *arguments[:1]))
@@ -247,8 +273,20 @@ class ExpressionReader(TypeReader):
             )
         return result
 
+    def _conversion(self, callee: Expr, name: str, node: Node, types: tuple[Expr, ...], target: Expr) -> Expr:
+        """`a.into()` runs one of our `From` impls, and so on, but has the library's result."""
+        assert callee
+        target = facts.bounded(types[0] if types else target)
+        receiver = facts.hook(keys.CONVERTED, facts.bounded(callee[1]), name, target)
+        self.call((facts.MEMBER, receiver, callee[2]), name, node)
+        return facts.bounded(
+            (facts.CALL, facts.hook(keys.SPECIALISED, callee, types) if types else callee, ())
+        )
+
     def _given(self, node: Node | None, expected: Expr) -> Expr:
-        """The value of an expression whose place tells what a closure there receives."""
+        """The value of an expression whose place tells what a closure receives, or what `into` makes."""
+        if expected and node is not None and _is_into(node):
+            return self.on_call_expression(node, expected)
         if node is not None and node.type == "closure_expression":
             return self.on_closure_expression(node, expected)
         return self.visit(node)
@@ -277,6 +315,13 @@ def _dispatched(callee: Expr, arguments: list[Expr]) -> Expr:
             trait = facts.instance(facts.hook(keys.PATH, callee[2], tuple(before), TYPES))
             return (facts.FIRST, facts.hook(keys.DISPATCHED, trait, name, arguments[0]), callee)
     return callee
+
+
+def _is_into(node: Node) -> bool:
+    if node.type != "call_expression":
+        return False
+    field = node.children[0].child_by_field_name("field")
+    return field is not None and field.text == b"into"
 
 
 def _positioned(node: Node | None) -> list[tuple[int, Node]]:

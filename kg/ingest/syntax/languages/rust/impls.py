@@ -19,6 +19,7 @@ from kg.ingest.syntax.resolve.values import (
 
 Bindings = dict[str, Values]
 _MAX_DEREFS = 8
+_BORROWS = (keys.OWNED, keys.SHARED, keys.MUTABLE)
 _ANY: Values = ((VAR, "any", ()),)
 
 
@@ -96,6 +97,31 @@ class Impls:
                 if any(_same(each, trait) and _bind((each,), (trait,), {}) for each in implemented)
             ]
         )
+
+    def converters(self, owner: Value, trait: str, name: str, source: Values | None) -> Iterator[Value]:
+        """The methods in `owner`'s impls of a library trait. With a source, only of `Trait<Source>`."""
+        for traits, member, _ in self._in_impls(owner, name):
+            for each in traits:
+                if each[:2] == (BOX, trait) and (
+                    source is None
+                    or (
+                        source
+                        and each[2]
+                        and source[0][0] in (INSTANCE, BOX)
+                        and _bind(each[2][0], source, {})
+                    )
+                ):
+                    yield member
+
+    def nearest_receiver(self, methods: Values, held: str) -> Values:
+        """Of the impls for a type and for its references, those that such a receiver tries first."""
+        read = self._program.read
+        if not all(each[0] == FUNCTION and read(each[1], keys.impl_of_key(each[2])) for each in methods):
+            return methods
+        takes = [read(each[1], keys.receiver_key(each[2])) or keys.OWNED for each in methods]
+        tried = [borrow + step for step in (held, keys.OWNED) for borrow in _BORROWS]
+        best = next((each for each in tried if each in takes), None)
+        return tuple([each for each, taken in zip(methods, takes, strict=True) if taken == best]) or methods
 
     def _variant(self, owner: Value, name: str) -> Values:
         items = self._program.read(owner[1], keys.item_key(owner[2], name))

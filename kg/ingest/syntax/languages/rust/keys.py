@@ -8,6 +8,9 @@ TYPES, VALUES, MACROS = "::", "", "!"
 ITEM, OUTPUT, TARGET = "Item::", "Output::", "Target::"  # what `for`, `.await` and `Deref` give
 ELEMENT, POINTEE = "[]::", "*::"  # what indexing gives, and `*` on a raw pointer
 BLANKET = "*"  # stands for the type's name in `impl<T> Trait for T`
+# How a value is held. Where a call knows that of its receiver, it follows the method's name, after HELD.
+OWNED, SHARED, MUTABLE, HELD = "", "&", "&mut", " on "
+RUNS = "runs"  # the kind of a box that holds the method which a call on it runs
 
 # Hooks, and their arguments.
 PATH = 0  # scope, segments, mark
@@ -18,6 +21,7 @@ COMPLETED = 4  # declared type with `_` in it, value
 SPECIALISED = 5  # function, type arguments
 FILE = 6  # folder of the inline modules around it, name, `#[path]`s: `mod name;`
 DISPATCHED = 7  # trait, name, first argument: `Trait::name(argument)`
+CONVERTED = 8  # receiver, name, target type: a RUNS box if the library passes the call on, else the receiver
 
 # Interface keys of a source file.
 FILES = "files"  # for each `mod name;`: scope, whether `#[macro_use]`, arguments of FILE
@@ -70,8 +74,18 @@ def impl_of_key(method: str) -> str:
     return "o " + method
 
 
+def receiver_key(method: str) -> str:
+    """How a trait impl's method holds its `self`, unless it owns it."""
+    return "r " + method
+
+
+def gated_key(scope: str, name: str) -> str:
+    """Present if a `cfg` is on an import of the name or, with no scope, on the method with this key."""
+    return f"g {scope} {name}"
+
+
 def forwards_key(method: str) -> str:
-    """Present if a trait's method calls its own name on `self`, which shows that the type has its own."""
+    """Present if a trait's method calls its own name on `self` or its type, which so has its own."""
     return "w " + method
 
 

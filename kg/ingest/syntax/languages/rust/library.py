@@ -175,6 +175,12 @@ UNIVERSAL = {
     **_all("to_string", box("String")),
     **_all("into try_into", None),
 }
+# Methods that only call a trait of the receiver's type, or of the target's: its name, and its method.
+CONVERSIONS = {
+    "to_string": ("Display", "fmt"),
+    "parse": ("FromStr", "from_str"),
+    "into": ("From", "from"),
+}
 GENERICS = dict.fromkeys("Peekable Rev Fuse Cloned Copied".split(), "first")
 CONSTRUCTORS = frozenset("new default from with_capacity from_iter".split())
 

@@ -15,6 +15,7 @@ from kg.ingest.syntax.languages.rust import keys
 from kg.ingest.syntax.languages.rust.cargo import read_manifest
 from kg.ingest.syntax.languages.rust.keys import TYPES, VALUES
 from kg.ingest.syntax.languages.rust.macros import MacroReader
+from kg.ingest.syntax.languages.rust.types import held_by
 
 __all__ = ["READER", "read_manifest"]
 
@@ -25,6 +26,7 @@ _ITEMS = frozenset(
 )
 _TEST = re.compile(r"#\[\s*(\w+::)*(\w*_test|test|test_case|rstest|bench|quickcheck)\s*[\](]")
 _ONLY_IN_TESTS = re.compile(r"#\[\s*cfg\s*\(\s*(all\s*\(([^()]*,)?\s*)?test\s*[,)]")
+_GATED = re.compile(r"#\[\s*cfg\s*\(")
 _PATH = re.compile(r'\bpath\s*=\s*"([^"\t]*)"')
 _ROUTE = re.compile(r'#\[\s*(?:\w+::)*(get|post|put|patch|delete|head|options)\s*\(\s*"(/[^"]*)"')
 _UNNAMED_TYPES = {"array_type": "slice", "tuple_type": "tuple", "pointer_type": "pointer"}
@@ -37,6 +39,7 @@ class _Holder(NamedTuple):
     key: str
     type_name: str  # as written; "" in a trait
     has_trait: bool = False
+    held: str = keys.OWNED  # an impl may be for a reference
 
 
 class RustReader(MacroReader):
@@ -208,6 +211,8 @@ class RustReader(MacroReader):
             if segments:
                 self.append(keys.use_key(self.module, name), (_is_public(node), segments))
                 self._import(segments, leaf)
+                if _GATED.search(self._attribute_text()):
+                    self.interface[keys.gated_key(self.module, name)] = True
                 if name != segments[-1]:
                     self._aliases[name] = segments[-1]
 
@@ -357,7 +362,7 @@ class RustReader(MacroReader):
             filed_under = type_name + self._type_name(trait)
         if trait is not None and not any(each.type == "!" for each in node.children):
             self._trait_impls.append((filed_under, key))
-        self._holder = _Holder(key, type_name, trait is not None)
+        self._holder = _Holder(key, type_name, trait is not None, self.held_by_type(written) or keys.OWNED)
         self._read_items(parts(node.child_by_field_name("body")))
         self.scope, self._holder = outer
 
@@ -376,9 +381,15 @@ class RustReader(MacroReader):
             given[0].type == "self_parameter" or self.field_text(given[0], "pattern") == "self"
         )
         self._add_item(node, symbol.name, function, takes_self=takes_self)
+        held = self._held_as_self(given[0]) if takes_self else None
+        if holder and _GATED.search(attributes):
+            self.interface[keys.gated_key("", symbol.key)] = True
         if holder and holder.has_trait:
+            if held:
+                self.interface[keys.receiver_key(symbol.key)] = held
             self.interface[keys.impl_of_key(symbol.key)] = holder.key
-            if body and f"self.{symbol.name}(".encode() in (body.text or b""):
+            own = (f"{before}{symbol.name}(".encode() for before in ("self.", holder.type_name + "::"))
+            if body and any(each in (body.text or b"") for each in own):
                 self.interface[keys.forwards_key(symbol.key)] = True
         elif holder and not holder.type_name:
             self.append(keys.trait_method_key(symbol.name), holder.key)
@@ -401,12 +412,17 @@ class RustReader(MacroReader):
 
     on_function_signature_item = on_function_item
 
+    def _held_as_self(self, node: Node) -> str | None:
+        if node.type != "self_parameter":
+            return None
+        return held_by(node) + (self._holder.held if self._holder else keys.OWNED)
+
     def _parameter(self, node: Node) -> Expr:
         if node.type == "self_parameter":
-            self.scope.names["self"] = self.local(_SELF)[1]
+            self.bind_name("self", self.local(_SELF)[1], self._held_as_self(node))
             return None
-        declared = self.type_of(node.child_by_field_name("type"))
-        self.bind(node.child_by_field_name("pattern"), declared)
+        declared = self.type_of(written := node.child_by_field_name("type"))
+        self.bind(node.child_by_field_name("pattern"), declared, self.held_by_type(written))
         return declared
 
     def on_const_item(self, node: Node) -> None:

@@ -31,7 +31,7 @@ class RustRules(Rules):
     OVERLOADS = True  # several impls of one trait, such as `From`
     # Every member is looked up as an extension: which impl applies depends on type arguments and imports.
     EXTENSIONS = True
-    BOX_MEMBERS = {kind: {"*": facts.UNKNOWN} for kind in library.MEMBERS}  # noqa: RUF012
+    BOX_MEMBERS = {kind: {"*": facts.UNKNOWN} for kind in (*library.MEMBERS, keys.RUNS)}  # noqa: RUF012
     GENERICS = library.GENERICS
     COMMON_METHODS = library.COMMON_METHODS
 
@@ -49,6 +49,7 @@ class RustRules(Rules):
             keys.COMPLETED: lambda path, *exprs: _completed(*evaluator.each(path, exprs)),
             keys.SPECIALISED: self._specialised,
             keys.DISPATCHED: self._dispatched,
+            keys.CONVERTED: self._converted,
             keys.FILE: self._paths.crates.declared,
         }
 
@@ -97,13 +98,21 @@ class RustRules(Rules):
 
     def are_variants(self, functions: list[Value]) -> bool:
         """Only `cfg` can give a module two functions of one name. Methods may be of different impls."""
-        return all(key.rpartition(".")[0] == key.rpartition(".")[0].lower() for _, _, key, *_ in functions)
+        return all(
+            key.rpartition(".")[0] == key.rpartition(".")[0].lower()
+            or self.program.read(path, keys.gated_key("", key))
+            for _, path, key, *_ in functions
+        )
 
     def builtin(self, name: str) -> Values:
         return ((EXTERNAL, name),)
 
     def extension(self, path: str, owner: Value, name: str) -> Values:
-        return self.program.remember(self._impls.on_value, path, owner, name)
+        if owner[:2] == (BOX, keys.RUNS):
+            return owner[2][0]  # type: ignore[no-any-return]
+        name, is_known, held = name.partition(keys.HELD)
+        found = self.program.remember(self._impls.on_value, path, owner, name)
+        return self._impls.nearest_receiver(found, held) if is_known and len(found) > 1 else found
 
     def hook(self, path: str, *arguments: Any) -> Values:
         found: Values = self._hooks[arguments[0]](path, *arguments[1:])
@@ -141,6 +150,20 @@ class RustRules(Rules):
                 for method in self._impls.in_impl_of(owner, each, name, needs_self=True)
             ]
         )
+
+    def _converted(self, path: str, receiver: Expr, name: str, target: Expr) -> Values:
+        receivers = self.evaluator.values(path, receiver)
+        if any(value[0] == FUNCTION for each in receivers for value in self.extension(path, each, name)):
+            return receivers
+        trait, method = library.CONVERSIONS[name]
+        found = [
+            function
+            for owner in (receivers if name == "to_string" else self.evaluator.values(path, target))
+            for function in self._impls.converters(
+                owner, trait, method, receivers if trait == "From" else None
+            )
+        ]
+        return ((BOX, keys.RUNS, (tuple(found),)),) if len(found) == 1 else receivers
 
     def _argument(self, path: str, closure: Expr, position: int) -> Values:
         expected = list(self.evaluator.values(path, closure))

@@ -13,6 +13,14 @@ _GENERIC = ("generic_type", "generic_type_with_turbofish")
 _NO_METHODS = frozenset("Send Sync Sized Copy Unpin Debug Eq UnwindSafe RefUnwindSafe".split())
 
 
+def held_by(node: Node) -> str:
+    """What the `&` or `ref` that may start a type, pattern, expression or `self` makes of a value."""
+    kinds = [child.type for child in node.children]
+    if kinds[0] not in ("&", "ref"):
+        return keys.OWNED
+    return keys.MUTABLE if "mutable_specifier" in kinds or "mut_pattern" in kinds else keys.SHARED
+
+
 class TypeReader(Reader):
     """Only locals and type parameters are in `self.scope`. Items have no order, so the rules look them up."""
 
@@ -113,6 +121,12 @@ class TypeReader(Reader):
         if kind in ("block", "macro_invocation"):
             self.visit(node)
         return None
+
+    def held_by_type(self, node: Node | None) -> str | None:
+        """How a value of this type is held. `Self` may stand for a reference."""
+        if node is not None and node.type == "reference_type":
+            return held_by(node)
+        return None if node is None or self.text(node) in ("Self", "_") else keys.OWNED
 
     def type_arguments(self, node: Node) -> tuple[Expr, ...]:
         given = parts(node.child_by_field_name("type_arguments"))
