@@ -35,6 +35,12 @@ POINTER, HANDLE, NULL, SELECTION = "pointer", "handle", "null", "selection"
 BRACES: Expr = facts.box("braces")  # comes before a constructor's arguments if they are in braces
 
 
+# Whether a receiver is const: known, unknown, or (RESULT, the declarations of the call that gives it) or
+# (FIELD, object, name, whether the object makes it const).
+Const = bool | Expr
+RESULT, FIELD = range(2)
+
+
 class Function(NamedTuple):
     """One declaration or definition. Its types are in its signature entry."""
 
@@ -46,6 +52,7 @@ class Function(NamedTuple):
     const: bool
     virtual: bool
     defined: bool  # its key is then a symbol's
+    gives_const: bool | None
 
 
 def name_key(scope: str, name: str) -> str:
@@ -81,6 +88,11 @@ def function_key(key: str) -> str:
 def internal_key(key: str) -> str:
     """The definition is `static` or in an anonymous namespace."""
     return "-" + key
+
+
+def const_member(field: str) -> str:
+    """A box, `const` or `mutable`, beside a field that is so whether or not its object is const."""
+    return "const " + field
 
 
 def is_namespace(scope: str) -> bool:

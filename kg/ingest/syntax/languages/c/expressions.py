@@ -9,7 +9,7 @@ from kg.ingest.syntax import facts
 from kg.ingest.syntax.extract.reader import Reader, line_of, parts
 from kg.ingest.syntax.facts import Expr, box
 from kg.ingest.syntax.languages.c import entries
-from kg.ingest.syntax.languages.c.entries import pointer
+from kg.ingest.syntax.languages.c.entries import Const, pointer
 from kg.ingest.syntax.languages.c.types import TypeReader
 
 Arguments = tuple[Expr, ...] | None  # None where not even their number is known
@@ -84,6 +84,8 @@ class ExpressionReader(TypeReader):
         first = self.visit(left)
         if operator in _COMPARISONS:
             return box("bool")
+        if operator == "<<" and first and first[0] == facts.CALL:  # such as `(Message() << 1).text()`
+            return self.operate(first, operator)
         is_built_in = first and first[0] == facts.BOX
         moves_pointer = is_built_in and first and first[1] == entries.POINTER and operator == "+"
         return first if moves_pointer or (is_built_in and set(operands) <= {first, box("int")}) else None
@@ -184,14 +186,7 @@ class ExpressionReader(TypeReader):
             return self.call(None, name, field)
         if len(names) > 1:
             return self._run(self.path(names, entries.CALLEE), name, field, arguments)
-        holder = node.child_by_field_name("argument") or node
-        const = self._is_const(self.text(holder)) if holder.type in ("identifier", "this") else None
-        if (
-            self.field_text(node, "operator") != "."
-            and receiver
-            and receiver[:2] == (facts.HOOK, entries.OPERATED)
-        ):
-            const = None  # that was of the smart pointer
+        const = self._constness(node, receiver)
         receiver = facts.bounded(receiver)
         self.call(
             (facts.MEMBER, receiver and facts.hook(entries.RUN_ON, receiver, name, arguments, const), name),
@@ -202,6 +197,27 @@ class ExpressionReader(TypeReader):
         return _result(
             (callee and types and facts.hook(entries.SPECIALISED, callee, types)) or callee, arguments, const
         )
+
+    def _constness(self, access: Node, receiver: Expr) -> Const:
+        holder, is_arrow = access.child_by_field_name("argument") or access, False
+        if receiver and self.field_text(access, "operator") != ".":
+            is_arrow = True
+            if receiver[:2] == (facts.HOOK, entries.OPERATED):
+                receiver = receiver[2]
+                if self.scope.holding(self.text(holder)):
+                    return None  # what is known is of the smart pointer
+        if holder.type in ("identifier", "this"):
+            name, this = self.text(holder), self._is_const("this")
+            if self.scope.holding(name) or this is None:
+                return self._is_const(name)
+            return entries.FIELD, self.scope.frame.receiver, name, this and not is_arrow
+        if holder.type != "call_expression":
+            return None
+        function = holder.child_by_field_name("function") or holder
+        if function.type == "template_function" and self.bare(function) in _CASTS:
+            return any(map(self.says_const, parts(function.child_by_field_name("arguments"))))
+        is_call = receiver and receiver[0] == facts.CALL
+        return _small((entries.RESULT, receiver[1])) if receiver and is_call else None
 
     def _is_const(self, name: str) -> bool | None:
         scope = self.scope.holding(name)
@@ -292,7 +308,7 @@ def _spelled_name(text: str, role: int) -> Expr:
     return found
 
 
-def _result(callee: Expr, arguments: Arguments, const: bool | None) -> Expr:
+def _result(callee: Expr, arguments: Arguments, const: Const) -> Expr:
     return callee and (
         facts.CALL,
         facts.hook(entries.CHOSEN, callee, arguments, const),

@@ -186,9 +186,10 @@ class FunctionReader(ExpressionReader):
             self.visit(body)
         if not is_new:
             return
+        gives_const = None if self.IS_C or self.field_text(node, "type") == "auto" else self.says_const(node)
         virtual = is_pure or "virtual" in words or "override" in trailing or "final" in trailing
         self.interface[entries.function_key(key)] = tuple(
-            Function(member, scope, *taken[1:], "const" in trailing, virtual, defined)
+            Function(member, scope, *taken[1:], "const" in trailing, virtual, defined, gives_const)
         )
         self._add_types(key, taken.types, frame.returns if result == AUTO else result)
         if template := self.template_around(node):

@@ -44,6 +44,14 @@ GENERICS = {
     "string": "string",
     "string_view": "string_view",
 }
+# Each stream's bases, the nearest first.
+STREAMS = {
+    **dict.fromkeys(("istream", "ostream"), ("ios",)),
+    "iostream": ("istream", "ostream"),
+    **dict.fromkeys(("istringstream", "ifstream"), ("istream",)),
+    **dict.fromkeys(("ostringstream", "ofstream"), ("ostream",)),
+    **dict.fromkeys(("stringstream", "fstream"), ("iostream", "istream", "ostream")),
+}
 NATIVES = {
     **dict.fromkeys(("std.move", "std.forward", "std.as_const", "std.ref", "std.cref"), native(ANY, ANY)),
     **dict.fromkeys(("std.string", "std.to_string"), native(box("string"))),

@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from kg.ingest.syntax.facts import BOX, CLOSURE, FUNCTION, INSTANCE, LAMBDA, NATIVE, VAR, Expr
-from kg.ingest.syntax.languages.c import entries
+from kg.ingest.syntax.facts import BOX, CLOSURE, FUNCTION, INSTANCE, LAMBDA, NATIVE, VAR, Expr, member
+from kg.ingest.syntax.languages.c import entries, library
 from kg.ingest.syntax.languages.c.definitions import Definitions
-from kg.ingest.syntax.languages.c.entries import HANDLE, NULL, POINTER
+from kg.ingest.syntax.languages.c.entries import HANDLE, NULL, POINTER, Const
 from kg.ingest.syntax.resolve.values import FOREIGN, MAX_UNION, Value, Values, substitute
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class Overloads:
         self._evaluator, self._definitions = evaluator, definitions
 
     def choose(
-        self, path: str, declarations: list[Value], arguments: tuple[Expr, ...] | None, const: bool | None
+        self, path: str, declarations: list[Value], arguments: tuple[Expr, ...] | None, const: Const
     ) -> list[Value]:
         if len(declarations) >= MAX_UNION:  # the right one may have been cut off
             return []
@@ -40,7 +40,7 @@ class Overloads:
                 for each, fit in zip(declarations, fits, strict=True)
                 if not viable or (fit in viable and not any(_beats(other, fit) for other in viable))
             ]
-        if len(declarations) > 1 and const is not None:
+        if len(declarations) > 1 and (const := self._is_const(path, const)) is not None:
             functions = [self._definitions.function(each) for each in declarations]
             twins = {function.spelling for function in functions if function.const == const}
             declarations = [
@@ -49,6 +49,27 @@ class Overloads:
                 if function.const == const or function.spelling not in twins
             ]
         return declarations
+
+    def _is_const(self, path: str, const: Const) -> bool | None:
+        if not isinstance(const, tuple):
+            return const
+        if const[0] == entries.RESULT:
+            callees = [each for each in self._evaluator.named(path, const[1]) if each[0] == CLOSURE]
+            if any(each[0] == VAR for one in callees for each in self._declared_result(one)):
+                return None  # a template's argument may bring a `const`
+            said = {self._definitions.function(each).gives_const for each in callees}
+            return said.pop() if len(said) == 1 else None
+        _, owner, name, inherited = const
+        for mark in self._evaluator.named(path, member(owner, entries.const_member(name))):
+            if mark[0] == BOX:
+                return bool(mark[1] == "const")
+        is_field = any(
+            each[0] in (INSTANCE, BOX) for each in self._evaluator.named(path, member(owner, name))
+        )
+        return inherited if is_field else None
+
+    def _declared_result(self, function: Value) -> Values:
+        return self._evaluator.calls.result(function[1], (*function[:3], ()), ())
 
     def _takes(self, declaration: Value, count: int) -> bool:
         function = self._definitions.function(declaration)
@@ -71,6 +92,11 @@ class Overloads:
             return _UNKNOWN
         if parameter[0] == VAR:
             return _DEDUCED, _DEDUCED
+        if argument[0] == FOREIGN and (bases := library.STREAMS.get(argument[1])) and argument != parameter:
+            if parameter[0] == BOX and parameter[1] not in ("", "bool"):
+                return _sure(_NEVER)
+            if parameter[0] == FOREIGN and parameter[1] in library.STREAMS:
+                return _sure(_DERIVED - bases.index(parameter[1]) if parameter[1] in bases else _NEVER)
         if argument[0] == FOREIGN or parameter[0] == FOREIGN:
             return (_EXACT, _EXACT) if argument == parameter else _PERHAPS
         if argument[0] in (FUNCTION, LAMBDA, NATIVE):

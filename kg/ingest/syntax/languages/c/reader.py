@@ -304,6 +304,8 @@ class CppReader(FunctionReader):
             self._declare_elsewhere(name, entries.VALUE, value)
         else:
             self.bind(name, value)
+            if (const := self.says_const(node)) or declared.marks or self.has_word(node, "mutable"):
+                self.bind(entries.const_member(name), facts.box("const" if const else "mutable"))
         if initial := node.child_by_field_name("default_value") or written.child_by_field_name("value"):
             self.read_block(self.owner, self.context, initial)
 

@@ -19,7 +19,7 @@ from kg.ingest.syntax.facts import (
 )
 from kg.ingest.syntax.languages.c import entries, library
 from kg.ingest.syntax.languages.c.definitions import Definitions, namespace, provider
-from kg.ingest.syntax.languages.c.entries import HANDLE, POINTER
+from kg.ingest.syntax.languages.c.entries import HANDLE, POINTER, Const
 from kg.ingest.syntax.languages.c.includes import Includes, file_provider, is_header
 from kg.ingest.syntax.languages.c.names import Names
 from kg.ingest.syntax.languages.c.overloads import Overloads
@@ -118,7 +118,7 @@ class CRules(Rules):
             return merge([v for each in classes for v in self._names.beside(path, each, callee[3])]) or found
         return found
 
-    def _choose(self, path: str, callees: Values, arguments: Arguments, const: bool | None) -> Values:
+    def _choose(self, path: str, callees: Values, arguments: Arguments, const: Const) -> Values:
         declarations, others = [], []
         for callee in callees:
             if callee[0] == CLOSURE:
@@ -132,18 +132,16 @@ class CRules(Rules):
                 others.append(callee)
         return (*self._overloads.choose(path, declarations, arguments, const), *others)
 
-    def _chosen(self, path: str, callee: Expr, arguments: Arguments, const: bool | None) -> Values:
+    def _chosen(self, path: str, callee: Expr, arguments: Arguments, const: Const) -> Values:
         return self._choose(path, self._callees(path, callee, arguments), arguments, const)
 
-    def _run(self, path: str, callee: Expr, arguments: Arguments, const: bool | None) -> Values:
+    def _run(self, path: str, callee: Expr, arguments: Arguments, const: Const) -> Values:
         chosen = self._chosen(path, callee, arguments, const)
         if callee and callee[:2] == (facts.HOOK, entries.QUALIFIED):
             chosen = merge([each for value in chosen for each in self._definitions.without_dispatch(value)])
         return self._defined(path, chosen, arguments)
 
-    def _run_on(
-        self, path: str, receiver: Expr, name: str, arguments: Arguments, const: bool | None
-    ) -> Values:
+    def _run_on(self, path: str, receiver: Expr, name: str, arguments: Arguments, const: Const) -> Values:
         """The linker takes the member of this, and so still sees when a receiver is not known."""
         receivers = tuple([each for each in self.evaluator.values(path, receiver) if each[0] != facts.VAR])
         if not receivers:
@@ -221,11 +219,13 @@ class CRules(Rules):
             method = "begin" if operator == ":" else "operator" + operator
             declarations = [each for each in self.evaluator.member(path, value, method) if each[0] == CLOSURE]
             results = merge([v for each in declarations for v in self.evaluator.calls.result(path, each, ())])
-            if declarations and operator in ("*", "[]"):
+            if declarations and operator in ("*", "[]", "<<"):
                 return results
             if declarations:
                 then = "*" if operator == ":" else operator
                 return merge([v for each in results for v in self._operate(path, each, then, arrows - 1)])
+        if operator == "<<":
+            return ()
         for _, kind, types in self.evaluator.boxes((value,)):
             first, second = (*types, (), ())[:2]
             if kind in (POINTER, HANDLE, "list"):

@@ -190,6 +190,10 @@ class TypeReader(Reader):
     def has_word(self, node: Node, word: str) -> bool:
         return word in self.words(node)
 
+    def says_const(self, node: Node) -> bool:
+        """Of what a declaration gives or points to, as in `shared_ptr<const T>` and `const_iterator`."""
+        return self.has_word(node, "const") or "const" in self.field_text(node, "type").lower()
+
     def declare_template_parameters(self, node: Node | None) -> tuple[str, ...]:
         names = []
         for parameter in parts(node):
