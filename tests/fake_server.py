@@ -65,7 +65,10 @@ def definition(parameters):
         return [{"uri": 3}]
     position = parameters["position"]
     line = documents[parameters["textDocument"]["uri"]].splitlines()[position["line"]]
-    name = re.match(r"\w*", line.encode("utf-16-le")[2 * position["character"] :].decode("utf-16-le"))[0]
+    column = len(line.encode("utf-16-le")[: 2 * position["character"]].decode("utf-16-le"))
+    name = re.search(r"\w*$", line[:column])[0] + re.match(r"\w*", line[column:])[0]
+    if "touches" in modes and line[column - 1] == ".":
+        return [{"uri": "file:///library/operators.py", "range": span(0, 0, 1)}]
     everywhere = [each for path in sorted(state["root"].rglob("*.py")) for each in declared(path.as_uri())]
     return None if state["loading"] else [place for known, place in everywhere if known == name][-1:]
 
@@ -95,6 +98,7 @@ def answer(method, parameters):
         case "initialize":
             state["root"] = Path(unquote(parameters["rootUri"][7:]))
             offered = {"definitionProvider": True, "documentSymbolProvider": True}
+            offered["callHierarchyProvider"] = "hierarchy" in modes
             return {"capabilities": offered, "serverInfo": {"name": "fake", "version": "1.2"}}
         case "initialized":
             if modes & {"loading", "stuck"}:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _SYMBOLS, _DEFINITION = "textDocument/documentSymbol", "textDocument/definition"
 _HIERARCHY, IMPLEMENTATION = "textDocument/prepareCallHierarchy", "textDocument/implementation"
 _ARGUMENTS = re.compile(r"\s*(?:\?\.|!)?(?:(?:::)?<[^()]*>|\[[^()\[\]]*\])?\s*\(")
+_CALLED = re.compile(r"(?<![\w$@])([\w$]+)\(")
 _OPENING = re.compile(r"\s*[<\[{`!]")
 _STRING = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
 _Call = tuple[Spot, Position]
@@ -80,6 +81,8 @@ def ask_about(client: "Client", source: Source) -> Heard:
     callers = {
         node.id: names[node.id] for node in source.symbols if node.kind in FUNCTIONS and node.id in names
     }
+    if client.server.slow_hierarchy:
+        callers = {id: callers[id] for id in _with_unseen_calls(source, document, asked) if id in callers}
     outgoing = _outgoing(client, document, callers)
     # One reply of the hierarchy confirms most calls of a function, and saves a request for each.
     found = _confirmed(source, document, asked, outgoing)
@@ -98,12 +101,34 @@ def ask_about(client: "Client", source: Source) -> Heard:
     return Heard(document, definitions, outgoing)
 
 
+def _with_unseen_calls(source: Source, text: Text, asked: list[_Call]) -> list[str]:
+    """The functions in which something looks like a call and is not among those that are asked about."""
+    seen = {spot[:2] for spot, _ in asked} | {(node.line, node.name) for node in source.symbols}
+    return [
+        node.id
+        for node in source.symbols
+        if node.kind in FUNCTIONS
+        and any(
+            (line, name) not in seen
+            for line in range(node.line or 1, (node.end_line or 0) + 1)
+            for name in _CALLED.findall(text.line(line - 1))
+        )
+    ]
+
+
 def _definitions(client: "Client", document: Document, asked: list[_Call]) -> dict[_Call, Any]:
-    replies = client.ask_all([(_DEFINITION, document.at(position)) for _, position in asked])
+    # At the start of a name that it does not know, clangd answers for the `->` before it.
+    places = {
+        (spot, start): document.position(
+            start.line, document.column(start) + (client.server.guesses and len(spot.name) > 1)
+        )
+        for spot, start in asked
+    }
+    replies = client.ask_all([(_DEFINITION, document.at(places[each])) for each in asked])
     found = dict(zip(asked, replies, strict=True))
     if witness := client.server.witness:
         answered = [each for each in asked if _result(found[each])]
-        proofs = client.ask_all([(witness, document.at(position)) for _, position in answered])
+        proofs = client.ask_all([(witness, document.at(places[each])) for each in answered])
         found |= {each: None for each, proof in zip(answered, proofs, strict=True) if not _result(proof)}
     return found
 

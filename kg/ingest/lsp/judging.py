@@ -117,9 +117,10 @@ class Judge:
         is_open = (spot.line, spot.name) in self._sites
         if node.kind in HOLDERS:  # a server stops there, and syntax may know what it holds
             return is_open and node.kind in ("variable", "constant")
-        # Not a type that shares its name with the callee, or one that a value is converted to.
+        # Not a type that shares its name with the callee, or one that a value is converted to. A namespace
+        # is what a server falls back on in code that it cannot compile.
         is_named = (spot.line, node.id) in self._named and not is_open
-        return node.kind not in (*INTERFACES, "type") and not is_named
+        return node.kind not in (*INTERFACES, "type", "namespace") and not is_named
 
     def _unseen(self, calls: list[Call]) -> Iterator[Link]:
         """From the call hierarchy: calls that no definition settled, such as those in a macro."""

@@ -45,6 +45,7 @@ class Server(Struct, frozen=True, forbid_unknown_fields=True):
     background: str | None = None  # the titles of progress during which its answers are complete
     lazy: bool = False  # it knows only the projects of the files that are open
     guesses: bool = False  # where it cannot tell, it lists the definitions of that name
+    slow_hierarchy: bool = False  # so that a request for each call is quicker
     witness: str | None = None  # a request that has a result only where it does not guess
     options: dict[str, Any] = {}  # initializationOptions
     settings: dict[str, Any] = {}  # for workspace/configuration
