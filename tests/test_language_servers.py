@@ -227,11 +227,32 @@ def test_a_refresh_reports_progress_can_be_cancelled_and_blocks_no_question(pets
 @pytest.mark.parametrize("doubt", [{"guesses": True}, {"witness": "textDocument/symbolInfo"}])
 def test_a_servers_own_guesses_are_no_facts(pets, fake, monkeypatch, doubt):
     fake.behave("guesses")
-    found = registry.find(pets.kg.root, "python")
-    monkeypatch.setattr(registry, "find", lambda *_: found._replace(server=replace(found.server, **doubt)))
+    with_server(pets, monkeypatch, **doubt)
     pets.kg.semantic_refresh()
     assert fake.heard("textDocument/definition")
     assert calls(pets) == GUESSED
+
+
+def with_server(pets, monkeypatch, **traits):
+    found = registry.find(pets.kg.root, "python")
+    monkeypatch.setattr(registry, "find", lambda *_: found._replace(server=replace(found.server, **traits)))
+
+
+def test_the_operator_before_a_name_is_not_taken_for_it(pets, fake, monkeypatch):
+    fake.behave("touches")
+    with_server(pets, monkeypatch, guesses=True)
+    pets.kg.semantic_refresh()
+    assert calls(pets) == SETTLED
+
+
+def test_a_slow_hierarchy_is_asked_only_where_a_call_may_be_unseen(pets, fake, monkeypatch):
+    fake.behave("hierarchy")
+    with_server(pets, monkeypatch, slow_hierarchy=True)
+    pets.write({"other.py": "def idle():\n    return 'make()'\n"})
+    pets.kg.semantic_refresh()
+    [asked] = fake.heard("textDocument/prepareCallHierarchy")
+    assert asked["params"]["textDocument"]["uri"].endswith("other.py")
+    assert calls(pets) == SETTLED
 
 
 def test_an_idle_server_is_stopped_and_started_again(pets, fake, monkeypatch):
@@ -331,6 +352,15 @@ def test_the_audit_scores_syntax_and_sorts_its_misses(pets):
         "app.py:3 missed: only guessed (method): lib.py::Dog.speak",
         "z.py:3 wrong: it is a namesake (method): lib.py::Cat.speak",
     ]
+
+
+def test_the_audit_says_what_its_scores_leave_out(pets):
+    pets.write({"excluded.py": "from lib import make\ndef f(g):\n    make()\n    g()\n"})
+    reply = pets.kg.semantic_audit()
+    [audit] = reply.audits
+    assert (audit.right, audit.unjudged, audit.unsettled) == (1, 1, 1)
+    last = "excluded.py:3 unjudged: no answer for the file (function): lib.py::make"
+    assert reply.misses.items[-1].text() == last
 
 
 @pytest.mark.parametrize("outcome", ["works", "fails", "broken"])

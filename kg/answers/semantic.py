@@ -104,7 +104,7 @@ class Miss(Struct):
     line: int
     name: str
     caller: str
-    callee: str  # the server's for a missed call, and syntax's for a wrong one
+    callee: str  # the server's for a missed call, and otherwise syntax's
 
     def text(self) -> str:
         return f"{self.path}:{self.line} {self.kind}: {self.callee}"
@@ -120,12 +120,13 @@ class Audit(Struct):
     wrong: int
     missed: int
     unjudged: int  # syntax's calls of which the server said nothing
-    kinds: list[MissKind]
+    unsettled: int  # calls for which neither has a target, so that each may be a miss
+    kinds: list[MissKind]  # the largest first, and those that are unjudged last
 
 
 class SemanticAudit(Answer):
     audits: list[Audit]
-    misses: Page[Miss]  # the largest kind first
+    misses: Page[Miss]  # in the order of their kinds
     servers: list[Refreshed]
 
     @property
@@ -140,7 +141,7 @@ class SemanticAudit(Answer):
             scores = {"precision": each.precision, "recall": each.recall, "F1": each.f1}
             shown = ", ".join(f"{name} {'none' if n is None else f'{n:.3f}'}" for name, n in scores.items())
             yield f"Syntax against {each.server}, in {counted(each.files, 'file')}: {shown}"
-            counts = ("right", "wrong", "missed", "unjudged")
+            counts = ("right", "wrong", "missed", "unjudged", "unsettled")
             yield "  " + ", ".join(f"{getattr(each, name):,} {name}" for name in counts)
             yield from (f"  {kind.count:,} {kind.kind}: {', '.join(kind.names)}" for kind in each.kinds)
         yield from self.misses.lines(Miss.text, "Differences")

@@ -105,8 +105,9 @@ class SemanticOperations(ServerQuestions):
             for (found, _, paths), server in zip(shares, servers, strict=True):
                 if found and server.state != "failed":
                     here = list(filter(syntax.is_parsed, paths))
-                    fresh = Standing.of(syntax, self._records, found, here).fresh
-                    facts = fresh_facts(syntax, self._records, found.server.name, fresh)
+                    standing = Standing.of(syntax, self._records, found, here)
+                    asked = [*standing.fresh, *standing.unanswered]
+                    facts = fresh_facts(syntax, self._records, found.server.name, asked)
                     scored, differences = audit(syntax, server.server, facts, hidden)
                     audits.append(scored)
                     misses += differences

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from kg.answers.semantic import Audit, Miss, MissKind
-from kg.ingest.lsp.judging import owner_of
+from kg.ingest.lsp.judging import UNANSWERED, owner_of
 from kg.ingest.lsp.syntax import Syntax
 from kg.ingest.semantic.facts import FileFacts
 from kg.ingest.semantic.merge import CALL_LABELS, is_named_by, merged
@@ -12,6 +12,7 @@ from kg.model.graph import Edge, Node
 
 _Pair = tuple[str, str]
 _NAMES = 8
+_UNJUDGED = "unjudged: "
 
 
 def audit(
@@ -26,7 +27,9 @@ def audit(
     by_kind: dict[str, list[Miss]] = {}
     for miss in misses:
         by_kind.setdefault(miss.kind, []).append(miss)
-    largest = sorted(by_kind.items(), key=lambda each: (-len(each[1]), each[0]))
+    largest = sorted(
+        by_kind.items(), key=lambda each: (each[0].startswith(_UNJUDGED), -len(each[1]), each[0])
+    )
     kinds = [
         MissKind(
             kind,
@@ -37,7 +40,8 @@ def audit(
     ]
     scores = _share(right, right + wrong), _share(right, right + missed)
     f1 = _share(2 * right, 2 * right + wrong + missed)
-    summary = Audit(provider, len(facts), *scores, f1, right, wrong, missed, counts["unjudged"], kinds)
+    outside = counts["unjudged"], counts["unsettled"]
+    summary = Audit(provider, len(facts), *scores, f1, right, wrong, missed, *outside, kinds)
     return summary, [miss for _, found in largest for miss in found]
 
 
@@ -50,21 +54,24 @@ def _compared(syntax: Syntax, facts: FileFacts, counts: Counter[str]) -> Iterato
     nodes = syntax.reader.nodes(
         {edge.target for edge in links.edges if edge.label in CALL_LABELS} | facts.ends()
     )
+    settled = merged(links, [facts], nodes)
     ours, after = (
         {(edge.source, edge.target): edge for edge in each.edges if edge.label == "CALLS"}
-        for each in (links, merged(links, [facts], nodes))
+        for each in (links, settled)
     )
     theirs = {pair for pair, edge in after.items() if edge.provider == facts.provider}
     truth = {_whole(pair, nodes) for pair in theirs}
     judged = {pair for pair in ours if pair in theirs or pair not in after}
     # One side may name a class, and the other its constructor.
     implied = {_whole(pair, nodes) for pair in ours if pair in after} & truth
-    right = (judged & theirs) | {pair for pair in theirs if _whole(pair, nodes) in implied}
-    right -= {pair for pair in right if _whole(pair, nodes) != pair and _whole(pair, nodes) in right}
+    right = _once((judged & theirs) | {pair for pair in theirs if _whole(pair, nodes) in implied}, nodes)
     missed = {pair for pair in theirs - set(ours) if _whole(pair, nodes) not in implied}
     wrong = judged - theirs
+    unjudged = {pair for pair in ours.keys() - judged if _whole(pair, nodes) not in implied}
+    unjudged = _once(unjudged, nodes)
+    unsettled = {(site.source, site.name) for site in settled.sites if site.is_call and not site.external}
     counts.update(right=len(right), wrong=len(wrong), missed=len(missed))
-    counts["unjudged"] += sum(_whole(pair, nodes) not in implied for pair in ours.keys() - judged)
+    counts.update(unjudged=len(unjudged), unsettled=len(unsettled))
 
     guessed = {(edge.source, edge.target) for edge in links.edges if edge.label == "MAY_CALL"}
     sites = {(line, site.name): site.external for site in links.sites if site.is_call for line in site.lines}
@@ -88,6 +95,15 @@ def _compared(syntax: Syntax, facts: FileFacts, counts: Counter[str]) -> Iterato
     for edge in map(ours.__getitem__, sorted(wrong)):
         leaves = (edge.lines[0], nodes[edge.target].name) in external
         yield miss("wrong: it is external" if leaves else "wrong: it is a namesake", edge)
+    macros = {node.id for node in syntax.symbols(facts.path) if node.kind == "macro"}
+    for edge in map(ours.__getitem__, sorted(unjudged)):
+        where = "file" if UNANSWERED in facts.basis else "macro's body" if edge.source in macros else "call"
+        yield miss(f"{_UNJUDGED}no answer for the {where}", edge)
+
+
+def _once(pairs: set[_Pair], nodes: Mapping[str, Node]) -> set[_Pair]:
+    """Without the constructors whose class is there too."""
+    return {pair for pair in pairs if _whole(pair, nodes) == pair or _whole(pair, nodes) not in pairs}
 
 
 def _whole(pair: _Pair, nodes: Mapping[str, Node]) -> _Pair:
