@@ -395,3 +395,27 @@ def test_an_import_tells_a_model_nothing_of_an_ignored_file(folder, guess):
     with called_by(MODEL):
         [found] = folder.kg.problems_import("log.sarif").problems.items
     assert (found.current, found.basis) == (True, "claim")
+
+
+@pytest.mark.parametrize(("mark", "end"), [("", "\n"), ("\ufeff", "\r\n")])
+def test_staged_fixes_give_what_the_tool_itself_writes(trusting, mark, end):
+    text = mark + "import os, re\nimport sys\nprint('😀', f'a', sys)\n".replace("\n", end)
+    trusting.write({"pyproject.toml": RUFF, "a.py": text}).kg.quality_run("ruff")
+    with called_by(MODEL):
+        staged = trusting.kg.problems_stage([each.id for each in listed(trusting)])
+    assert (trusting.root / "a.py").read_bytes() == text.encode()
+    trusting.kg.changes_apply(staged.change_set.id)
+    ours = (trusting.root / "a.py").read_bytes()
+    subprocess.run(["ruff", "check", "-qn", "--fix"], cwd=trusting.write({"a.py": text}).root, check=True)
+    assert ours == (trusting.root / "a.py").read_bytes()
+
+
+def test_fixes_that_overlap_are_refused(folder):
+    def fixing(rule, column):
+        replacement = {"deletedRegion": {"startLine": 1, "startColumn": column}}
+        change = {"artifactLocation": {"uri": "a.py"}, "replacements": [replacement]}
+        return result(ruleId=rule, fixes=[{"artifactChanges": [change]}])
+
+    found = imported(folder.write({"a.py": CODE}), [fixing("A", 1), fixing("B", 3)]).problems.items
+    with pytest.raises(Refused, match="overlap"):
+        folder.kg.problems_stage([each.id for each in found])

@@ -181,3 +181,19 @@
     - kind: test
       path: tests/test_proof_loop.py
       symbol: test_the_page_is_what_happens
+
+- id: AC-stale-problem
+  title: Problems go stale
+  statement: An edit makes its file's problems stale, and they keep their ids when lines move.
+  verification:
+    - kind: test
+      path: tests/test_problems.py
+      symbol: test_a_linters_findings_go_stale_keep_their_ids_and_come_back
+
+- id: AC-hidden-problem
+  title: A model hides nothing
+  statement: A client's dismissal or suppression is a proposal, and the problem stays open.
+  verification:
+    - kind: test
+      path: tests/test_problems.py
+      symbol: test_a_model_only_proposes_to_hide

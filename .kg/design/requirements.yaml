@@ -76,3 +76,10 @@
   priority: high
   implemented_by: [actions, answers]
   acceptance: [AC-blind, AC-one-holder, AC-person, AC-loop]
+
+- id: REQ-problems
+  title: One honest list of problems
+  intent: A finding about changed code never passes as current, and only a person can hide one.
+  priority: high
+  implemented_by: [actions, answers, ingest]
+  acceptance: [AC-stale-problem, AC-hidden-problem]

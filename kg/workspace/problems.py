@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta
 
+from kg.answers.changes import ChangePreview
 from kg.answers.design.drift import drift_issues
 from kg.answers.design.state import design_of
 from kg.answers.problems import listing
@@ -18,19 +19,20 @@ from kg.model.operation import operation
 from kg.model.problems import Severity, Source
 from kg.workspace.arguments import At, Limit, Offset, text
 from kg.workspace.search import Paths
-from kg.workspace.servers import ServerQuestions
+from kg.workspace.writing import Writing
 
 if TYPE_CHECKING:
     from kg.store.reader import GraphReader
 
 ProblemId = Annotated[str, text("a problem's id")]
+ProblemIds = Annotated[list[str], Meta(description="problems' ids", min_length=1, max_length=1000)]
 Producer = Annotated[str, Meta(description="a tool or reviewer, such as ruff", pattern=r"\S", max_length=200)]
 Rule = Annotated[str, Meta(description="a rule, such as F401", pattern=r"\S", max_length=200)]
 Reason = Annotated[str, Meta(description="why it does not matter; required", max_length=500)]
 _MAX_ASKED = 500
 
 
-class ProblemOperations(ServerQuestions):
+class ProblemOperations(Writing):
     @operation(tool="list_problems", example="kg problems\nkg problems shop --severity error")
     def problems(
         self,
@@ -59,7 +61,7 @@ class ProblemOperations(ServerQuestions):
         with self._problems(at) as (reader, nodes):
             return listing.problem_details(reader, listing.find_problem(nodes, id))
 
-    @operation(tool="problem_fix", example="kg problems fix ID")
+    @operation(tool="problem_fix", example="kg problems fix ID", needs="checkout")
     def problems_fix(self, id: ProblemId) -> ProblemFix:
         """The edits that a problem's producer offers. Nothing is written."""
         from kg.actions.problems.fixes import fix_of
@@ -67,7 +69,19 @@ class ProblemOperations(ServerQuestions):
         with self._problems(None) as (reader, nodes):
             return fix_of(self._records, reader, listing.find_problem(nodes, id))
 
-    @operation(tool="refresh_problems", example="kg problems refresh src", effect="runs", slow=True)
+    @operation(tool="stage_problem_fixes", example="kg problems stage ID", effect="records", needs="checkout")
+    def problems_stage(self, ids: ProblemIds) -> ChangePreview:
+        """Propose the fixes of problems as one change set, to preview and apply."""
+        from kg.actions.problems.fixes import draft_fixes, fix_of
+
+        with self._problems(None) as (reader, nodes):
+            fixes = [fix_of(self._records, reader, listing.find_problem(nodes, id)) for id in ids]
+        title = fixes[0].title if len(fixes) == 1 else f"Fix {len(fixes):,} problems"
+        return self._propose(title, lambda draft: draft_fixes(draft, fixes))
+
+    @operation(
+        tool="refresh_problems", example="kg problems refresh src", effect="runs", needs="checkout", slow=True
+    )
     def problems_refresh(self, paths: Paths | None = None, *, limit: Limit = 30) -> Problems:
         """Ask language servers about files, by default those changed or stale, and record drift."""
         from kg.actions.problems.publishing import publish
@@ -81,7 +95,9 @@ class ProblemOperations(ServerQuestions):
             wanted = Filter(self._paths_in(reader, paths))
             return listing.problems(reader, nodes, wanted, "open", self._window(limit, 0), notes)
 
-    @operation(tool="import_sarif", example="kg problems import FILE", effect="records", slow=True)
+    @operation(
+        tool="import_sarif", example="kg problems import FILE", effect="records", needs="checkout", slow=True
+    )
     def problems_import(
         self,
         path: Annotated[str, text("a SARIF 2.1 log")],
@@ -103,6 +119,7 @@ class ProblemOperations(ServerQuestions):
         tool="publish_problems",
         example="""kg problems publish audit '{"path": "shop/cart.py", "line": 3, "message": "Slow."}'""",
         effect="records",
+        needs="checkout",
     )
     def problems_publish(
         self,
@@ -131,11 +148,14 @@ class ProblemOperations(ServerQuestions):
         return self._published("review", [origin.producer], limit, [])
 
     @operation(
-        tool="dismiss_problems", example="kg problems dismiss ID --reason 'on purpose'", effect="records"
+        tool="dismiss_problems",
+        example="kg problems dismiss ID --reason 'on purpose'",
+        effect="records",
+        needs="checkout",
     )
     def problems_dismiss(
         self,
-        ids: Annotated[list[str], Meta(description="problems' ids", min_length=1, max_length=1000)],
+        ids: ProblemIds,
         *,
         reason: Reason = "",
     ) -> Suppressions:
@@ -152,6 +172,7 @@ class ProblemOperations(ServerQuestions):
         tool="suppress_rule",
         example="kg problems suppress E501 --path shop --reason generated",
         effect="records",
+        needs="checkout",
     )
     def problems_suppress(
         self,
@@ -179,14 +200,14 @@ class ProblemOperations(ServerQuestions):
         """What is dismissed or suppressed, by whom and why, and what clients propose."""
         return self._suppressions(None, limit, offset)
 
-    @operation(tool=None, example="kg problems accept ID", effect="records", operator=True)
+    @operation(tool=None, example="kg problems accept ID", effect="records", needs="checkout", operator=True)
     def problems_accept(self, id: Annotated[str, text("a suppression's id")]) -> Suppressions:
         """Put a client's proposal to hide problems in force."""
         from kg.actions.problems.suppressing import accept
 
         return self._suppressions([accept(self._records, id)], 1)
 
-    @operation(tool="restore_problems", example="kg problems restore ID", effect="records")
+    @operation(tool="restore_problems", example="kg problems restore ID", effect="records", needs="checkout")
     def problems_restore(self, id: Annotated[str, text("a suppression's or a problem's id")]) -> Suppressions:
         """Undo a dismissal or suppression, or reject a proposal. Its history is kept."""
         from kg.actions.problems.suppressing import lift
@@ -198,7 +219,7 @@ class ProblemOperations(ServerQuestions):
                 raise Refused(f"{node.ref} is {node.get('note') or 'not hidden'}.")
         return self._suppressions([lift(self._records, id)], 1)
 
-    @operation(tool=None, example="kg problems forget ID", effect="records", operator=True)
+    @operation(tool=None, example="kg problems forget ID", effect="records", needs="checkout", operator=True)
     def problems_forget(self, producer: Producer) -> Problems:
         """Remove all the problems of a producer that is no longer used."""
         from kg.actions.problems.publishing import forget

@@ -122,7 +122,7 @@ class ProblemDetails(Answer):
             each.time
         )
         yield from [f"Rule: {each.url}"] * bool(each.url)
-        yield from [f"Fix: {each.fix}. `kg problems fix {each.id}` gives its edits."] * bool(each.fix)
+        yield from [f"Fix: {each.fix}. `kg problems stage {each.id}` proposes it."] * bool(each.fix)
 
 
 class ProblemFix(Answer):
