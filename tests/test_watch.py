@@ -21,6 +21,7 @@ from pathlib import Path
 
 import pytest
 from planning import client, quickly
+from rich.console import Console
 from support import KG
 from textual import events
 
@@ -28,7 +29,7 @@ from kg import Workspace
 from kg.actions.trust import NeedsApproval
 from kg.api.session import Session
 from kg.api.tui import app as screen
-from kg.api.tui import monitor
+from kg.api.tui import drawing, monitor
 from kg.api.tui.observatory import Observatory
 from kg.api.tui.requests import Request, Waiting
 from kg.model.errors import Refused
@@ -184,6 +185,16 @@ async def test_all_of_a_long_request_is_shown_before_it_is_approved(project):
 
 
 @awaited
+async def test_what_does_not_fit_on_the_screen_is_not_approved(project):
+    ask(project, "first")
+    async with viewing(project, (80, 4)) as view:
+        await view.until(lambda: view.app.waiting.requests)
+        await view.press("down", *"y" * 12)
+        assert view.app.waiting.selected
+    assert states(project) == {"first": "pending"}
+
+
+@awaited
 async def test_requests_are_decided_while_the_index_is_built(project, monkeypatch):
     from kg.ingest.builder import Builder
 
@@ -208,7 +219,9 @@ async def test_a_plan_is_decided(bank, key, approval):
     async with viewing(bank, (120, 40)) as view:
         await view.shows("Waiting for you: 1")
         await view.press("down")
-        await view.shows(plan.id, f"revision: {plan.revision}", "blocker: missing: review")
+        await view.shows(
+            plan.id, f"revision: {plan.revision}", "changes: bank/web.py", "blocker: missing: review"
+        )
         await view.press(key)
         await view.shows(f"{approval.capitalize()} {plan.id}")
     assert bank.kg.plan_status(plan.id).plan.approval == approval
@@ -238,7 +251,9 @@ def test_only_a_key_moves_the_cursor_to_another_request():
             waiting.move(chance.choice((-1, 1)))
             continue
         earlier, order = waiting.selected, [each.id for each in waiting.requests]
-        present = [Request("run", id, "", "", (chance.choice("aaab"),)) for id in chance.sample("012345", 4)]
+        present = [
+            Request("program", id, "", "", (chance.choice("aaab"),)) for id in chance.sample("012345", 4)
+        ]
         waiting.update(present)
         assert waiting.selected == (earlier if earlier in present else None)
         kept = [id for id in order if id in {each.id for each in present}]
@@ -330,3 +345,13 @@ async def test_a_report_that_comes_while_quitting_is_dropped(folder):
     view.app.on_changed()
     view.app._say("late")
     assert view.app.return_code in (None, 0)
+
+
+def test_wrapping_loses_nothing_and_tells_a_cut_word_from_two():
+    chance = random.Random(3)
+    for _ in range(200):
+        line = " ".join("".join(chance.choices("ab/語", k=chance.choice((1, 5, 23, 70)))) for _ in range(6))
+        console = Console(width=chance.randrange(20, 80), color_system=None)
+        with console.capture() as shown:
+            console.print(drawing.Lines([drawing.plain(line)]))
+        assert shown.get().replace("↩\n    ", "").split() == line.split()

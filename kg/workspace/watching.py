@@ -44,3 +44,9 @@ class Watching(PlanOperations):
             if plan.approval != "pending":
                 raise Refused(f"{id} no longer waits. `kg plan status {id}` shows what became of it.")
             (self.plan_approve if approve else self.plan_deny)(id)
+
+    def plan_files(self, id: str) -> list[str]:
+        """The changed files that a plan is about."""
+        from kg.actions.plans.reviews import plan_named
+
+        return plan_named(self._records, id).files

@@ -165,7 +165,7 @@ class WatchApp(App[None]):
             )
         if pressed < self._subject_since + SETTLE_SECONDS:
             return self._prompt("Too soon. Read it, then press Y or N.")
-        if approve and not pane.size.height:
+        if approve and not (pane.size.area and self.screen.region.contains_region(pane.content_region)):
             return self._prompt("The terminal is too small to show it.")
         if approve and pane.scroll_y < pane.max_scroll_y:
             self.action_page(1)

@@ -44,9 +44,12 @@ class Lines:
             if len(indent) + rest.cell_len <= options.max_width:
                 yield Text(indent) + rest
                 continue
-            for n, piece in enumerate(rest.wrap(console, max(options.max_width - len(indent) - 4, 8))):
+            end = 0
+            for n, piece in enumerate(rest.wrap(console, max(options.max_width - len(indent) - 5, 8))):
                 piece.rstrip()
-                yield Text(indent + "    " * bool(n)) + piece
+                end = rest.plain.find(piece.plain, end) + len(piece)
+                is_cut = bool(rest.plain[end : end + 1].strip())  # one argument must not look like two
+                yield Text.assemble(indent + "    " * bool(n), piece, ("↩" * is_cut, "dim"))
 
 
 def details(blocks: Iterable[str]) -> Lines:
@@ -98,7 +101,7 @@ def request_rows(requests: Sequence[Request], selected: Request | None, rows: in
     place = requests.index(selected) if selected else 0
     first = max(min(place - rows // 2, len(requests) - rows), 0)
     grid = Table.grid(expand=True, padding=(0, 1))
-    for options in ({"width": 6}, {"ratio": 1}, {"max_width": 18}, {"width": 16}):
+    for options in ({"width": 10}, {"ratio": 1}, {"max_width": 18}, {"width": 16}):
         grid.add_column(no_wrap=True, **options)  # type: ignore[arg-type]
     for each in requests[first : first + rows]:
         grid.add_row(

@@ -9,7 +9,7 @@ from kg.answers.plans.replies import PlanStatus
 from kg.answers.trust import TrustRequest
 from kg.workspace import Workspace
 
-Kind = Literal["run", "once", "plan"]
+Kind = Literal["program", "once", "plan"]
 
 SETTLE_SECONDS = 0.5  # a key that comes sooner after a request appeared was not a reply to it
 _SHOWN = 50
@@ -31,7 +31,10 @@ def program_requests(workspace: Workspace) -> list[Request]:
 
 def plan_requests(workspace: Workspace) -> list[Request]:
     plans = workspace.approvals(limit=_SHOWN).plans.items if workspace.has_checkout else []
-    return [_of_plan(workspace.plan_status(each.id, limit=_SHOWN)) for each in plans]
+    return [
+        _of_plan(workspace.plan_status(each.id, limit=_SHOWN), workspace.plan_files(each.id))
+        for each in plans
+    ]
 
 
 def _of_trust(asked: TrustRequest) -> Request:
@@ -41,10 +44,10 @@ def _of_trust(asked: TrustRequest) -> Request:
         else "Y allows this until it is revoked. The program can do all that you can."
     )
     details = (asked.purpose, *asked.covers, f"asked by: {asked.asked_by} at {asked.asked_at}", grant)
-    return Request("once" if asked.once else "run", asked.id, asked.purpose, asked.asked_by, details)
+    return Request("once" if asked.once else "program", asked.id, asked.purpose, asked.asked_by, details)
 
 
-def _of_plan(status: PlanStatus) -> Request:
+def _of_plan(status: PlanStatus, files: Sequence[str]) -> Request:
     plan, title = status.plan, f"approve a change of {status.plan.risk} risk"
     others = [each.text() for each in status.blockers.items if each.kind != "approval"]
     pages = (status.reasons, status.blockers, status.findings)
@@ -52,6 +55,9 @@ def _of_plan(status: PlanStatus) -> Request:
         title,
         f"revision: {plan.revision}, compared with {plan.base[:17]}",
         *[f"touches: {', '.join(plan.requirements)}"] * bool(plan.requirements),
+        *(f"changes: {path}" for path in files[:_SHOWN]),
+        *[f"… {len(files) - _SHOWN:,} more files: `kg review --base {plan.base[:17]}`"]
+        * (len(files) > _SHOWN),
         *(f"risk: {each.text()}" for each in status.reasons.items),
         *(f"finding: {each.text()}" for each in status.findings.items),
         *(f"blocker: {each}" for each in others),
