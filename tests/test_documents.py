@@ -42,7 +42,9 @@ def outside(tmp_path):
     )
 
 
-@pytest.mark.parametrize("save", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+@pytest.mark.parametrize(
+    "save", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n"), lambda text: text.replace("\n", "\r")]
+)
 def test_sections_have_spans_and_mention_only_what_is_certain(shop, save):
     shop.write({"docs/Guide.MD": save(GUIDE)})
     sections = shop.kg.outline("docs/Guide.MD").symbols.items
@@ -84,7 +86,7 @@ def test_the_sections_of_any_text_follow_each_other_and_hold_their_mentions():
         assert len({each.anchor for each in sections}) == len(sections), text
         assert [each.end_line + 1 for each in sections[:-1]] == [each.line for each in sections[1:]], text
         for each in sections:
-            assert each.line <= each.end_line <= text.count("\n") + 1, text
+            assert each.line <= each.end_line <= (text.count("\n") or text.count("\r")) + 1, text
             assert all(each.line <= line <= each.end_line for *_, line in each.mentions), text
 
 

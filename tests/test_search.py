@@ -64,7 +64,9 @@ def test_a_hit_names_the_innermost_symbol_and_is_fresh(shop):
     assert shop.kg.grep("/checkout", at=first).hits.total == 1
 
 
-@pytest.mark.parametrize("save", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+@pytest.mark.parametrize(
+    "save", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n"), lambda text: text.replace("\n", "\r")]
+)
 def test_options_and_files_as_people_save_them(folder, save):
     folder.write({"a.txt": save("é a.b\nA.B axb\n\nxa.b\n"), "b.bin": b"\0a.b", "c.txt": b"\xff a.b"})
 

@@ -2,9 +2,11 @@
 
 
 def clean_source(data: bytes) -> bytes:
-    """The same code whichever editor saved it. Line numbers stay as they are."""
+    """The same code whichever editor saved it. A lone CR ends a line only in a file with no LF."""
     data = data.removeprefix(b"\xef\xbb\xbf")
-    return data.replace(b"\r\n", b"\n") if b"\r" in data else data  # one byte is ten times as quick to find
+    if b"\r" not in data:  # one byte is ten times as quick to find
+        return data
+    return data.replace(b"\r\n" if b"\n" in data else b"\r", b"\n")
 
 
 def is_binary(data: bytes) -> bool:
