@@ -72,6 +72,29 @@ def test_a_pack_whose_subject_is_gone_is_stale(shop):
     assert [shop.kg.pack_status(each.handle).exit_code for each in (message, symbol)] == [1, 1]
 
 
+def test_a_commit_message_is_about_what_is_staged(shop):
+    shop.replace("shop/prices.py", "amount * RATE", "amount * 7").write({"later.py": "X = 1\n"})
+    shop.git("add", "-N", "later.py")
+    everything = shop.kg.pack("commit_message")
+    assert "+X = 1" in everything.text()
+    shop.git("add", "shop/prices.py")
+    shop.git("mv", "shop/web.py", "shop/site é.py")
+    shop.replace("shop/prices.py", "amount * 7", "amount * 8")
+    staged = shop.kg.pack("commit_message")
+    assert staged.revision.origin == "staged"
+    assert "+    return amount * 7" in staged.text() and "shop/site é.py" in staged.text()
+    assert "amount * 8" not in staged.text() and "later.py" not in staged.text()
+    assert shop.kg.pack_status(everything.handle).stale
+    assert not shop.write({"later.py": "X = 2\n"}).kg.pack_status(staged.handle).stale
+    assert "amount * 8" in shop.kg.pack("commit_message", at="worktree").text()
+
+
+def test_a_first_commit_message_is_about_what_is_staged(folder):
+    folder.write({"a.py": "A = 1\n", "b.py": "B = 1\n"}).git("init")
+    folder.git("add", "a.py")
+    assert [part.path for part in folder.kg.pack("commit_message").parts if part.kind == "diff"] == ["a.py"]
+
+
 def test_a_person_can_check_the_pack_of_a_model(shop):
     shop.write({".aiignore": "cart.py\n"})
     with called_by(Caller("agent", is_operator=False, is_model=True)):

@@ -13,6 +13,7 @@ from shop import REQUIREMENTS, SHOP
 from test_evidence import record
 from test_secrets import made_up
 
+from kg import Workspace
 from kg.api.mcp.server import build_server
 from kg.api.session import Session
 from kg.model.caller import Caller, called_by
@@ -290,6 +291,19 @@ def test_every_method_of_a_reader_is_screened_or_known_to_hold_no_text():
     plain = {"revision", "totals", "files", "dependencies", "count_edges", "count_calls"}
     declared = {name for name in vars(GraphReader) if not name.startswith("_")}
     assert declared - vars(ScreenedReader).keys() == plain
+
+
+def test_an_alias_lasts_but_cannot_be_worked_out_elsewhere(project, tmp_path, monkeypatch):
+    project.write({".aiignore": "a.py\n", "a.py": "def payroll(): ...\n"})
+
+    def alias():
+        with Workspace.open(project.root) as kg, called_by(MODEL):
+            return re.findall(r"hidden_\w+", kg.outline("a.py").text())[0]
+
+    first = alias()
+    assert alias() == first
+    monkeypatch.setenv("KG_HOME", str(tmp_path / "elsewhere"))
+    assert alias() != first
 
 
 def hidden_paths(project):

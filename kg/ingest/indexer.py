@@ -11,7 +11,7 @@ from xxhash import xxh3_64_hexdigest
 
 from kg.ingest.version import builder_version
 from kg.model.errors import BadInput
-from kg.model.revision import EMPTY, PROPOSAL, WORK_TREE, Digests, Origin, Progress, Revision, Work
+from kg.model.revision import EMPTY, PROPOSAL, STAGED, WORK_TREE, Digests, Origin, Progress, Revision, Work
 from kg.repo.location import Location
 from kg.repo.snapshot import Snapshot
 from kg.repo.worktree import WorkTree
@@ -66,6 +66,8 @@ class Indexer:
             return self._sync_proposal(self._proposal)
         if name == EMPTY:
             return self._sync_empty()
+        if name == STAGED and self._location.has_git:
+            return self._sync_staged()
         return self._sync_recorded(name) if REVISION_ID.fullmatch(name) else self._sync_commit(name)
 
     @contextmanager
@@ -163,6 +165,19 @@ class Indexer:
                 stored = self._store(snapshot, Digests.of(snapshot.files))
                 self._record(stored, "commit", commit)
         return self._named(stored, "commit", commit)
+
+    def _sync_staged(self) -> tuple[Stored, Revision]:
+        """It is not entered in the history."""
+        from kg.repo.commits import read_staged
+
+        database = self._database
+        with database.reading():
+            blobs = database.git_blobs()
+        snapshot, learnt = read_staged(self._location.git, blobs)
+        with database.writing():
+            database.add_git_blobs(learnt)
+            stored = self._store(snapshot, Digests.of(snapshot.files))
+        return self._named(stored, "staged", snapshot.commit)
 
     def _sync_recorded(self, id: str) -> tuple[Stored, Revision]:
         database = self._database

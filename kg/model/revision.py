@@ -12,8 +12,9 @@ AI_IGNORE = ".aiignore"  # in any folder: the files that no model may read
 EMPTY = "empty"  # the revision with no files, which a first commit is compared with
 PROPOSAL = "\0proposal"  # the work tree as a change set would leave it. No user can name it
 WORK_TREE = "worktree"  # the name of the work tree wherever a revision is expected
+STAGED = "\0staged"  # what `git commit` would record. No user can name it either
 
-Origin = Literal["worktree", "commit", "empty", "store", "proposal"]
+Origin = Literal["worktree", "commit", "empty", "store", "proposal", "staged"]
 Progress = Callable[[str, int, int], None]  # what is being done, how much of it is done, out of how much
 
 
@@ -57,7 +58,8 @@ class Revision(Struct, frozen=True):
             return f"{self.id} (proposed)"
         if self.origin == "commit":
             return f"{self.id} (commit {(self.commit or '')[:10]})"
-        return f"{self.id} (work tree{f' on {self.commit[:10]}' if self.commit else ''})"
+        what = "staged" if self.origin == "staged" else "work tree"
+        return f"{self.id} ({what}{f' on {self.commit[:10]}' if self.commit else ''})"
 
 
 class Totals(Struct, frozen=True):

@@ -1,4 +1,4 @@
-"""Reads a commit from git's objects, with no checkout."""
+"""Reads a commit, or what is staged, from git's objects, with no checkout."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,7 +9,8 @@ from kg.repo.git import Git, finish, split
 from kg.repo.settings import SETTINGS_PATH, select
 from kg.repo.snapshot import Snapshot
 
-_LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
+_LINK_MODE, _SUBMODULE_MODE, _DELETED_MODE = "120000", "160000", "000000"
+_Entries = dict[str, tuple[str, str, str]]  # by path: the mode, the object and its size
 
 
 def resolve_commit(git: Git, name: str) -> str:
@@ -52,14 +53,46 @@ def name_at_origin(git: Git) -> str | None:
     return hosted[1] if hosted else None
 
 
+def head_commit(git: Git) -> str | None:
+    return finish(git.start_resolving("HEAD")).decode().strip() or None
+
+
+def staged_changes(git: Git, head: str | None) -> dict[str, tuple[str, str]]:
+    """By path, the new mode and object. Not a conflict, or a file that is only meant to be added."""
+    base = head or git.run("hash-object", "-t", "tree", "--stdin").decode().strip()
+    listed = split(git.run("diff-index", "--cached", "-z", "--no-renames", "--ita-invisible-in-index", base))
+    rows = zip(map(str.split, listed[::2]), listed[1::2], strict=True)
+    return {path: (mode, object_id) for (_, mode, _, object_id, status), path in rows if status != "U"}
+
+
+def read_staged(git: Git, known: Mapping[str, str]) -> tuple[Snapshot, dict[str, str]]:
+    """As `read_commit`, for the commit that would be made now."""
+    head = head_commit(git)
+    entries, changes = _entries_of(git, head) if head else {}, staged_changes(git, head)
+    asked = "".join(f"{object_id}\n" for _, object_id in changes.values())
+    sizes = git.run("cat-file", "--batch-check=%(objectsize)", given=asked.encode()).decode().splitlines()
+    entries |= {path: (*change, size) for (path, change), size in zip(changes.items(), sizes, strict=True)}
+    kept = {path: entry for path, entry in entries.items() if entry[0] != _DELETED_MODE}
+    return _read_entries(git, kept, head, "what is staged", known)
+
+
 def read_commit(git: Git, commit: str, known: Mapping[str, str]) -> tuple[Snapshot, dict[str, str]]:
     """The commit's files, and the SHA-256 of each blob that `known` lacked."""
+    return _read_entries(git, _entries_of(git, commit), commit, f"commit {commit[:10]}", known)
+
+
+def _entries_of(git: Git, commit: str) -> _Entries:
     entries = {}
     for line in split(git.run("ls-tree", "-r", "-z", "-l", "--full-tree", commit)):
         details, _, path = line.partition("\t")
         mode, _, object_id, size = details.split()
         entries[path] = mode, object_id, size
+    return entries
 
+
+def _read_entries(
+    git: Git, entries: _Entries, commit: str | None, name: str, known: Mapping[str, str]
+) -> tuple[Snapshot, dict[str, str]]:
     def read(paths: Sequence[str]) -> Iterator[bytes]:
         return git.blobs([entries[path][1] for path in paths])
 
@@ -68,7 +101,7 @@ def read_commit(git: Git, commit: str, known: Mapping[str, str]) -> tuple[Snapsh
         if mode == _SUBMODULE_MODE:
             return snapshot.NESTED
         if not size.isdigit():
-            raise KgError(f"{path} at {commit[:10]} is not in this partial clone. Fetch it first.")
+            raise KgError(f"{path} of {name} is not in this partial clone. Fetch it first.")
         return snapshot.TOO_LARGE + size if int(size) > snapshot.MAX_FILE_BYTES else None
 
     has_settings = SETTINGS_PATH in entries and entries[SETTINGS_PATH][0] != _LINK_MODE
@@ -76,7 +109,7 @@ def read_commit(git: Git, commit: str, known: Mapping[str, str]) -> tuple[Snapsh
     try:
         paths = select(list(entries), settings)
     except BadInput as error:
-        raise BadInput(f"In commit {commit[:10]}, {error.message}") from None
+        raise BadInput(f"In {name}, {error.message}") from None
     files = {path: reason for path in paths if (reason := not_read(path))}
     wanted = [path for path in paths if path not in files]
     missing = list({entries[path][1] for path in wanted} - known.keys())

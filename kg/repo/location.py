@@ -120,6 +120,16 @@ def make_state(identity: str) -> str:
     return state
 
 
+def user_secret(state: str) -> bytes:
+    """Random, and the same for all of one user's repositories and processes."""
+    path = os.path.join(os.path.dirname(state), "secret")
+    # Where two processes both append, the first one's bytes count.
+    with open(os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600), "r+b", buffering=0) as file:
+        if len(file.read(32)) < 32:
+            file.write(os.urandom(32))
+        return os.pread(file.fileno(), 32, 0)
+
+
 def _make_empty_repository(state: str) -> str:
     """The least that git accepts as a repository, so that it applies a plain folder's ignore files."""
     git_dir = os.path.join(state, "empty.git")

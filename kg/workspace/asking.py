@@ -15,7 +15,7 @@ from kg.answers.packs.parts import Action, Pack, PackRequest, PackStatus
 from kg.model.caller import called_by, caller
 from kg.model.errors import Ambiguous, BadInput, KgError, NotFound
 from kg.model.operation import operation
-from kg.model.revision import EMPTY, WORK_TREE, Commit, Revision
+from kg.model.revision import EMPTY, STAGED, WORK_TREE, Commit, Revision
 from kg.model.scenarios import Intent
 from kg.store.reader import GraphReader
 from kg.workspace.architecture import ArchitectureQuestions
@@ -143,10 +143,10 @@ class Asking(ArchitectureQuestions):
     def _packed(self, request: PackRequest) -> Pack:
         from kg.answers.packs.building import is_about_a_change, pack
 
-        with self._reading_or_comparing(is_about_a_change(request), request.base, request.at) as (
-            reader,
-            change,
-        ):
+        at = request.at
+        if request.action == "commit_message" and at is None and self._source.has_staged_change():
+            at = STAGED
+        with self._reading_or_comparing(is_about_a_change(request), request.base, at) as (reader, change):
             commits = (
                 self._commits_for(request.action, change.before.revision, reader.revision) if change else []
             )

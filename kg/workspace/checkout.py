@@ -110,6 +110,10 @@ class Checkout(Source):
     def branch_commits(self) -> dict[str, str | None]:
         return dict(commits.branches(self.location.git)) if self.has_git else {}
 
+    def has_staged_change(self) -> bool:
+        git = self.location.git
+        return self.has_git and bool(commits.staged_changes(git, commits.head_commit(git)))
+
     def commit_named(self, name: str) -> str:
         return commits.resolve_commit(self.location.git, name)
 

@@ -154,7 +154,7 @@ class Revisions:
 
         with self._reading_unscreened(*names, *[None] * (None not in names)) as readers:
             rules = self._last_rules = rules_of(readers)
-            yield [screened(reader, rules) for reader in readers[: len(names)]]
+            yield [screened(reader, rules, self._source.secret) for reader in readers[: len(names)]]
 
     @contextmanager
     def _reading_unscreened(self, *names: str | None) -> Iterator[list[GraphReader]]:
@@ -172,7 +172,10 @@ class Revisions:
         from kg.store.screening.reader import screened
         from kg.store.screening.rules import rules_of
 
-        return [each._replace(reader=screened(each.reader, rules_of([each.reader]))) for each in found]
+        return [
+            each._replace(reader=screened(each.reader, rules_of([each.reader]), self._source.secret))
+            for each in found
+        ]
 
     @contextmanager
     def _comparing(

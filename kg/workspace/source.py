@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 from kg.ingest.indexer import REVISION_ID
 from kg.model.errors import Refused
 from kg.model.graph import Edge, Node
-from kg.model.revision import EMPTY, WORK_TREE, Ancestry, HistoryEntry, Log, Revision
+from kg.model.revision import EMPTY, STAGED, WORK_TREE, Ancestry, HistoryEntry, Log, Revision
+from kg.repo.location import user_secret
 from kg.store.reader import GraphReader
 
 if TYPE_CHECKING:
@@ -29,6 +30,11 @@ class Source(ABC):
     @abstractmethod
     def state(self) -> str:
         """A folder for what a process keeps about it."""
+
+    @cached_property
+    def secret(self) -> bytes:
+        """The key of the aliases that a model sees."""
+        return user_secret(self.state)
 
     @abstractmethod
     def reading(self, *names: str | None) -> AbstractContextManager[Sequence[GraphReader]]:
@@ -71,6 +77,9 @@ class Source(ABC):
     def checkout_differences(self, before: Revision, after: Revision) -> Callable[[Node], bool]:
         """Tells the files that differ only as git's checkout makes them."""
         return lambda file: False
+
+    def has_staged_change(self) -> bool:
+        return False
 
     def run_cypher(
         self, reader: GraphReader, query: str, parameters: dict[str, Any], timeout: float, rows: int
@@ -123,7 +132,7 @@ class Source(ABC):
 
     def fork(self, base: str, head: Revision) -> str:
         """Where `base` and `head` parted."""
-        if not head.commit or base in (WORK_TREE, EMPTY) or REVISION_ID.fullmatch(base):
+        if not head.commit or base in (WORK_TREE, STAGED, EMPTY) or REVISION_ID.fullmatch(base):
             return base
         commit = self.commit_named(base)
         fork = self.merge_base(commit, head.commit) if commit != head.commit else None

@@ -39,7 +39,7 @@ _PROMPTS = {
         " it ran.",
     ),
     "commit_message": _Prompt(
-        "Write the commit message for the uncommitted change.",
+        "Write the commit message for what is staged, or else for all that is uncommitted.",
         (),
         "Write a commit message for this change, in the style of the latest commits: a short subject, and a"
         " body that says why. If it holds unrelated changes, say how to split it. Do not commit.",

@@ -4,6 +4,7 @@ An ignored file keeps its path, hash, lines and edges, so counts stay true. It l
 get names that say nothing. Everywhere else, secrets are redacted.
 """
 
+import hashlib
 import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -11,7 +12,6 @@ from itertools import islice
 from typing import Any, NamedTuple, Self, TypeVar, cast
 
 from msgspec.structs import replace
-from xxhash import xxh3_64_hexdigest
 
 from kg.model.graph import Diagnostic, Edge, Node, Site, path_of
 from kg.model.secrets import REDACTED, redact
@@ -35,11 +35,11 @@ _MAX_REMEMBERED = 200_000
 _clean_files: set[str] = set()  # the hashes of those with no secret
 
 
-def screened(reader: Reader, rules: IgnoreRules) -> Reader:
+def screened(reader: Reader, rules: IgnoreRules, secret: bytes) -> Reader:
     """The same one each time, so that what answers work out from it is kept."""
     kept = vars(reader)
     if "screened" not in kept or kept["screened"].rules is not rules:
-        kept["screened"] = ScreenedReader(reader, rules)
+        kept["screened"] = ScreenedReader(reader, rules, secret)
     return cast(Reader, kept["screened"])
 
 
@@ -68,8 +68,8 @@ class Withheld(NamedTuple):
 
 
 class ScreenedReader:
-    def __init__(self, reader: GraphReader, rules: IgnoreRules) -> None:
-        self.unscreened, self.rules = reader, rules
+    def __init__(self, reader: GraphReader, rules: IgnoreRules, secret: bytes) -> None:
+        self.unscreened, self.rules, self._secret = reader, rules, secret
         self._real: dict[str, str] = {}  # the ids and names that were given out, to what they stand for
         self._shown: dict[str, str] = {}  # ids with a secret in them, to what is given out
         self._clean: set[str] = set()  # the ids of nodes with nothing to withhold
@@ -82,7 +82,7 @@ class ScreenedReader:
     @cached_property
     def build_id(self) -> str:
         """Its own, so that Cypher runs on a copy of what a model may see."""
-        return xxh3_64_hexdigest(repr((self.__getattr__("build_id"), self.rules.key)).encode()) * 2
+        return self._digest(repr((self.__getattr__("build_id"), self.rules.key)))
 
     def hides(self, path: str | None) -> bool:
         return bool(path and self.rules and self.rules.ignores(path))
@@ -274,7 +274,7 @@ class ScreenedReader:
 
     def _redacted(self, node: Node) -> Node:
         if (id := redact(node.id)) is not node.id:  # the number keeps two such ids apart
-            shown = self._shown[node.id] = f"{id}#{int(xxh3_64_hexdigest(node.id.encode())[:8], 16)}"
+            shown = self._shown[node.id] = f"{id}#{int(self._digest(node.id)[:8], 16)}"
             self._real[shown] = node.id
         texts = ("name", "qualified_name", "signature", "doc")
         return replace(
@@ -306,11 +306,15 @@ class ScreenedReader:
         """The same for the same name, so that a diff can follow a symbol."""
         shown = ".".join(
             # Answers know what such names as `__init__` mean, and they tell nothing.
-            part if re.fullmatch(r"__[a-z]+__", part) else f"hidden_{xxh3_64_hexdigest(part.encode())[:10]}"
+            part if re.fullmatch(r"__[a-z]+__", part) else f"hidden_{self._digest(part)[:10]}"
             for part in name.split(".")
         )
         self._real[shown] = name
         return shown
+
+    def _digest(self, text: str) -> str:
+        """Keyed, or a model could hash a guess and compare."""
+        return hashlib.blake2b(text.encode(), key=self._secret, digest_size=16).hexdigest()
 
     def _real_ids(self, ids: Collection[str]) -> Collection[str]:
         """Without the true ids of what is withheld, which a model could otherwise test its guesses on."""
