@@ -133,6 +133,8 @@ class VariableReader(DeclarationReader):
             return value
         owner = self._key_of(frame.receiver if path[0] == "this" else self.lookup(path[0]))
         on_prototype = path[1:-1] == ["prototype"]
+        if owner is None and len(path) == 2 and source.type in FUNCTIONS:
+            owner = self._as_record(self.lookup(path[0]))
         if owner is None or (len(path) > 2 and not on_prototype):
             return self.visit_expecting(source, self.visit(target))
         if source.type in FUNCTIONS and path[0] != "this":
@@ -151,6 +153,14 @@ class VariableReader(DeclarationReader):
         if facts.member_key(owner, name) not in self._settled and not (inherits and self.DECLARES_TYPES):
             self.add_member(owner, name, value)
         return value
+
+    def _as_record(self, variable: Expr) -> str | None:
+        """Lets a variable of this file have methods, whatever made its value: `res = Object.create(base)`."""
+        if not variable or variable[0] != facts.VARIABLE:
+            return None
+        key = facts.value_key(variable[1])
+        self.interface[key] = union((facts.RECORD, variable[1]), self.interface.get(key))
+        return str(variable[1])
 
     def _key_of(self, value: Expr) -> str | None:
         """The key under which a thing defined in this file keeps its members."""
