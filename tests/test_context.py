@@ -117,6 +117,46 @@ def test_a_stack_trace_leads_to_its_innermost_frame_in_the_repository(folder):
         assert context.symbols[0].ref.endswith("two"), suffix
 
 
+@pytest.mark.parametrize(
+    ("suffix", "frame"),
+    [
+        (
+            "go",
+            "example.com/lib.(*T).{}(0xc0, {{0x1}})\n\t/home/u/go/pkg/mod/example.com/lib@v1.2.0/work.go:1 +0x1d",
+        ),
+        ("js", "    at Lib.{} [as run] (/srv/node_modules/lib/work.js:1:3)"),
+        ("rs", "   2: lib::{}\n      at /home/u/.cargo/registry/src/lib-1.2.0/work.rs:1:5"),
+        ("rb", "\tfrom /var/lib/gems/lib-1.2.0/work.rb:1:in 'block in Lib#{}'"),
+    ],
+)
+def test_a_frame_of_an_installed_copy_counts_if_its_function_is_here(folder, suffix, frame):
+    folder.write({f"work.{suffix}": CODE[suffix]} | twins("retry.py"))
+    assert folder.kg.context("retry limit\n" + frame.format("two")).symbols[0].ref == f"work.{suffix}::two"
+    assert paths(folder, "retry limit\n" + frame.format("foreign"))[0] == "retry.py"
+
+
+def test_a_frame_of_another_library_does_not_lead_to_its_namesake(folder):
+    folder.write({"lib/utils.js": CODE["js"]} | twins("retry.py"))
+    assert paths(folder, "retry limit\n at merge (/srv/node_modules/qs/lib/utils.js:4:1)")[0] == "retry.py"
+
+
+def test_the_root_cause_of_a_jvm_trace_is_its_innermost_frame(folder):
+    folder.write({f"core/{stem}.java": CODE["java"] for stem in ("main", "work")})
+    trace = "Error\n\tat core.main.two(main.java:5)\nCaused by: Fault\n\tat core.work.two(work.java:5)"
+    assert paths(folder, trace) == ["core/work.java", "core/main.java"]
+
+
+def test_a_file_is_found_by_the_name_that_people_call_it(folder):
+    folder.write({"README.md": "# A\n", "Dockerfile": "FROM a\n"} | twins("retry.py"))
+    assert paths(folder, "explain the retry limit in the README")[0] == "README.md"
+    assert paths(folder, "use alpine in the Dockerfile") == ["Dockerfile"]
+
+
+def test_an_excerpt_of_top_level_code_lists_only_its_own_calls(folder):
+    code = "def near(): ...\ndef far(): ...\nfar()\n" + "print()\n" * 200 + "near(pool_timeout=3)\n"
+    assert folder.write({"a.py": code}).kg.context("raise the pool timeout").symbols[0].callees == ["near"]
+
+
 @pytest.mark.parametrize("trace", ['File "/srv/a.py", line 1, in second', "at app.A.second(a.py:1)"])
 def test_the_function_of_a_frame_beats_its_stale_line(folder, trace):
     assert folder.write(twins("a.py")).kg.context(trace).symbols[0].ref == "a.py::second"

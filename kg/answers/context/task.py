@@ -135,9 +135,13 @@ class _Calls:
         """With source in at most that share of the room, then its callers and callees."""
         node = target.node
         callers = [other for edge, other in self._incoming if edge.target == node.id]
-        callees = [other for edge, other in self._outgoing if edge.source == node.id]
         span = (target.first, target.first + len(target.lines) - 1) if node.label == "File" else None
         line, end_line = span if span and target.lines else (node.line or 1, node.end_line or 1)
+        callees = [
+            other
+            for edge, other in self._outgoing
+            if edge.source == node.id and (not span or any(line <= each <= end_line for each in edge.lines))
+        ]
         symbol = ContextSymbol(
             node.ref, line, end_line, node.signature or "", [], len(callers), [], len(callees)
         )

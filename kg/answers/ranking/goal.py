@@ -37,6 +37,18 @@ _PLACE = re.compile(
 )
 # A JVM frame gives only the file's name, but its class gives the folders.
 _JVM_FRAME = re.compile(r"\bat (?:\S*/)?((?:[a-z]\w*\.)+)([\w$]+)\.([\w$<>]+)\((\w+\.\w+:\d+)\)")
+# Frames that name their function elsewhere than Python does. Each has the groups `function` and `place`.
+_AT = r"(?P<place>[^\s()]+?:\d+)"
+_NAMED_FRAMES = (
+    rf"(?P<function>\w+)(?:\[\.\.\.\])?\([^()\n]*\)\n[ \t]+(?=\S+\.go:){_AT}",
+    rf"\b(?P<function>\w+)\n[ \t]+at (?=\S+\.rs:){_AT}",
+    rf"\bat (?:async |new )?(?:\S+\.)?(?P<function>\w+) (?:\[as \w+\] )?\({_AT}(?=:\d+\))",
+    rf"(?<!\S){_AT}:in [`'](?:[^'\n]*[ #.])?(?P<function>\w+)[?!=]?'",
+)
+# Files that people call by a name with no extension.
+_BARE_FILE = re.compile(
+    r"(?<![\w/.])(?:README|CHANGELOG|CHANGES|CONTRIBUTING|LICENSE|[A-Z][a-z]+file)\b(?!\.\w)"
+)
 _TRACE_NOISE = re.compile(r"Traceback \(most recent call last\):|^[ \t]*File (?=\")", re.MULTILINE)
 _ABSOLUTE_FOLDERS = re.compile(r"(?<![\w.])/(?:[\w.@+-]+/)+(?=[\w.@+-]+\.[A-Za-z])")
 
@@ -128,18 +140,28 @@ def _as_path(frame: re.Match[str]) -> str:
 
 def _places(text: str) -> list[Place]:
     headline = len(text.partition("\n")[0])
+    functions = {
+        each["place"].rpartition("/")[2]: each["function"]
+        for frame in _NAMED_FRAMES
+        for each in re.finditer(rf"(?<!\w){frame}", text)
+    }
+    # The JVM prints the root cause last.
+    causes = re.split(r"(?m)^(?=[ \t]*Caused by: )", text)
     found = [
         # Further down, a path with no line is often only an aside.
         Place(
             each["path"],
             int(each["line"] or 0) or None,
-            1 if each["line"] or each.start() < headline else _BODY,
-            each["function"],
+            1 if each["line"] or (part is causes[0] and each.start() < headline) else _BODY,
+            each["function"] or functions.get(each[0].rpartition("/")[2]),
         )
-        for each in _PLACE.finditer(text)
+        for part in reversed(causes)
+        for each in _PLACE.finditer(part)
     ]
     if re.search(r'File "[^"\n]+", line \d', text):  # Python alone prints the innermost frame last
         found.reverse()
+    bare = _BARE_FILE.findall(text[:headline])
+    found += [Place(name + suffix, None, 1, None) for name in bare for suffix in ("", ".md", ".rst", ".txt")]
     # Most dotted names look like paths too, and must not crowd out the frames.
     return sorted(dict.fromkeys(found), key=lambda place: (not place.line, "/" not in place.path))[
         :_MAX_PLACES

@@ -44,12 +44,13 @@ def mentions(reader: GraphReader, goal: Goal, about: Iterable[Node]) -> Mentions
         by_name[node.label, node.name].append(node)
     weight = _INNER_FRAME
     for place in goal.places:
-        files = _files_at(place, by_name["File", place.path.rpartition("/")[2]])
+        functions = by_name["Symbol", place.function or ""]
+        files = _files_at(reader, place, by_name["File", place.path.rpartition("/")[2]], functions)
         for file in files:
             share = (weight if place.line else place.weight) / len(files)
             found.paths[file.ref] = max(found.paths[file.ref], share)
             if place.line:
-                same = [node for node in by_name["Symbol", place.function or ""] if node.path == file.path]
+                same = [node for node in functions if node.path == file.path]
                 found.lines.setdefault(file.ref, []).append(_line_now(place.line, same))
         if place.line and any(not file.is_test for file in files):
             weight *= _OUTER_FRAME
@@ -69,21 +70,36 @@ def mentions(reader: GraphReader, goal: Goal, about: Iterable[Node]) -> Mentions
     return found
 
 
-def _files_at(place: Place, files: list[Node]) -> list[Node]:
+def _files_at(reader: GraphReader, place: Place, files: list[Node], functions: list[Node]) -> list[Node]:
     """Those that share most of the path's end. A frame's path starts elsewhere, and may be a library's."""
     written = [part for part in place.path.split("/") if part not in ("", ".", "..")]
-    fits = defaultdict(list)
+    fits, is_installed = defaultdict(list), _INSTALLED.search(place.path)
     for file in files:
         own = file.ref.split("/")
         same = next(
             (n for n, (a, b) in enumerate(zip(own[::-1], written[::-1], strict=False)) if a != b), None
         )
-        if same is None and not (len(own) == 1 and _INSTALLED.search(place.path)):
+        # Any library may have a `lib/utils.js`. The frame's function tells whether it is this one.
+        is_doubtful = is_installed and set(own[-(same or len(own)) : -1]) <= {"src", "lib"}
+        is_defined = any(node.path == file.path for node in functions)
+        if (
+            is_doubtful
+            and not is_defined
+            and (len(own) == 1 or not _has_words(reader, file, place.function or ""))
+        ):
+            continue
+        if same is None:
             fits[min(len(own), len(written)), own == written].append(file)
         elif same and same > 1:
             fits[same, False].append(file)
     best = fits[max(fits)] if fits else []
     return [file for file in best if not file.is_test] or best
+
+
+def _has_words(reader: GraphReader, file: Node, name: str) -> bool:
+    words = list(count_words(name.encode()))
+    counts = reader.word_counts(words).counts if words else {}
+    return all(file.ref in counts.get(word, ()) for word in words)
 
 
 def _line_now(line: int, functions: list[Node]) -> int:
