@@ -44,14 +44,14 @@ def test_recall_below_the_bar_fails_and_names_what_is_missing(shop):
     done = shop.run("eval", path, "--config", "top=1")
     assert done.returncode == 1
     assert "has a recall of 0.50, and lacks shop/" in done.stdout
-    assert shop.kg.eval(path, config="top=1", min_recall=0.5).passed
-    assert shop.kg.eval(path, config="top=1", min_share=0.5).passed
-    assert not shop.kg.eval(path, config="top=1", min_share=0.51).passed
+    assert shop.kg.eval(path, config=["top=1"], min_recall=0.5).passed
+    assert shop.kg.eval(path, config=["top=1"], min_share=0.5).passed
+    assert not shop.kg.eval(path, config=["top=1"], min_share=0.51).passed
 
 
 def test_a_regression_fails_whatever_the_bar(shop):
     path = saved(shop, SCENARIOS)
-    [failure] = shop.kg.eval(path, config="top=1", baseline="top=5", min_recall=0).failures
+    [failure] = shop.kg.eval(path, config=["top=1"], baseline="top=5", min_recall=0).failures
     assert "regressed from 1.00 to 0.50" in failure
     assert shop.kg.eval(path, baseline="top=1").passed
 
@@ -72,7 +72,7 @@ def test_a_baseline_may_be_a_commit_or_a_saved_report(shop):
 @pytest.mark.parametrize("question", ["software_context", "ask"])
 def test_other_questions_get_the_intent(shop, question):
     path = saved(shop, "goal: discount\nintent: impact\nrequired: [shop/cart.py]")
-    assert shop.kg.eval(path, config=f"question={question}").passed
+    assert shop.kg.eval(path, config=[f"question={question}"]).passed
 
 
 def test_a_required_file_that_is_gone_fails_the_gate(shop):
@@ -118,4 +118,13 @@ def test_the_hash_is_of_the_scenarios_and_not_of_their_layout(shop):
 )
 def test_bad_input_names_its_cause(project, text, config, message):
     with pytest.raises(BadInput, match=message):
-        project.kg.eval(saved(project, text), config=config)
+        project.kg.eval(saved(project, text), config=[config])
+
+
+def test_a_second_config_adds_to_the_first_and_never_replaces_it(shop):
+    path = saved(shop, SCENARIOS)
+    assert (
+        "top=3,budget=1000" in shop.run("eval", path, "--config", "top=3", "--config", "budget=1000").stdout
+    )
+    with pytest.raises(BadInput, match="give one as the baseline"):
+        shop.kg.eval(path, config=["top=3", "top=5"])

@@ -48,6 +48,8 @@ def read_configuration(text: str) -> Configuration:
     given: dict[str, str] = {}
     for part in filter(None, map(str.strip, text.split(","))):
         name, equals, value = (each.strip() for each in part.partition("="))
+        if equals and name.lower() in given:
+            raise BadInput(f"The setting {name} is given twice. To compare two, give one as the baseline.")
         if equals:
             given[name.lower()] = value
         elif list(given)[-1:] == ["scope"]:

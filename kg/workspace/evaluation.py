@@ -32,14 +32,14 @@ class EvaluationQuestions(Revisions):
         self,
         scenarios: Annotated[str, text("a YAML, JSON or JSON-lines file of goal, intent and required paths")],
         *,
-        config: Annotated[str, text(_SETTINGS)] | None = None,
+        config: Annotated[list[str], Meta(description=_SETTINGS, max_length=20)] | None = None,
         baseline: Annotated[str, text("other settings, or a report that --json printed")] | None = None,
         min_recall: Annotated[float, Meta(description="the bar for a scenario", ge=0, le=1)] = 1.0,
         min_share: Annotated[float, Meta(description="of scenarios that must reach it", ge=0, le=1)] = 1.0,
     ) -> Evaluation:
         """Check that answers have the files that your scenarios require, and that none regresses."""
         wanted = read_scenarios(scenarios)
-        sha256, configuration = scenarios_hash(wanted), read_configuration(config or "")
+        sha256, configuration = scenarios_hash(wanted), read_configuration(",".join(config or ()))
         if baseline is None:
             earlier = None
         elif "=" in baseline.partition("/")[0] or baseline == "default":
