@@ -231,6 +231,18 @@ def test_commands_are_read_from_build_files_and_code_however_they_were_saved(pro
     ]
 
 
+@pytest.mark.parametrize(
+    ("question", "plainly"),
+    [
+        ("give me a rundown of Cart", "explain Cart"),
+        ("what is Cart responsible for", "explain Cart"),
+        ("has anyone modified discount lately", "history of discount"),
+    ],
+)
+def test_a_name_is_found_among_words_that_say_little(shop, question, plainly):
+    assert shop.kg.ask(question).claims == shop.kg.ask(plainly).claims
+
+
 def test_history_cites_commits(shop):
     first = shop.git("rev-parse", "HEAD")
     second = shop.replace("shop/prices.py", "amount * RATE", "amount").commit()

@@ -105,6 +105,50 @@ def test_each_wording_takes_its_route(name):
     assert not wrong, "\n".join(map(str, wrong))
 
 
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("which functions end up invoking make_str", ("callers", "make_str")),
+        ("echo is called by whom", ("callers", "echo")),
+        ("functions called from prompt", ("callees", "prompt")),
+        ("secho calls what", ("callees", "secho")),
+        ("does a/b.py pull in c/d.py", ("relation", "a/b.py", "c/d.py")),
+        ("are there concrete versions of Shell", ("subtypes", "Shell")),
+        ("what's downstream of strip_ansi", ("impact", "strip_ansi")),
+        ("if I tweak the signature of echo, what else needs updating", ("impact", "echo")),
+        ("what is affected by my uncommitted work", ("impact",)),
+        ("any reason to keep term_len", ("refactor", "term_len")),
+        ("is there a unit test for term_len", ("tested", "term_len")),
+        ("whose code is a/b.py", ("history", "a/b.py")),
+        ("summarize the differences from HEAD~1 to now", ("changes", "HEAD~1")),
+        ("which functions does nobody call", ("unused",)),
+        ("do any modules import each other", ("cycles",)),
+        ("most volatile parts of the code", ("hotspots",)),
+        ("I'm new here, where do I start?", ("implemented",)),
+    ],
+)
+def test_a_question_with_no_wording_goes_by_its_names_and_ideas(question, expected):
+    found = route(question, None)
+    assert tuple(filter(None, (found.form, found.subject, found.other))) == expected
+
+
+def test_a_topic_is_not_taken_for_the_idea_that_one_of_its_words_has():
+    for question in (
+        "how are routes registered",
+        "how does the event loop start",
+        "what happens when a request fails",
+        "where is the handler for missing templates",
+        "where is the source of delete",
+        "where is the implementation of echo",
+        "does Session delete cookies",
+        "does Parser cover comments",
+        "test client",
+        "run",
+    ):
+        found = route(question, None)
+        assert found.form in ("where", "explain") and question.split()[-1] in found.subject, question
+
+
 def test_a_name_that_is_also_a_word_of_the_router_stays_a_name():
     for name in ("impact", "history", "change", "commands", "check", "show", "list", "find", "all"):
         found = route(f"who calls {name}?", None)

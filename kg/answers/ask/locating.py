@@ -64,7 +64,7 @@ def where(inquiry: Inquiry) -> None:
         define(inquiry, subject.node)
     else:
         inquiry.say(f"There are {len(subject.nodes):,} definitions, the most used first:", "inference")
-        for node in inquiry.first(subject.nodes, "definitions", command("search", subject.node.name)):
+        for node in inquiry.first(subject.nodes, "definitions", command("find", subject.node.name)):
             define(inquiry, node, is_detail=True)
 
 
@@ -146,7 +146,7 @@ def callers(inquiry: Inquiry) -> None:
         uses(inquiry, Subject(name, [node]))
     inquiry.wider_search = None if len(inquiry.claims) > 1 + _NAMESAKES else inquiry.wider_search
     inquiry.left_out(
-        len(subject.nodes) - len(nodes[:_NAMESAKES]), "definitions", command("search", subject.node.name)
+        len(subject.nodes) - len(nodes[:_NAMESAKES]), "definitions", command("find", subject.node.name)
     )
 
 

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from kg.answers.ask.cues import by_cues, is_plain
 from kg.answers.ask.phrasings import CUES, HERE, RULES, WORDS
 from kg.model.errors import BadInput
 
@@ -41,8 +42,12 @@ _OPENING = re.compile(
     re.IGNORECASE,
 )
 _CLOSING = re.compile(
-    rf"(?:,? (?:please|thanks|for me|exactly|right now|currently|here|(?:in|across|within) {HERE}))*$",
+    rf"(?:,? (?:please|thanks|for me|exactly|(?:right )?now|currently|these days|nowadays"
+    rf"|any ?more|again|here|(?:in|across|within) {HERE}))*$",
     re.IGNORECASE,
+)
+_CLAUSE = re.compile(
+    r" (?:of|for|from|to|by|that|on|since) |^(?:the )?(?:most|worst|biggest) ", re.IGNORECASE
 )
 _SPELLINGS = (
     (r"[\u2018\u2019]", "'"),
@@ -70,10 +75,32 @@ def route(question: str, intent: str | None) -> Route:
     text = _plain(question)
     if not re.search(r"\w", text):
         raise BadInput("Ask a question, as in: who calls Cart.total?")
-    found = _by_wording(text) or _by_cue(text)
+    found = _best(text)
     if intent is None or found.intent == intent:
         return found
     return Route(FORMS[intent][0], f"the intent {intent} was named", found.subject)
+
+
+def _best(text: str) -> Route:
+    worded = _by_wording(text)
+    if worded and not _is_doubtful(worded):
+        return worded
+    if cued := by_cues(text, strictly=worded is not None):
+        return Route(cued.form, f"the words {cued.cue!r}", *cued[2:])
+    # "I am new here. Where do I start?"
+    last = re.split(r"[,.;:?!] | - ", text)[-1]
+    asked = _by_wording(_plain(last)) if not worded and last != text else None
+    return worded or (asked if asked and not asked.subject else _by_cue(text))
+
+
+def _is_doubtful(found: Route) -> bool:
+    """A wording takes anything for a name, and the widest ones then swallow the question itself."""
+    if found.form == "relation":
+        return not found.subject or is_plain(found.subject) or is_plain(found.other)
+    if found.form == "defined_in":
+        return " " in found.subject
+    is_wide = found.form in ("explain", "where") and _CLAUSE.search(found.subject)
+    return bool(is_wide) or is_plain(found.subject)
 
 
 def _plain(question: str) -> str:

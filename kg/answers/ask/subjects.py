@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from kg.answers.ask.cues import sole_name
 from kg.answers.ask.inquiry import Inquiry, is_sample
 from kg.answers.ask.phrasings import KINDS
 from kg.answers.ask.wording import a, kind_of, listed, named
@@ -59,7 +60,7 @@ def bare_name(phrase: str) -> str:
 
 
 def find_subject(inquiry: Inquiry, phrase: str, *, loosely: bool = True, noun: str = "") -> Subject | None:
-    """With `loosely`, a name anywhere in the phrase will do. A wrong kind or place is corrected."""
+    """With `loosely`, a name among many words will do. A wrong kind or place is corrected."""
     phrase = _ASPECT.sub("", phrase)
     if not (parts := _PHRASE.fullmatch(phrase)):
         return None
@@ -75,7 +76,8 @@ def find_subject(inquiry: Inquiry, phrase: str, *, loosely: bool = True, noun: s
         found = _within(inquiry, found, holder, corrects=parts["link"].lower() == "in")
     if found:
         return _of_kind(inquiry, _without_tests(found), noun)
-    for name in list(_code_names(phrase))[:_MAX_NAMES] if loosely else ():
+    names = list(_code_names(phrase))[:_MAX_NAMES] if loosely else []
+    for name in dict.fromkeys(filter(None, [*names, sole_name(phrase, may_be_a_word=loosely)])):
         if found := _named(inquiry, name, ""):
             return _without_tests(found)
     return None
