@@ -197,3 +197,67 @@
     - kind: test
       path: tests/test_problems.py
       symbol: test_a_model_only_proposes_to_hide
+
+- id: AC-context-budget
+  title: Context budget
+  statement: A context keeps its budget for any repository and goal.
+  verification:
+    - kind: test
+      path: tests/test_context.py
+      symbol: test_the_budget_holds_for_any_repository_and_goal
+
+- id: AC-context-frames
+  title: Stack traces
+  statement: A stack trace leads to its innermost frame in the repository.
+  verification:
+    - kind: test
+      path: tests/test_context.py
+      symbol: test_a_stack_trace_leads_to_its_innermost_frame_in_the_repository
+
+- id: AC-search-everywhere
+  title: One search
+  statement: One search finds every kind of thing.
+  verification:
+    - kind: test
+      path: tests/test_search.py
+      symbol: test_one_search_finds_every_kind_of_thing
+
+- id: AC-confirmed-facts
+  title: Confirmed facts
+  statement: Only a fact that a person confirmed expands a query.
+  verification:
+    - kind: test
+      path: tests/test_facts.py
+      symbol: test_only_a_confirmed_fact_expands_a_query
+
+- id: AC-false-premise
+  title: False premise
+  statement: A premise that the graph contradicts is corrected first.
+  verification:
+    - kind: test
+      path: tests/test_ask.py
+      symbol: test_a_false_premise_is_corrected_first
+
+- id: AC-missing-edge
+  title: Missing edge
+  statement: The absence of an edge is never a no.
+  verification:
+    - kind: test
+      path: tests/test_ask.py
+      symbol: test_a_missing_edge_is_never_a_no
+
+- id: AC-canaries
+  title: Canaries
+  statement: No tool, resource or prompt gives out ignored text or a secret.
+  verification:
+    - kind: test
+      path: tests/test_screening.py
+      symbol: test_no_tool_resource_or_prompt_lets_a_canary_out
+
+- id: AC-aliases
+  title: Aliases
+  statement: The alias of a hidden name cannot be worked out from a guess.
+  verification:
+    - kind: test
+      path: tests/test_screening.py
+      symbol: test_an_alias_lasts_but_cannot_be_worked_out_elsewhere

@@ -83,3 +83,24 @@
   priority: high
   implemented_by: [actions, answers, ingest]
   acceptance: [AC-stale-problem, AC-hidden-problem]
+
+- id: REQ-context
+  title: A task finds its code
+  intent: A goal, a stack trace or a few words lead to the right files, within a budget and with no model.
+  priority: high
+  implemented_by: [answers]
+  acceptance: [AC-context-budget, AC-context-frames, AC-search-everywhere, AC-confirmed-facts]
+
+- id: REQ-support
+  title: Answers state their support
+  intent: A plain question gets only claims that the graph supports.
+  priority: high
+  implemented_by: [answers]
+  acceptance: [AC-false-premise, AC-missing-edge]
+
+- id: REQ-screened
+  title: What a model reads is screened
+  intent: Neither what .aiignore covers nor a secret reaches a model.
+  priority: critical
+  implemented_by: [store]
+  acceptance: [AC-canaries, AC-aliases]

@@ -164,7 +164,7 @@ def by_cues(text: str, *, strictly: bool) -> Cued | None:
         return None
     if since := _SINCE.search(text):
         return Cued("changes", "since", other=since[1])
-    names, rest = [word for at, word in enumerate(words) if _is_code(word, at)], _unexplained(words)
+    names, rest = _code_among(words), _unexplained(words)
     if not names and (found := _of_the_project(words, rest, strictly)):
         return found
     names = names or _names_among(words, rest)
@@ -181,7 +181,7 @@ def by_cues(text: str, *, strictly: bool) -> Cued | None:
 def sole_name(phrase: str, *, may_be_a_word: bool) -> str | None:
     """The name in a phrase that says little else: "a rundown of Cart"."""
     words = _WORD.findall(phrase)[:_MAX_WORDS]
-    names, rest = [word for at, word in enumerate(words) if _is_code(word, at)], _unexplained(words)
+    names, rest = _code_among(words), _unexplained(words)
     if len(names) == 1 and len(set(rest) - set(names)) <= 1:
         return names[0]
     is_bare = may_be_a_word and len(rest) == 1 and set(_ARTICLES).isdisjoint(words)
@@ -195,6 +195,10 @@ def is_plain(phrase: str) -> bool:
             rf"{_NOBODY}|any(?:one|body)|each other|my \S+ (?:work|changes?|edits?)", phrase, re.IGNORECASE
         )
     )
+
+
+def _code_among(words: list[str]) -> list[str]:
+    return [word for at, word in enumerate(words) if _is_code(word, at)]
 
 
 def _is_code(word: str, at: int) -> bool:
