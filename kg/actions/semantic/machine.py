@@ -7,13 +7,15 @@ from contextlib import suppress
 
 from kg.actions.trust import Trust
 from kg.ingest.lsp.registry import Found, Server, servers_folder
-from kg.model.errors import KgError
+from kg.model.errors import KgError, Refused
 from kg.repo.environment import is_inside, scrubbed_environment
 from kg.repo.runner import Command, Permit, Unavailable, run
 from kg.store.records import Records
 
 _INSTALL_SECONDS, _PROBE_SECONDS = 1800, 60
 _SHOWN_LINES = 12
+# The shims of these toolchains would otherwise download what they lack.
+_NO_DOWNLOADS = {"RUSTUP_AUTO_INSTALL": "0", "GOTOOLCHAIN": "local", "COREPACK_ENABLE_NETWORK": "0"}
 
 
 def probe(found: Found, root: str) -> str:
@@ -22,28 +24,42 @@ def probe(found: Found, root: str) -> str:
 
     with tempfile.TemporaryDirectory(prefix="kg-probe-", ignore_cleanup_errors=True) as scratch:
         os.mkdir(empty := os.path.join(os.path.realpath(scratch), "empty"))
-        command = Command(found.program, found.arguments, environment=found.server.environment | _path(root))
+        environment = _apart_from(root) | _NO_DOWNLOADS | found.server.environment
+        command = Command(found.program, found.arguments, environment=environment)
         client = Client(found.server, _permit_in(empty, command), scratch, _PROBE_SECONDS)
         client.close()
         return client.version
 
 
-def is_the_repositorys(found: Found, root: str) -> bool:
-    words = [word for word in (found.program, *found.arguments) if os.path.isabs(word)]
-    return any(is_inside(root, each(word)) for word in words for each in (os.path.normpath, os.path.realpath))
+def why_not_probed(found: Found, root: str, *, approved: bool) -> str | None:
+    """A probe needs no approval only where it runs nothing of the repository, and installs nothing."""
+    if _leads_into(root, tempfile.gettempdir()):  # toolchains look for their settings in the folders above
+        return "The temporary folder is inside the repository, so it is not probed. Set TMPDIR."
+    if approved:
+        return None
+    if found.server.installs:
+        return "It installs packages when it starts, so it is probed only once it is approved."
+    words = [found.program, *(word.rpartition("=")[2] for word in found.arguments)]
+    if any(_leads_into(root, word) for word in words):
+        return "It is inside the repository, so it is probed only once it is approved."
+    return None
 
 
 def _install_command(server: Server, folder: str, root: str) -> Command:
     assert server.install
     packages = server.install.packages
     if server.install.tool == "go":
-        return Command("go", ("install", *packages), environment=_path(root) | {"GOBIN": f"{folder}/bin"})
+        return Command(
+            "go", ("install", *packages), environment=_apart_from(root) | {"GOBIN": f"{folder}/bin"}
+        )
     options = ("--ignore-scripts", "--save-exact", "--no-audit", "--no-fund", "--prefix", folder)
-    return Command("npm", ("install", *options, *packages), environment=_path(root))
+    return Command("npm", ("install", *options, *packages), environment=_apart_from(root))
 
 
 def install(server: Server, root: str) -> None:
     """It becomes visible in one step, and only once it has answered."""
+    if _leads_into(root, servers_folder()):
+        raise Refused(f"{servers_folder()} is inside the repository. Set KG_SERVERS to a folder outside it.")
     try:
         os.makedirs(servers_folder(), mode=0o700, exist_ok=True)
         with tempfile.TemporaryDirectory(
@@ -68,11 +84,20 @@ def install(server: Server, root: str) -> None:
         raise KgError(f"Cannot install in {servers_folder()}: {error.strerror}.") from None
 
 
-def _path(root: str) -> dict[str, str]:
-    """Without the repository's own programs, even those of a virtual environment that is active."""
-    folders = scrubbed_environment(root)["PATH"].split(os.pathsep)
-    outside = [each for each in folders if not is_inside(root, os.path.realpath(each))]
-    return {"PATH": os.pathsep.join(outside) or os.defpath}
+def _apart_from(root: str) -> dict[str, str]:
+    """The variables that lead into the repository, without those parts. Python runs what is on PYTHONPATH."""
+    changed = {}
+    for name, value in scrubbed_environment(root).items():
+        parts = value.split(os.pathsep)
+        outside = [each for each in parts if not _leads_into(root, each)]
+        if outside != parts:
+            changed[name] = os.pathsep.join(outside) or (os.defpath if name == "PATH" else "")
+    return changed
+
+
+def _leads_into(root: str, word: str) -> bool:
+    paths = (os.path.normpath(word), os.path.realpath(word)) if os.path.isabs(word) else ()
+    return any(is_inside(root, path) for path in paths)
 
 
 def _permit_in(empty: str, command: Command) -> Permit:

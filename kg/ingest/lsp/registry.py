@@ -39,6 +39,7 @@ class Server(Struct, frozen=True, forbid_unknown_fields=True):
     install: Install | None = None
     hint: str = ""  # where kg cannot install it
     from_path: bool = True
+    installs: bool = False  # packages, when it starts
     configuration: tuple[str, ...] = ()  # files at the root that its approval and its facts rest on
     environment: dict[str, str] = {}
     ready: Ready | None = None
