@@ -150,6 +150,19 @@ def test_what_only_the_server_knew_goes_when_a_file_behind_it_changes(pets):
     assert ("CALLS", "Eel.speak", "semantic") in calls(pets)
 
 
+def test_a_far_edit_takes_only_what_was_inferred_and_only_that_is_asked_again(pets, fake):
+    pets.write({"mid.py": "import zoo\n", "zoo.py": "import mid\n"})
+    pets.replace("lib.py", "class Cat", "import mid\nclass Cat").kg.semantic_refresh()
+    assert calls(pets.write({"other.py": "def busy(): ...\n"})) == SETTLED
+    pets.write({"zoo.py": "import mid\nKIND = 1\n"})
+    assert {each for each in calls(pets) if each[0] == "CALLS"} == {("CALLS", "make", "semantic")}
+    before = len(fake.heard("textDocument/definition"))
+    pets.kg.semantic_refresh()
+    assert calls(pets) == SETTLED
+    assert len(fake.heard("textDocument/definition")) == before + 1
+    assert calls(pets.write({"zoo.py": "import mid\n"})) == SETTLED
+
+
 @pytest.mark.parametrize("mode", ["loading", "reloads", "modified", "floods", "edits", "applies"])
 def test_a_difficult_server_still_gives_the_whole_answer(pets, fake, mode):
     fake.behave(mode)
@@ -291,6 +304,35 @@ def test_status_probes_away_from_the_repository(folder, fake, monkeypatch):
     monkeypatch.setattr(registry, "find_program", lambda *_: None)
     assert python().state == "missing"
     assert folder.kg.semantic_refresh().exit_code == 1
+
+
+def test_a_probe_runs_nothing_of_the_repository_and_installs_nothing(folder, fake, tmp_path, monkeypatch):
+    def state(language="python"):
+        return folder.kg.semantic_status(language).providers[0].state
+
+    def program(path, command):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"#!/bin/sh\n{command}\n")
+        path.chmod(0o755)
+        return str(path)
+
+    ran = tmp_path / "ran"
+    folder.write(FILES).write({"sitecustomize.py": f"open({str(ran)!r}, 'w')\n"})
+    monkeypatch.setenv("PYTHONPATH", str(folder.root))
+    monkeypatch.setenv("KG_SERVER_PYTHON", shlex.join([sys.executable, FAKE[-1], str(fake.log)]))
+    assert state() == "working"
+    monkeypatch.setenv("KG_SERVER_RUBY", program(tmp_path / "bin/ruby-lsp", f"touch {ran}"))
+    assert state("ruby") == "installed"
+
+    monkeypatch.setenv("KG_SERVERS", str(folder.root / ".cache"))
+    pyright = registry.servers_for("python")[0]
+    program(Path(pyright.program_in(pyright.folder)), f"touch {ran}")
+    assert folder.kg.semantic_install("python").state == "unconfirmed"
+    with pytest.raises(Refused, match="KG_SERVERS"):
+        folder.kg.semantic_install("python", yes=True)
+    monkeypatch.setattr("tempfile.tempdir", str(folder.root))
+    assert state() == "installed"
+    assert not ran.exists()
 
 
 @pytest.mark.parametrize("mode", ["versioned", "versionless"])

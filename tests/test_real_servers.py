@@ -195,3 +195,77 @@ def test_references_reach_files_that_no_project_lists(tmp_path, monkeypatch):
     project = Project(tmp_path / "project").write({"lib.ts": "export function help() {}\n", **users})
     with Workspace.open(project.root, allow_risky_exec=True) as kg:
         assert {each.path for each in kg.semantic_references("help").places.items} == set(users)
+
+
+# The call in `app`, and a far file that decides where it leads.
+FAR = {
+    "python": (
+        """
+        --- pets.py
+        from typing import Literal, overload
+        class Cat:
+            def speak(self): ...
+        class Dog:
+            def speak(self): ...
+        @overload
+        def adopt(kind: Literal["cat"]) -> Cat: ...
+        @overload
+        def adopt(kind: Literal["dog"]) -> Dog: ...
+        def adopt(kind: str) -> object: return kind
+        --- far.py
+        from pets import adopt
+        def pick(): return adopt("cat")
+        --- near.py
+        from far import pick
+        def get(): return pick()
+        --- app.py
+        from near import get
+        def run(): get().speak()
+        """,
+        ("far.py", '"cat"', '"dog"'),
+    ),
+    "go": (
+        """
+        --- go.mod
+        module example.invalid/pets
+        go 1.21
+        --- pets.go
+        package pets
+        type Cat struct{}
+        func (Cat) speak() {}
+        type Dog struct{}
+        func (Dog) speak() {}
+        func adopt[T any, L ~[]T](all L) T { return all[0] }
+        --- far.go
+        package pets
+        var all = []Cat{}
+        --- near.go
+        package pets
+        var pet = adopt(all)
+        --- app.go
+        package pets
+        func run() { pet.speak() }
+        """,
+        ("far.go", "Cat", "Dog"),
+    ),
+}
+
+
+@pytest.mark.parametrize("language", FAR)
+def test_a_type_that_comes_through_several_files_is_never_stale(language, folder, monkeypatch, go_cache):
+    monkeypatch.setenv("KG_SERVERS", SERVERS)
+    monkeypatch.setenv("GOCACHE", go_cache)
+    require(language)
+    files, edit = FAR[language]
+    kg = folder.kg = Workspace.open(folder.write(files).root, allow_risky_exec=True)
+
+    def spoken():
+        edges = [each for each in everything(kg)["edges"] if each.precision == "semantic"]
+        return {each.target.partition("::")[2] for each in edges if each.target.endswith("speak")}
+
+    kg.semantic_refresh()
+    assert spoken() == {"Cat.speak"}
+    folder.replace(*edit)
+    assert spoken() == set()
+    kg.semantic_refresh()
+    assert spoken() == {"Dog.speak"}

@@ -116,14 +116,14 @@ def test_links_are_added_and_leave_with_their_provider(pets):
         ("app.py", "make()", "make( )", False),
         ("lib.py", "class Dog:\n    def speak(self)", "class Dog:\n    def speak(self, loud)", False),
         ("lib.py", "class Dog", "class Wolf", False),
-        ("lib.py", "def make(): ...", "def make(): return 1", False),
+        ("lib.py", "def make(): ...", "def make(): return 1", True),
         ("other.py", "idle", "busy", False),
         ("lib.py", "class Cat:", "\n\nclass Cat:", True),
         ("lib.py", "speak(self): ...", "speak(self): return 1", True),
     ],
 )
 def test_stale_facts_leave_at_once_and_return_with_an_undo(pets, path, old, new, stays):
-    say(pets, Call(3, "speak", RUN, (lib("Dog.speak"),)), files=["other.py"], bodies=[lib("make")])
+    say(pets, Call(3, "speak", RUN, (lib("Dog.speak"),)), files=["other.py"])
     settled, text = ("CALLS", "Dog.speak", "checker", (3,)), (pets.root / path).read_text()
     assert settled in calls_of(pets)
     assert (settled in calls_of(pets.replace(path, old, new))) == stays

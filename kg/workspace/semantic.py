@@ -128,7 +128,7 @@ class SemanticOperations(ServerQuestions):
             raise Refused(f"kg does not install {server.name}, which goes with its toolchain: {server.hint}.")
         there = Found(server, server.program_in(server.folder), server.command[1:])
         state = (
-            "present" if self._probed(there, True)[0] == "working" else "installed" if yes else "unconfirmed"
+            "present" if self._probed(there, False)[0] == "working" else "installed" if yes else "unconfirmed"
         )
         if state == "installed":
             self._progress(f"Installing {server.name}", 0, 1)
@@ -142,10 +142,10 @@ class SemanticOperations(ServerQuestions):
 
     def _probed(self, found: "Found", approved: bool) -> tuple[str, str | None, str | None]:
         """Its state, version and problem."""
-        from kg.actions.semantic.machine import is_the_repositorys, probe
+        from kg.actions.semantic.machine import probe, why_not_probed
 
-        if not approved and is_the_repositorys(found, self.root):
-            return "installed", None, "It is inside the repository, so it is probed only once it is approved."
+        if reason := why_not_probed(found, self.root, approved=approved):
+            return "installed", None, reason
         try:
             return "working", probe(found, self.root) or None, None
         except Cancelled:
@@ -200,7 +200,8 @@ class SemanticOperations(ServerQuestions):
                     self._progress(f"Starting {result.server}", 0, len(due))
                     with self._running(found) as client:
                         try:
-                            refresh.run(client, due, has_worked=bool(standing.settled) and not force)
+                            has_worked = bool(standing.settled or standing.partial) and not force
+                            refresh.run(client, due, force=force, has_worked=has_worked)
                         finally:
                             result.state, result.warnings = "refreshed", client.complaints
                 except Cancelled:

@@ -43,7 +43,9 @@ def fresh_facts(
             for facts in records.all(FileFacts, path)
             if facts.provider == provider and facts.files[path] == syntax.hashes[path]
         ]
-        for facts in fresh_among(versions, syntax.reader, syntax.links(path)) if versions else ():
+        for facts in (
+            fresh_among(versions, syntax.reader, syntax.links(path), syntax.reach) if versions else ()
+        ):
             found[path] = facts
     return found
 
@@ -54,6 +56,7 @@ class Standing(NamedTuple):
     fresh: list[str]
     unanswered: dict[str, str]  # with the reason
     due: list[str]  # never asked, changed since, or asked of another version of the server
+    partial: dict[str, FileFacts]  # of those, the ones that lack only the calls that the server inferred
     settled: int  # calls
     calls: int
 
@@ -62,13 +65,17 @@ class Standing(NamedTuple):
         known, stamp = fresh_facts(syntax, records, found.server.name, paths), found.stamp()
         counts = syntax.reader.count_calls()
         settled = sum(call.count for facts in known.values() for call in facts.calls)
-        standing = Standing([], {}, [], settled, sum(sum(astuple(counts[path])) for path in paths))
+        standing = Standing([], {}, [], {}, settled, sum(sum(astuple(counts[path])) for path in paths))
         for path in paths:
             basis, unanswered, reason = (known[path].basis if path in known else "").partition(
                 judging.UNANSWERED
             )
             if basis != stamp:
                 standing.due.append(path)
+            elif known[path].is_partial:
+                standing.due.append(path)
+                if not known[path].lacks_links:
+                    standing.partial[path] = known[path]
             elif unanswered:
                 standing.unanswered[path] = reason
             else:
@@ -84,11 +91,11 @@ class Refresh:
         self._held: list[FileFacts] = []  # until then
         self._reasons: list[str] = []  # for the files that it left unanswered
 
-    def run(self, client: "Client", due: list[str], *, has_worked: bool) -> None:
+    def run(self, client: "Client", due: list[str], *, force: bool, has_worked: bool) -> None:
         """Raises ServerFailed. What was stored until then is whole, file by file."""
         client.require("textDocument/definition")
         self._works, restarts = has_worked, 0
-        while not self._pass(client, due, before := len(self.asked)):
+        while not self._pass(client, due, before := len(self.asked), force=force):
             restarts = restarts + 1 if len(self.asked) == before else 0
             if restarts == _MAX_RESTARTS:
                 raise ServerFailed("The files keep changing while it answers. Try again.")
@@ -96,13 +103,15 @@ class Refresh:
             raise ServerFailed(f"{client.name} answered for no file: {self._reasons[0]}.")
         self._store()
 
-    def _pass(self, client: "Client", due: list[str], done: int) -> bool:
+    def _pass(self, client: "Client", due: list[str], done: int, *, force: bool) -> bool:
         """False if a file changed, so that the last answers may be about either version."""
         with self._reading() as syntax:
             revision, hashes, counts = syntax.reader.revision.id, syntax.hashes, syntax.reader.count_calls()
             paths = [path for path in due if path not in self.asked and path in counts]
             paths.sort(key=lambda path: -counts[path].unresolved)
-            bases = self._bases(syntax, paths) if client.supports(asking.IMPLEMENTATION) else {}
+            partial = {} if force else Standing.of(syntax, self._records, self._found, paths).partial
+            whole = [path for path in paths if path not in partial]
+            bases = self._bases(syntax, whole) if client.supports(asking.IMPLEMENTATION) else {}
         self._held, self._reasons = [], []
         client.follow(hashes)
         heard_of_bases: dict[str, list[Place]] = {}
@@ -119,7 +128,8 @@ class Refresh:
             heard = []
             for source in sources:
                 self._progress(f"Asking {client.name}", done, total)
-                heard.append(asking.ask_about(client, source))
+                only = set(partial[source.path].inferred) if source.path in partial else ()
+                heard.append(asking.ask_about(client, source, only))
                 done += 1
             with self._reading() as syntax:
                 if syntax.reader.revision.id != revision:
@@ -127,12 +137,14 @@ class Refresh:
                 if implementers is None:
                     implementers = judging.implementers(syntax, heard_of_bases)
                 server, stamp = self._found.server, self._found.stamp()
-                facts = [
-                    judging.Judge(syntax, server, source, each).facts(
-                        stamp, implementers.get(source.path, ())
+                facts = []
+                for source, each in zip(sources, heard, strict=True):
+                    judge, path = judging.Judge(syntax, server, source, each), source.path
+                    facts.append(
+                        judge.renewed(partial[path])
+                        if each.is_partial
+                        else judge.facts(stamp, implementers.get(path, ()), partial.get(path))
                     )
-                    for source, each in zip(sources, heard, strict=True)
-                ]
             self._keep(facts, heard)
         return True
 

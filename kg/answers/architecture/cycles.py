@@ -9,6 +9,7 @@ from msgspec import Struct
 from kg.answers.design.dependencies import Grouped, between_components, between_groups, established
 from kg.answers.design.state import design_of, name_of
 from kg.answers.replies import Answer, Page, Window
+from kg.model.components import components
 from kg.model.text import counted
 from kg.store.reader import GraphReader
 
@@ -61,28 +62,12 @@ def dependencies_at(reader: GraphReader, level: str, ignore: Collection[str]) ->
 
 
 def knots(pairs: Iterable[tuple[str, str]]) -> list[Knot]:
-    """The strongly connected components with a cycle, by Kosaraju's two passes, in order of name."""
+    """The strongly connected components with a cycle, in order of name."""
     forward: dict[str, list[str]] = defaultdict(list)
-    backward: dict[str, list[str]] = defaultdict(list)
     for user, used in sorted(pairs):
         forward[user].append(used)
-        backward[used].append(user)
-    seen: set[str] = set()
-    finished = [node for start in list(forward) for node in _finishing_order(start, forward, seen)]
-    seen.clear()
-    groups = [sorted(_finishing_order(start, backward, seen)) for start in reversed(finished)]
+    groups = components(forward)
     return sorted(Knot(members, _shortest_cycle(members, forward)) for members in groups if len(members) > 1)
-
-
-def _finishing_order(start: str, edges: dict[str, list[str]], seen: set[str]) -> Iterator[str]:
-    stack = [] if start in seen else [(start, iter(edges.get(start, ())))]
-    seen.add(start)
-    while stack:
-        if (node := next((each for each in stack[-1][1] if each not in seen), None)) is None:
-            yield stack.pop()[0]
-        else:
-            seen.add(node)
-            stack.append((node, iter(edges.get(node, ()))))
 
 
 def _shortest_cycle(members: list[str], edges: dict[str, list[str]]) -> list[str]:

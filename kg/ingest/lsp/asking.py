@@ -1,7 +1,7 @@
 """Asks a server what one file calls, and what implements a symbol."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kg.ingest.lsp.connection import Failure, Request
@@ -34,6 +34,7 @@ class Heard(NamedTuple):
     outgoing: list[Outgoing]
     answered: bool = True  # if not, it knows nothing of the file, such as one that no build includes
     reason: str = ""
+    is_partial: bool = False  # it was asked about some of the calls only
 
 
 def columns_of(name: str, line: str) -> list[int]:
@@ -62,21 +63,21 @@ def name_position(text: Text, node: Node) -> Position | None:
     return text.position(index, (called or columns)[0]) if columns else None
 
 
-def ask_about(client: "Client", source: Source) -> Heard:
+def ask_about(client: "Client", source: Source, only: Collection[tuple[int, str]] = ()) -> Heard:
+    """With `only`, about the calls at these places, unless one cannot be found or none has an answer."""
     try:
         document = client.open(source.path)
     except (NotFound, Refused) as error:
         return Heard(Text(""), {}, [], False, error.message)
+    if only:
+        names = _name_positions(client, document, source.symbols, None)
+        asked = _calls_in(document, [spot for spot in source.spots if spot[:2] in only], names)
+        found = _places(client, _definitions(client, document, asked))
+        if any(found.values()) and len(definitions := _by_spot(asked, found)) == len(only):
+            return Heard(document, definitions, [], is_partial=True)
     [outline] = client.ask_all([(_SYMBOLS, document.named())]) if client.supports(_SYMBOLS) else [None]
     names = _name_positions(client, document, source.symbols, outline)
-    declared: dict[int, set[int]] = {}
-    for position in names.values():
-        declared.setdefault(position.line + 1, set()).add(document.column(position))
-    asked = [
-        (spot, document.position(spot.line - 1, column))
-        for spot in source.spots
-        for column in call_columns(spot, document.line(spot.line - 1), declared.get(spot.line, ()))
-    ]
+    asked = _calls_in(document, source.spots, names)
     replies = _definitions(client, document, [each for each in asked if each[0][:2] in source.doubted])
     callers = {
         node.id: names[node.id] for node in source.symbols if node.kind in FUNCTIONS and node.id in names
@@ -89,16 +90,35 @@ def ask_about(client: "Client", source: Source) -> Heard:
     replies |= _definitions(
         client, document, [each for each in asked if each not in found and each not in replies]
     )
-    found |= {each: client.places(_result(reply)) for each, reply in replies.items()}
+    found |= _places(client, replies)
     if not any(found.values()):
         failure = next((each for each in (*replies.values(), outline) if isinstance(each, Failure)), None)
         is_blind = any(spot[:2] in source.bound for spot, _ in asked)  # even syntax knows where these lead
         if failure or is_blind or (source.symbols and not outline and client.supports(_SYMBOLS)):
             return Heard(document, {}, [], False, failure.message if failure else "it returned nothing")
+    return Heard(document, _by_spot(asked, found), outgoing)
+
+
+def _calls_in(text: Text, spots: list[Spot], names: dict[str, Position]) -> list[_Call]:
+    declared: dict[int, set[int]] = {}
+    for position in names.values():
+        declared.setdefault(position.line + 1, set()).add(text.column(position))
+    return [
+        (spot, text.position(spot.line - 1, column))
+        for spot in spots
+        for column in call_columns(spot, text.line(spot.line - 1), declared.get(spot.line, ()))
+    ]
+
+
+def _places(client: "Client", replies: dict[_Call, Any]) -> dict[_Call, list[Place]]:
+    return {each: client.places(_result(reply)) for each, reply in replies.items()}
+
+
+def _by_spot(asked: list[_Call], found: dict[_Call, list[Place]]) -> dict[Spot, list[list[Place]]]:
     definitions: dict[Spot, list[list[Place]]] = {}
     for each in asked:
         definitions.setdefault(each[0], []).append(found[each])
-    return Heard(document, definitions, outgoing)
+    return definitions
 
 
 def _with_unseen_calls(source: Source, text: Text, asked: list[_Call]) -> list[str]:

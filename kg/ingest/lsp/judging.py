@@ -70,19 +70,36 @@ class Judge:
         }
         self._files: set[str] = set()
 
-    def facts(self, basis: str, found: Sequence[Implementer]) -> FileFacts:
+    def facts(self, basis: str, found: Sequence[Implementer], kept: FileFacts | None) -> FileFacts:
+        """With `kept`, the server was not asked about implementations again."""
         source, heard = self._source, self._heard
-        calls = [call for spot, places in heard.definitions.items() for call in self._settled(spot, places)]
-        links = [*self._unseen(calls), *self._heritage(found)]
+        calls = self._calls()
+        links = [*self._unseen(calls), *self._heritage(found), *(kept.links if kept else ())]
         return facts_about(
             *(self._syntax.reader, source.path, self._server.name, PRECISION),
             calls=calls,
             links=links,
-            bodies=self._rests_on(calls, links),
             files=[*self._server.configuration, *self._files],
             syntax=source.links,
+            reach=self._syntax.reach,
             basis=basis if heard.answered else basis + UNANSWERED + heard.reason,
         )
+
+    def renewed(self, kept: FileFacts) -> FileFacts:
+        """Where only the inferred calls were asked about. One that is open now stays among them."""
+        return facts_about(
+            *(self._syntax.reader, kept.path, kept.provider, PRECISION),
+            calls=[*kept.calls, *self._calls()],
+            links=kept.links,
+            files=kept.files,
+            syntax=self._source.links,
+            reach=self._syntax.reach,
+            inferred=kept.inferred,
+            basis=kept.basis,
+        )
+
+    def _calls(self) -> list[Call]:
+        return [call for each in self._heard.definitions.items() for call in self._settled(*each)]
 
     def _settled(self, spot: Spot, answers: list[list[Place]]) -> list[Call]:
         """Nothing, unless each call of the spot is known."""
@@ -124,7 +141,7 @@ class Judge:
 
     def _unseen(self, calls: list[Call]) -> Iterator[Link]:
         """From the call hierarchy: calls that no definition settled, such as those in a macro."""
-        settled = {(call.line, call.name) for call in calls}
+        settled = {call.place for call in calls}
         if self._server.guesses:
             settled |= {spot[:2] for spot in self._source.spots}
         for outgoing in self._heard.outgoing:
@@ -181,24 +198,3 @@ class Judge:
             } - found
             found |= frontier
         return found
-
-    def _rests_on(self, calls: list[Call], links: list[Link]) -> set[str]:
-        """Where the server knew more than syntax, a type came from something that the caller uses.
-
-        So those facts go when any of that changes. What syntax also found goes when syntax does.
-        """
-        ends = [(call.source, call.line, target) for call in calls for target in call.targets]
-        ends += [(link.source, link.lines[0], link.target) for link in links if link.label == "CALLS"]
-        led = {source for source, line, target in ends if target not in self._bound.get(line, ())}
-        left = {
-            call.source for call in calls if not (call.targets or self._sites.get((call.line, call.name)))
-        }
-        edges = [(edge.source, edge.target) for edge in self._source.links.edges if edge.label != "MAY_CALL"]
-        edges += [(source, target) for source, _, target in ends]
-
-        def used_by(callers: set[str]) -> set[str]:
-            near = callers | set(map(owner_of, callers))
-            return {target for source, target in edges if source in near and target.startswith("symbol:")}
-
-        self._files.update(map(path_of, used_by(led)))
-        return {id for id in used_by(left) if path_of(id) not in (self._source.path, *self._files)}

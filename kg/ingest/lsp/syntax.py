@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from kg.ingest.lsp.protocol import Place, Text
 from kg.ingest.manifest import Manifest
+from kg.ingest.semantic.reach import Reach
 from kg.ingest.syntax.facts import Uses
 from kg.ingest.view import View
 from kg.model.graph import Node, definition_id, file_id
@@ -46,6 +47,7 @@ class Syntax:
 
     def __init__(self, reader: SqliteReader, tables: Writer, membership: bytes) -> None:
         self.reader, self._tables, self._membership = reader, tables, membership
+        self.reach = Reach(reader)
         self._symbols: dict[str, list[Node]] = {}
         self._texts: dict[str, Text] = {}
 

@@ -6,6 +6,7 @@ import msgspec
 
 from kg.ingest.providers.places import EDITED, NOT_HERE, Outline, last_line, outlines, sources_in
 from kg.ingest.semantic.facts import Call, FileFacts, Link, facts_about
+from kg.ingest.semantic.reach import Reach
 from kg.model.errors import BadInput
 from kg.model.graph import Node
 from kg.model.provider_facts import Position, ProviderFacts
@@ -63,8 +64,11 @@ def facts_in(reader: GraphReader, given: ProviderFacts) -> tuple[list[FileFacts]
         raise BadInput(
             "Nothing was imported, as these facts do not fit the code:", ends.problems[:_MAX_PROBLEMS]
         )
+    reach = Reach(reader) if given.precision == "semantic" else None
     return [
-        facts_about(reader, path, given.provider, given.precision, calls=calls[path], links=links[path])
+        facts_about(
+            reader, path, given.provider, given.precision, calls=calls[path], links=links[path], reach=reach
+        )
         for path in sorted(ends.shapes)
     ], skipped
 

@@ -20,6 +20,7 @@ from kg.ingest.providers.places import (
 from kg.ingest.providers.scip_format import DEFINITION, ENCODINGS, FORWARD_DEFINITION, IMPORT, span_of
 from kg.ingest.semantic.facts import Call, FileFacts, Link, facts_about
 from kg.ingest.semantic.merge import CALL_LABELS
+from kg.ingest.semantic.reach import Reach
 from kg.model.graph import FUNCTIONS, Node
 from kg.model.text import clean_source
 from kg.store.reader import GraphReader
@@ -77,11 +78,15 @@ def facts_in_index(
         ]
     meanings = _Meanings(outlines(reader, names), names, bases, packages)
     provider, version = provider_of(index), index.metadata.tool_info.version[:80]
-    facts = []
+    facts, reach = [], Reach(reader)
     for path, found in sorted(names.items()):
         file = _File(reader, meanings, meanings.shapes[path], found)
         calls, links = list(file.calls()), [*file.heritage(), *file.references()]
-        facts.append(facts_about(reader, path, provider, "semantic", calls=calls, links=links, basis=version))
+        facts.append(
+            facts_about(
+                reader, path, provider, "semantic", calls=calls, links=links, reach=reach, basis=version
+            )
+        )
     return facts, skipped
 
 

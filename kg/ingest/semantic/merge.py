@@ -56,7 +56,7 @@ class _Merger:
         """Call with the strongest provider first: its word on a call stands."""
         by_place: dict[tuple[int, str], list[Call]] = {}
         for call in facts.calls:
-            by_place.setdefault((call.line, call.name), []).append(call)
+            by_place.setdefault(call.place, []).append(call)
         for place, calls in by_place.items():
             if PRECISIONS.index(facts.precision) >= _SYNTAX:  # it knows no better than syntax does
                 for call in calls:

@@ -6,9 +6,11 @@ from msgspec import Struct
 from kg.ingest.overlays import Overlay
 from kg.ingest.semantic.facts import FileFacts, fresh_among, subject_of
 from kg.ingest.semantic.merge import CALL_LABELS, merged
+from kg.ingest.semantic.reach import Reach
 from kg.ingest.version import builder_version
-from kg.model.graph import path_of
 from kg.store.sqlite.reader import SqliteReader
+
+_MEMO = "file-facts-2"  # numbered by its form
 
 
 class _Done(Struct, array_like=True, gc=False):
@@ -17,6 +19,7 @@ class _Done(Struct, array_like=True, gc=False):
     syntax: int  # its links part
     records: str  # their ids
     needs: str  # the paths that decide their freshness, one a line
+    reaches: list[tuple[str, str, bool]]  # each record's paths, their digest then, and whether it is so still
     result: int  # a part
 
 
@@ -27,13 +30,14 @@ class _Memo(Struct, array_like=True):
 
 
 def apply(overlay: Overlay) -> None:
-    manifest, saved = overlay.manifest, overlay.writer.recall(FileFacts.KIND)
+    manifest, saved = overlay.manifest, overlay.writer.recall(_MEMO)
     last = msgspec.msgpack.decode(saved, type=_Memo) if saved else _Memo()
     memo = _Memo(builder_version(), {path: part.id for path, part in manifest.files.items()}, {})
     changed = {path for path, _ in memo.files.items() ^ last.files.items()}
     known = last.done if last.builder == memo.builder else {}
     results = overlay.writer.parts_among([done.result for done in known.values()])
     reader = overlay.reader()
+    reach = Reach(reader)
     for path, ids in _versions(overlay).items():
         syntax, records, done = manifest.links[path].id, "\n".join(ids), known.get(path)
         if (
@@ -41,13 +45,20 @@ def apply(overlay: Overlay) -> None:
             and (done.syntax, done.records) == (syntax, records)
             and done.result in results  # or it was pruned
             and changed.isdisjoint(done.needs.split("\n"))
+            and all((reach.digest(paths.split("\n")) == then) == held for paths, then, held in done.reaches)
         ):
             manifest.set_links(results[done.result])
         else:
-            needs = _redo(overlay, reader, path, ids)
-            done = _Done(syntax, records, "\n".join(needs), manifest.links[path].id)
+            versions = _redo(overlay, reader, path, ids, reach)
+            needs = "\n".join({each for facts in versions for each in facts.paths()})
+            reaches = [
+                ("\n".join(facts.paths()), facts.reach, not facts.within(reach).is_partial)
+                for facts in versions
+                if facts.reach
+            ]
+            done = _Done(syntax, records, needs, reaches, manifest.links[path].id)
         memo.done[path] = done
-    overlay.writer.remember(FileFacts.KIND, msgspec.msgpack.encode(memo))
+    overlay.writer.remember(_MEMO, msgspec.msgpack.encode(memo))
 
 
 def _versions(overlay: Overlay) -> dict[str, list[str]]:
@@ -61,11 +72,11 @@ def _versions(overlay: Overlay) -> dict[str, list[str]]:
     return found
 
 
-def _redo(overlay: Overlay, reader: SqliteReader, path: str, ids: list[str]) -> set[str]:
-    """Returns the paths that the result depends on."""
+def _redo(overlay: Overlay, reader: SqliteReader, path: str, ids: list[str], reach: Reach) -> list[FileFacts]:
+    """Returns the records that the result depends on."""
     versions = [facts for id in ids if (facts := overlay.records.get(FileFacts, id))]
     syntax = reader.contents(overlay.manifest.links[path].id)
-    if fresh := fresh_among(versions, reader, syntax):
+    if fresh := fresh_among(versions, reader, syntax, reach):
         targets = reader.nodes({edge.target for edge in syntax.edges if edge.label in CALL_LABELS})
         overlay.set_links(path, merged(syntax, fresh, targets))
-    return {path_of(id) for facts in versions for id in facts.needs()}
+    return versions

@@ -1,0 +1,28 @@
+"""The strongly connected components of a directed graph."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+
+def components(forward: Mapping[str, Iterable[str]]) -> list[list[str]]:
+    """By Kosaraju's two passes. Each comes before those that it leads to, and has its members sorted."""
+    backward: dict[str, list[str]] = defaultdict(list)
+    for user, targets in forward.items():
+        for used in targets:
+            backward[used].append(user)
+    seen: set[str] = set()
+    finished = [node for start in forward for node in _finishing_order(start, forward, seen)]
+    seen.clear()
+    groups = (sorted(_finishing_order(start, backward, seen)) for start in reversed(finished))
+    return list(filter(None, groups))
+
+
+def _finishing_order(start: str, edges: Mapping[str, Iterable[str]], seen: set[str]) -> Iterator[str]:
+    stack = [] if start in seen else [(start, iter(edges.get(start, ())))]
+    seen.add(start)
+    while stack:
+        if (node := next((each for each in stack[-1][1] if each not in seen), None)) is None:
+            yield stack.pop()[0]
+        else:
+            seen.add(node)
+            stack.append((node, iter(edges.get(node, ()))))
