@@ -51,6 +51,11 @@
   depends_on: [answers, model, repo, store, workspace]
   implementation: [{kind: glob, path: kg/api}, {kind: file, path: kg/__main__.py}]
 
+- id: observatory
+  name: Observatory
+  responsibilities: ["Show the graph in a browser, through GraphQL alone"]
+  implementation: [{kind: glob, path: kg/api/web/observatory}]
+
 - id: tools
   name: Benchmarks and examples
   depends_on: [answers, ingest, model, store, workspace]

@@ -7,7 +7,7 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
-from starlette.responses import JSONResponse, PlainTextResponse
+from starlette.responses import JSONResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
@@ -19,6 +19,7 @@ from kg.api.mcp.server import build_server
 from kg.api.oauth.grants import Grants
 from kg.api.oauth.routes import oauth_routes
 from kg.api.session import Session
+from kg.api.web import page_routes
 from kg.model.caller import Caller
 from kg.model.errors import BadInput, KgError
 
@@ -41,7 +42,7 @@ def build_app(
     mcp = McpEndpoint(build_server(session, also_listed))
     public = [
         Route("/ready", JSONResponse({"ready": True})),
-        Route("/", PlainTextResponse("kg: POST to /graphql or /mcp, with the bearer token.\n")),
+        *page_routes("/", "observatory"),
         *oauth_routes(session, credentials),
     ]
     guarded = [Route(MCP_PATH, mcp), Route("/whoami", _who_am_i), *graphql_routes(session)]

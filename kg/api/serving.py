@@ -120,7 +120,7 @@ def _describe_serve(command: Parser) -> None:
             {"url": url, "token": token, "operator_token": operator_token},
             f"GraphQL at {url}/graphql, GraphiQL at {url}/graphiql, MCP at {url}/mcp\n"
             f"Authorization: Bearer {token or '$KG_TOKEN'}\n"
-            "For you and no client, since the operator token approves requests:\n"
+            "The Observatory, for you and no client, since the operator token approves requests:\n"
             f"  {url}/#token={operator_token or '$KG_OPERATOR_TOKEN'}",
         )
         gc.freeze()
@@ -169,7 +169,7 @@ COMMANDS: dict[str, tuple[str, str, Callable[[Parser], None]]] = {
         _describe_mcp,
     ),
     "serve": (
-        "Serve GraphQL and MCP over HTTP, behind a bearer token or OAuth.",
+        "Serve the Observatory, GraphQL and MCP over HTTP, behind a bearer token or OAuth.",
         "kg serve --port 8000",
         _describe_serve,
     ),

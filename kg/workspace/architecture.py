@@ -13,19 +13,23 @@ from kg.answers.architecture.churn import (
     hotspots,
     symbol_history,
 )
+from kg.answers.architecture.component import ComponentDetails, component_details
 from kg.answers.architecture.cycles import Cycles, cycles
+from kg.answers.architecture.diagram import Architecture, DependencySites, architecture, dependency_sites
 from kg.answers.architecture.inference import IGNORED
 from kg.answers.architecture.overview import Overview, overview
 from kg.answers.architecture.unused import Unused, unused
+from kg.answers.commits import CommitList, commit_list
 from kg.answers.naming import find_file, find_one
 from kg.model.errors import BadInput
 from kg.model.graph import Node
 from kg.model.operation import operation
 from kg.model.revision import Commit, Revision
-from kg.workspace.arguments import At, Limit, Offset, Symbol, text
+from kg.workspace.arguments import At, Base, Limit, Offset, Symbol, text
 from kg.workspace.revisions import Revisions
 
 Commits = Annotated[int, Meta(description="most commits to read", ge=1, le=100_000)]
+Component = Annotated[str, text("a component's id, as `kg architecture` shows it")]
 
 
 class ArchitectureQuestions(Revisions):
@@ -34,6 +38,59 @@ class ArchitectureQuestions(Revisions):
         """The components, declared or inferred, with their sizes and dependencies."""
         with self._reading(at) as [reader]:
             return overview(reader, self._window(limit, offset))
+
+    @operation(tool="architecture_map", example="kg architecture\nkg architecture --base v1.0")
+    def architecture(
+        self,
+        *,
+        base: Annotated[str, text("mark what differs from this revision, or in A..B")] | None = None,
+        at: At | None = None,
+        limit: Limit = 100,
+        offset: Offset = 0,
+    ) -> Architecture:
+        """Each component and each dependency between two: aligned, undeclared or unobserved."""
+        if base is None:
+            with self._reading(at) as [reader]:
+                return architecture(reader, None, self._window(limit, offset))
+        with self._comparing(base, at, since_fork=False) as change:
+            return architecture(change.after, change, self._window(limit, offset))
+
+    @operation(tool="component_details", example="kg component cart")
+    def component(
+        self,
+        id: Component,
+        *,
+        base: Base | None = None,
+        at: At | None = None,
+        limit: Limit = 30,
+        offset: Offset = 0,
+    ) -> ComponentDetails:
+        """A component's responsibilities, files, changed paths, scopes, requirements and dependencies."""
+        with self._comparing(base, at) as change:
+            return component_details(change, id, self._window(limit, offset))
+
+    @operation(tool="dependency_sites", example="kg dependency cart pricing")
+    def dependency(
+        self,
+        source: Component,
+        target: Component,
+        *,
+        at: At | None = None,
+        limit: Limit = 30,
+        offset: Offset = 0,
+    ) -> DependencySites:
+        """The imports and calls by which one component depends on another."""
+        with self._reading(at) as [reader]:
+            return dependency_sites(reader, source, target, self._window(limit, offset))
+
+    @operation(tool=None, example="kg commits")
+    def commits(self, *, at: At | None = None, limit: Limit = 20, offset: Offset = 0) -> CommitList:
+        """The commits that lead to a revision, and which of them can be asked about."""
+        with self._reading(at) as [reader]:
+            tip = reader.revision.commit
+            ancestry = self._source.ancestry(tip, offset + limit + 1) if tip else []
+            readable = self._source.readable([commit.id for commit, _ in ancestry[offset:]])
+            return commit_list(reader.revision, ancestry, readable, self._window(limit, offset))
 
     @operation(tool="find_cycles", example="kg cycles --level file")
     def cycles(

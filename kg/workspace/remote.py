@@ -179,6 +179,9 @@ class Remote(Source):
     def ancestry(self, commit: str, most: int) -> Ancestry:
         return self._commits(commit).ancestry[:most]
 
+    def readable(self, commits: Sequence[str]) -> set[str]:
+        return {push.entry.commit or "" for push in self._catalog.of_commits(self._name, list(commits))}
+
     def merge_base(self, one: str, other: str) -> str | None:
         earlier = {commit.id for commit, _ in self._commits(one).ancestry}
         return next((commit.id for commit, _ in self._commits(other).ancestry if commit.id in earlier), None)

@@ -63,6 +63,10 @@ class Source(ABC):
     @abstractmethod
     def branch_commits(self) -> dict[str, str | None]: ...
 
+    def readable(self, commits: Sequence[str]) -> set[str]:
+        """Those whose content it can give."""
+        return set(commits)
+
     def close(self) -> None:
         if engine := vars(self).pop("_engine", None):
             engine.close()

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from kg.answers.derived import sources_of
@@ -26,6 +26,12 @@ class Proposal(NamedTuple):
 
 def propose(reader: GraphReader, ignore: Collection[str] = IGNORED) -> tuple[list[Proposal], Grouped]:
     """The components, and their dependencies by id."""
+    proposals, owner = infer(reader)
+    return proposals, established(between_groups(reader, owner, ignore))
+
+
+def infer(reader: GraphReader) -> tuple[list[Proposal], Callable[[str], str | None]]:
+    """The components, and the id of the one that any path would belong to."""
     lengths = {
         path: file.end_line for path, file in sources_of(reader).items() if file.end_line and not file.is_test
     }
@@ -45,7 +51,7 @@ def propose(reader: GraphReader, ignore: Collection[str] = IGNORED) -> tuple[lis
                 return ids[folder]
         return ids[""] if "/" not in path and path.rpartition(".")[2] in suffixes else None
 
-    return proposals, established(between_groups(reader, owner, ignore))
+    return proposals, owner
 
 
 def _divide(lengths: dict[str, int]) -> dict[str, list[str]]:

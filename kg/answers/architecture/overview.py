@@ -1,14 +1,15 @@
 """A first look at a code base: its parts, how they depend on each other, and what they use."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 
 from msgspec import Struct
 
-from kg.answers.architecture.cycles import dependencies_at, knots
-from kg.answers.architecture.inference import propose
+from kg.answers.architecture.cycles import knots
+from kg.answers.architecture.structure import structure_of
 from kg.answers.derived import dependencies_of, files_of, sources_of
-from kg.answers.design.state import design_of, name_of
+from kg.answers.design.dependencies import established
+from kg.answers.design.state import name_of
 from kg.answers.replies import Answer, Page, Window
 from kg.answers.status import Tally
 from kg.model.graph import GUESS
@@ -56,18 +57,10 @@ class Overview(Answer):
 
 
 def overview(reader: GraphReader, window: Window) -> Overview:
-    design, sources = design_of(reader), sources_of(reader)
+    structure, sources = structure_of(reader), sources_of(reader)
     code = {path: file for path, file in sources.items() if not file.is_test}
-    sizes: dict[str, tuple[int, int]] = {}
-    if components := design.labelled("Component"):
-        owned: dict[str, list[int]] = defaultdict(list)
-        for path, owner in design.owners.files.items():
-            owned[owner] += [sources[path].end_line or 0] if path in sources else []
-        sizes = {each.ref: (len(owned[each.id]), sum(owned[each.id])) for each in components}
-        grouped = dependencies_at(reader, "component", design.project.get("ignore", ()))
-    else:
-        proposals, grouped = propose(reader)
-        sizes = {each.id: (each.files, each.lines) for each in proposals}
+    sizes = {id: (len(part.lines), sum(part.lines.values())) for id, part in structure.parts.items()}
+    grouped = established({pair: each.crossings for pair, each in structure.dependencies.items()})
     heaviest = sorted(grouped, key=lambda pair: (-sum(each.edge_count for each in grouped[pair]), pair))
 
     def summary(id: str) -> ComponentSummary:
@@ -84,7 +77,7 @@ def overview(reader: GraphReader, window: Window) -> Overview:
     users, files = fan_in(reader), files_of(reader)
     return Overview(
         reader.revision,
-        not components,
+        structure.inferred,
         _top(lines),
         len(sources) - len(code),
         sum(not route.is_test for route in reader.nodes_labelled(["Route"])),

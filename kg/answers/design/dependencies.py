@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
-from kg.answers.derived import dependencies_of, files_of
+from kg.answers.derived import dependencies_of, files_of, per_revision
 from kg.answers.design.ownership import Owners
+from kg.answers.design.state import design_of
 from kg.model.graph import CALL, GUESS, IMPORT, TYPE_IMPORT, Edge, dependence_of, file_id, path_of
 from kg.store.reader import GraphReader
 
@@ -112,6 +113,32 @@ def between_components(reader: GraphReader, owners: Owners, ignore: Collection[s
         if user and used and user != used:
             grouped[user, used].append(crossing)
     return grouped
+
+
+class Judged(NamedTuple):
+    state: str  # aligned, undeclared or unobserved
+    crossings: list[Crossing]
+
+
+@per_revision
+def against_design(reader: GraphReader) -> dict[tuple[str, str], Judged]:
+    """Every declared or actual dependency between components, by their node ids and in that order."""
+    design = design_of(reader)
+    components, ignore = design.labelled("Component"), design.project.get("ignore", ())
+    if len(components) < 2:
+        return {}
+    actual = between_components(reader, design.owners, ignore)
+    declared = {(each.id, used) for each in components for used in design.targets([each.id], "DEPENDS_ON")}
+    if ignore and (unseen := declared - actual.keys()):  # what is ignored need not be declared, but may be
+        everything = between_components(reader, design.owners, ())
+        actual |= {pair: everything[pair] for pair in unseen & everything.keys()}
+    return {
+        pair: Judged(
+            "unobserved" if pair not in actual else "aligned" if pair in declared else "undeclared",
+            actual.get(pair, []),
+        )
+        for pair in sorted(declared | actual.keys())
+    }
 
 
 def between_groups(

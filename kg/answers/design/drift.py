@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from kg.answers.change.comparison import Comparison, Pair
 from kg.answers.derived import sources_of
-from kg.answers.design.dependencies import between_components
+from kg.answers.design.dependencies import against_design
 from kg.answers.design.findings import Finding, Instance, Issue, Place, instances_of, is_certain
 from kg.answers.design.rules import RunCypher, rule_issues
 from kg.answers.design.state import Design, design_errors, design_of, name_of
@@ -94,26 +94,17 @@ def _broken_mappings(reader: GraphReader, design: Design, pairs: list[Pair]) -> 
 
 
 def _dependencies(reader: GraphReader, design: Design) -> Iterator[Issue]:
-    components = design.labelled("Component")
-    if len(components) < 2:
-        return
-    ignore = design.project.get("ignore", ())
-    actual = between_components(reader, design.owners, ignore)
-    declared = {
-        (each.id, target) for each in components for target in design.targets([each.id], "DEPENDS_ON")
-    }
-    for user, used in sorted(actual.keys() - declared):
-        source, target, instances = design.items[user], name_of(used), instances_of(actual[user, used])
+    judged = against_design(reader)
+    for user, used in (pair for pair in judged if judged[pair].state == "undeclared"):
+        source, target = design.items[user], name_of(used)
+        instances = instances_of(judged[user, used].crossings)
         verb = "depends" if is_certain(instances) else "may depend"
         message = f"{source.ref} {verb} on {target}, and does not declare it"
         step = f"Remove the dependency, or add {target} to `depends_on` at {source.path}:{source.line}."
         yield Issue(
             "undeclared-dependency", is_certain(instances), source.ref, target, message, step, instances
         )
-    unobserved = declared - actual.keys()
-    if unobserved and ignore:  # what is ignored need not be declared, but may be
-        unobserved -= between_components(reader, design.owners, ()).keys()
-    for user, used in sorted(unobserved):
+    for user, used in (pair for pair in judged if judged[pair].state == "unobserved"):
         source, target = design.items[user], name_of(used)
         message = f"{source.ref} declares {target}, and no import or call shows it"
         step = "Remove it from `depends_on`, unless it is reached in a way that syntax does not show."

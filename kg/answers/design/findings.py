@@ -92,10 +92,12 @@ def instances_of(found: Iterable[Crossing]) -> list[Instance]:
     """Guesses only where there is nothing else."""
     found = list(found)
     chosen = [each for each in found if each.how != GUESS] or found
-    return [
-        Instance(each.name, each)
-        for each in sorted(chosen, key=lambda each: (each[:2], _ORDER.index(each.how), each))
-    ]
+    return [Instance(each.name, each) for each in sorted(chosen, key=strongest_first)]
+
+
+def strongest_first(crossing: Crossing) -> tuple[object, ...]:
+    """Within each pair of files."""
+    return crossing[:2], _ORDER.index(crossing.how), crossing
 
 
 def is_certain(instances: Sequence[Instance]) -> bool:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from kg.answers.change.comparison import Comparison
 from kg.answers.design.baseline import Accepted, accept, read_baseline, without
-from kg.answers.design.dependencies import between_components, established
+from kg.answers.design.dependencies import against_design, established
 from kg.answers.design.drift import NO_DESIGN, drift_issues
 from kg.answers.design.findings import Finding, Instance, Issue, Place
 from kg.answers.design.rules import RunCypher
@@ -174,17 +174,17 @@ def brought_by(change: Comparison, issues: list[Issue], run_cypher: RunCypher) -
 
 
 def component_dependencies(reader: GraphReader) -> list[ComponentDependency]:
-    design = design_of(reader)
-    actual = established(between_components(reader, design.owners, design.project.get("ignore", ())))
-    declared = {(id, target) for id in design.items for target in design.targets([id], "DEPENDS_ON")}
+    judged = against_design(reader)
+    certain = established({pair: each.crossings for pair, each in judged.items()})
     return [
         ComponentDependency(
             name_of(pair[0]),
             name_of(pair[1]),
-            state="unobserved" if pair not in actual else "aligned" if pair in declared else "undeclared",
-            edges=sum(each.edge_count for each in actual.get(pair, ())),
+            state=state,
+            edges=sum(each.edge_count for each in certain.get(pair, ())),
         )
-        for pair in sorted(declared | actual.keys())
+        for pair, (state, _) in judged.items()
+        if pair in certain or state != "undeclared"
     ]
 
 

@@ -1,0 +1,60 @@
+// What waits for a person: requests to run programs.
+import { useIsOperator } from "../core/identity.js";
+import { useQuery } from "../core/query.js";
+import { when } from "../core/words.js";
+import { Answer, Badge, Card, Heading, List, Split } from "../parts/basics.js";
+import { Decision } from "../parts/decision.js";
+import { html } from "../vendor/libraries.js";
+import { POLL } from "./waiting.js";
+
+const REQUESTS = `{
+  trust(limit: 200) { requests { total items { id state purpose covers once askedBy askedAt decidedAt } } }
+}`;
+const deciding = (field) => `mutation($ids: [String!]!) { ${field}(ids: $ids) { requests { total } } }`;
+
+export default function Access() {
+  const isOperator = useIsOperator();
+  return html`
+    <div class="stack narrow">
+      <${Heading} title="Access" note="What an agent cannot allow itself." />
+      ${isOperator === false && html`
+        <p class="notice">
+          This page holds the client token, which cannot decide. Open the operator's link that <code>kg serve</code> printed.
+        </p>`}
+      <${Requests} />
+    </div>`;
+}
+
+function Requests() {
+  const lists = ({ trust: { requests } }) => {
+    const { pending = [], decided = [] } = Object.groupBy(requests.items, (each) => (each.state === "pending" ? "pending" : "decided"));
+    const request = (each) => html`<${Request} ...${each} />`;
+    return html`
+      <${Card} title="Requests" count=${pending.length}>
+        <${List} page=${pending} none="None is waiting. One appears here when an agent wants to run tests or a language server.">
+          ${request}
+        <//>
+      <//>
+      ${decided.length > 0 && html`
+        <${Card} title="Decided" count=${requests.total - pending.length}>
+          <${List} page=${{ items: decided, total: requests.total - pending.length }} more="kg trust">${request}<//>
+        <//>`}`;
+  };
+  return html`<${Answer} of=${useQuery(REQUESTS, {}, POLL)}>${lists}<//>`;
+}
+
+function Request({ id, state, purpose, covers, once, askedBy, askedAt, decidedAt }) {
+  const choice = (label, field) => [label, deciding(field), { ids: [id] }];
+  const choices =
+    state === "pending" ? [choice("Approve", "trustApprove"), choice("Deny", "trustDeny")] : [choice("Revoke", "trustRevoke")];
+  return html`
+    <div class="request">
+      <${Split}><strong>${purpose}</strong><${Badge} state=${state} /><//>
+      <pre class="command whole">${covers.join("\n")}</pre>
+      <p class="quiet small">
+        Asked by ${askedBy}, ${when(askedAt)}${decidedAt && `. Decided ${when(decidedAt)}`}.${" "}
+        ${once ? "An approval is for one use." : "A program that is allowed can do all that you can."}
+      </p>
+      <${Decision} choices=${choices} />
+    </div>`;
+}
