@@ -6,5 +6,4 @@ export const html = htm.bind(h);
 export { render } from "preact";
 export { useEffect, useErrorBoundary, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 export { graphlib, layout } from "@dagrejs/dagre";
-export { curveBasis, line } from "d3-shape";
 export { createClient } from "graphql-sse";

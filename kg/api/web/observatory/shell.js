@@ -15,12 +15,18 @@ const TABS = ["architecture", "requirements", "change", "time", "cypher", "acces
 const loaded = new Map([["architecture", Architecture]]);
 const titled = (name) => name[0].toUpperCase() + name.slice(1);
 
+/** The design's name for the project, or else its folder's. */
+function nameOf({ repositories, revision }) {
+  const name = repositories.nodes[0]?.name;
+  return name && name !== "repository" ? name : revision.root.split("/").at(-1);
+}
+
 export function Shell() {
   const { view, parameters } = useRoute();
   const { graph, connected } = useLive();
   const [isSearching, setSearching] = useState(false);
   const main = useRef();
-  const repository = graph?.repositories.nodes[0]?.name;
+  const repository = graph && nameOf(graph);
   const other = useTheme() === "dark" ? "light" : "dark";
 
   useLayoutEffect(followChanges, []);

@@ -4,7 +4,7 @@ import { send } from "./api.js";
 import { store } from "./store.js";
 
 const SUBSCRIPTION = `subscription { revisions {
-  buildId revision { id origin commit } totals { files symbols } repositories { nodes { name } }
+  buildId revision { id origin commit root } repositories { nodes { name } }
 } }`;
 const RETRY_MS = 2000;
 

@@ -2,9 +2,12 @@ import { useEffect, useLayoutEffect, useRef, useState } from "../vendor/librarie
 import { ask } from "./api.js";
 import { refresh, useLive } from "./live.js";
 
+/** For records outside the graph, such as requests and plans, of which no event tells. */
+export const POLL = { every: 2500 };
+
 /**
  * `{data, error}` of a query, kept up to date. Both are undefined until the first answer.
- * `every` also asks again after so many milliseconds, for records that are not in the graph.
+ * `every` also asks again after so many milliseconds.
  * With `keep`, the last answer stays while one with other variables is on its way.
  */
 export function useQuery(query, variables = {}, { every, keep, skip } = {}) {

@@ -1,13 +1,13 @@
 // An answer of `architecture` as boxes and arrows: few enough to read, with drift and change always among them.
 import { compact, counted, toneOf, usesText } from "../core/words.js";
-import { backbone, ordered } from "./layers.js";
+import { layered } from "./layers.js";
 
 export const ARCHITECTURE = `
   inferred sourceFiles ownedFiles
   components { total items { id name files lines proof change } }
   dependencies { total items { source target state imports calls guesses change } }`;
 
-const MOST = { boxes: 60, allArrows: 40, pressingArrows: 25 };
+const MOST = { boxes: 60, allArrows: 16, pressingArrows: 25 };
 
 const isDrift = (edge) => edge.state === "undeclared" || edge.state === "unobserved";
 
@@ -29,29 +29,29 @@ export function componentGraph({ components, dependencies }, { byChange, wanted 
 
   // What is declared sets the layers, so that a dependency against the design points against them too.
   const strength = (edge) => (edge.state === "undeclared" ? edge.weight / 1e6 : edge.weight);
-  const order = ordered([...ids].sort(), edges.map((edge) => ({ ...edge, weight: strength(edge) })));
-  const main = backbone(order, edges);
+  const weighed = edges.map((edge) => ({ ...edge, weight: strength(edge) }));
+  const { layer, main } = layered([...ids].sort(), weighed);
   const pressing = new Set(edges.filter(isPressing).slice(0, MOST.pressingArrows));
-  for (const edge of edges) {
-    const isMinor = !main.has(edge) && !pressing.has(edge);
+  for (const [index, edge] of edges.entries()) {
+    const isMinor = !main.has(weighed[index]) && !pressing.has(edge);
     Object.assign(edge, {
       tone: byChange ? toneOf(edge.change) : isDrift(edge) ? toneOf(edge.state) : "plain",
       label: `${edge.source} → ${edge.target}: ${(byChange && edge.change) || edge.state}, ${usesText(edge)}`,
       isDashed: byChange ? edge.change === "removed" : edge.state === "unobserved",
       isFaint: isMinor,
       isHidden: isMinor && edges.length > MOST.allArrows,
-      pointsBack: order.indexOf(edge.source) > order.indexOf(edge.target),
     });
   }
 
   const titles = shortNames([...known.values()]);
   const largest = Math.max(1, ...components.items.map((each) => each.lines));
   const drifting = new Set(edges.filter((edge) => edge.state === "undeclared").map((edge) => edge.source));
-  const nodes = order.map((id) => {
+  const nodes = [...layer.keys()].sort((a, b) => layer.get(a) - layer.get(b)).map((id) => {
     const { name, files, lines, proof, change } = known.get(id);
     const state = byChange ? change : proof && `proof ${proof}`;
     return {
       id,
+      layer: layer.get(id),
       title: titles.get(id),
       note: `${counted(files, "file")} · ${compact(lines)} ${lines === 1 ? "line" : "lines"}`,
       label: `${name}: ${[counted(files, "file"), counted(lines, "line"), state].filter(Boolean).join(", ")}`,

@@ -1,14 +1,14 @@
 // Boxes and arrows in SVG. Each is a link, so the keyboard reaches it.
 import { html, useLayoutEffect, useMemo, useRef, useState } from "../vendor/libraries.js";
 import { saveSvg } from "./export.js";
-import { arranged, BOX, directPaths } from "./geometry.js";
+import { arranged, BOX, directPaths, LARGEST_SCALE } from "./geometry.js";
 
 const TONES = ["plain", "good", "bad", "warn", "info"];
-const SCALE = { least: 0.6, most: 1.3, step: 1.25 }; // a larger diagram scrolls, so that it stays legible
+const SCALE = { least: 0.6, most: LARGEST_SCALE, step: 1.25 }; // a larger diagram scrolls, so that it stays legible
 
 /**
- * A node is {id, title, note, tone, dot, share, href, label}.
- * An edge is {source, target, tone, weight, href, label, isDashed, isFaint, pointsBack, isHidden}.
+ * A node is {id, layer, title, note, tone, dot, share, href, label}.
+ * An edge is {source, target, tone, weight, href, label, isDashed, isFaint, isHidden}.
  * A hidden edge is drawn only while one of its ends is chosen or pointed at.
  */
 export function Diagram({ name, nodes, edges, chosen, chosenEdge, legend }) {
@@ -18,10 +18,10 @@ export function Diagram({ name, nodes, edges, chosen, chosenEdge, legend }) {
   const [pointed, setPointed] = useState();
   const drawn = edges.filter((edge) => !edge.isHidden);
   const shape = JSON.stringify([
-    nodes.map((node) => [node.id, node.title, node.note, !node.dot]),
-    drawn.map((edge) => [edge.source, edge.target, edge.isFaint, edge.pointsBack]),
+    nodes.map((node) => [node.id, node.layer, node.title, node.note, !node.dot]),
+    drawn.map((edge) => [edge.source, edge.target, edge.isFaint]),
   ]);
-  const plan = useMemo(() => size && arranged(nodes, drawn, size), [shape, !size]);
+  const plan = useMemo(() => size && arranged(nodes, drawn, size), [shape, size?.width, size?.height]);
   const fit = plan && Math.min((size.width - 2) / plan.width, (size.height - 2) / plan.height);
   const scale = zoom * Math.min(Math.max(fit, SCALE.least), SCALE.most);
 
@@ -40,6 +40,7 @@ export function Diagram({ name, nodes, edges, chosen, chosenEdge, legend }) {
     >
       <defs>${TONES.map((tone) => html`<${Arrowhead} tone=${tone} />`)}</defs>
       <rect class="paper" width="100%" height="100%" />
+      ${plan.bands.map((band) => html`<rect class="band" rx="12" ...${band} />`)}
       <g>
         ${[...drawn, ...extra].map((edge, index) => html`
           <${Arrow}

@@ -1,15 +1,16 @@
-// What waits for a person: requests to run programs.
+// What waits for a person: requests to run programs, and plans that need approval.
 import { useIsOperator } from "../core/identity.js";
-import { useQuery } from "../core/query.js";
+import { POLL, useQuery } from "../core/query.js";
 import { when } from "../core/words.js";
-import { Answer, Badge, Card, Heading, List, Split } from "../parts/basics.js";
+import { Answer, Badge, Card, Empty, Heading, List, Split } from "../parts/basics.js";
 import { Decision } from "../parts/decision.js";
+import { Plan } from "../parts/plan.js";
 import { html } from "../vendor/libraries.js";
-import { POLL } from "./waiting.js";
 
 const REQUESTS = `{
   trust(limit: 200) { requests { total items { id state purpose covers once askedBy askedAt decidedAt } } }
 }`;
+const APPROVALS = "{ approvals(limit: 20) { plans { total items { id } } } }";
 const deciding = (field) => `mutation($ids: [String!]!) { ${field}(ids: $ids) { requests { total } } }`;
 
 export default function Access() {
@@ -21,11 +22,26 @@ export default function Access() {
         <p class="notice">
           This page holds the client token, which cannot decide. Open the operator's link that <code>kg serve</code> printed.
         </p>`}
-      <${Requests} />
+      <${Waiting} />
     </div>`;
 }
 
-function Requests() {
+function Approvals() {
+  const plans = ({ approvals }) => html`
+    <${List} page=${approvals.plans} more="kg approvals" none="No verification plan of this revision waits for a person.">
+      ${({ id }) => html`<${Plan} id=${id} withReasons />`}
+    <//>`;
+  return html`<${Card} title="Human approvals"><${Answer} of=${useQuery(APPROVALS, {}, POLL)}>${plans}<//><//>`;
+}
+
+function Waiting() {
+  const result = useQuery(REQUESTS, {}, POLL);
+  if (result.error?.code === "refused") {
+    return html`
+      <${Empty} title="Nothing is decided here">
+        This server reads a team's store, and runs nothing. Requests belong to a checkout: run <code>kg serve</code> there.
+      <//>`;
+  }
   const lists = ({ trust: { requests } }) => {
     const { pending = [], decided = [] } = Object.groupBy(requests.items, (each) => (each.state === "pending" ? "pending" : "decided"));
     const request = (each) => html`<${Request} ...${each} />`;
@@ -35,12 +51,13 @@ function Requests() {
           ${request}
         <//>
       <//>
+      <${Approvals} />
       ${decided.length > 0 && html`
         <${Card} title="Decided" count=${requests.total - pending.length}>
           <${List} page=${{ items: decided, total: requests.total - pending.length }} more="kg trust">${request}<//>
         <//>`}`;
   };
-  return html`<${Answer} of=${useQuery(REQUESTS, {}, POLL)}>${lists}<//>`;
+  return html`<${Answer} of=${result}>${lists}<//>`;
 }
 
 function Request({ id, state, purpose, covers, once, askedBy, askedAt, decidedAt }) {

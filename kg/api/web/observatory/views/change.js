@@ -8,6 +8,7 @@ import { Answer, Badge, Card, Empty, Group, Heading, ItemLink, List, PathLink, P
 import { Figure } from "../parts/figure.js";
 import { Finding, FINDINGS } from "../parts/findings.js";
 import { NODE_CHANGES, NodeChange } from "../parts/node-change.js";
+import { Plan } from "../parts/plan.js";
 import { html, useMemo } from "../vendor/libraries.js";
 
 const HITS = "total items { symbol { ref } depth path { edge to precision } }";
@@ -104,6 +105,11 @@ function Review({ review, impact, base }) {
           <${Group} title="Notes" page=${impact.notes}>${(text) => html`<${Prose} text=${text} />`}<//>
         <//>
         <${TestsToRun} ...${review.run} />
+        <${Card} title="Verification plan">
+          ${at
+            ? html`<p class="quiet">A plan is for the work tree, and this is a range.</p>`
+            : html`<${Plan} none=${html`<p class="quiet">There is none. <code>kg plan${command}</code> makes one.</p>`} />`}
+        <//>
       </div>
     </div>`;
 }

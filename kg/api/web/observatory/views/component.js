@@ -37,8 +37,8 @@ export function ComponentPanel({ id, drift, close }) {
       ${counted(box.files, "file")} · ${counted(box.lines, "line")}${inferred && " · inferred"}<${Badge} state=${box.proof} />
     </p>
     <${Group} title="Responsibilities" page=${lists.responsibilities} more=${more}
-      none=${!inferred && "None is declared. Add `responsibilities` to the component."}>${(text) => text}<//>
-    <${Group} title="Mapped code" page=${lists.mappings} more=${more} none="None. Add `implementation` to the component.">
+      none=${!inferred && "None is declared. Add \`responsibilities\` to the component."}>${(text) => text}<//>
+    <${Group} title="Mapped code" page=${lists.mappings} more=${more} none="None. Add \`implementation\` to the component.">
       ${(mapping) => html`<code>${mapping}</code>`}
     <//>
     <${Group} title="Drift" page=${drift.data?.drift.findings.items.filter(isOwn) ?? []}>

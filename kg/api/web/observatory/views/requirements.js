@@ -76,12 +76,12 @@ function Requirement({ id }) {
       <ol class="stages">
         <${Stage} title="Desired">
           <p class="lead">${node.intent}</p>
-          <${List} page=${node.acceptances.nodes} none="It has no acceptance criterion. Add `acceptance`.">
+          <${List} page=${node.acceptances.nodes} none="It has no acceptance criterion. Add \`acceptance\`.">
             ${(each) => html`<p><strong>${each.title}</strong></p><p class="quiet">${each.statement}</p>`}
           <//>
         <//>
         <${Stage} title="Actual" state=${traced.trace}>
-          <${List} page=${traced.components} none="No component implements it. Add `implemented_by`.">
+          <${List} page=${traced.components} none="No component implements it. Add \`implemented_by\`.">
             ${(each) => html`
               <p class="row">
                 <a href=${link("architecture", { component: each.id })}>${nameOf(each.id)}</a>

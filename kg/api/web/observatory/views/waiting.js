@@ -1,12 +1,15 @@
 // How many decisions wait for the operator, for the navigation.
-import { useQuery } from "../core/query.js";
+import { POLL, useQuery } from "../core/query.js";
 import { html } from "../vendor/libraries.js";
 
-export const POLL = { every: 2500 }; // requests are records outside the graph, and no event tells of them
-const WAITING = "{ trust(limit: 200) { requests { items { state } } } }";
+const WAITING = `{
+  trust(limit: 200) { requests { items { state } } }
+  approvals(limit: 1) { plans { total } }
+}`;
 
 export function WaitingCount() {
   const { data } = useQuery(WAITING, {}, POLL);
-  const count = data?.trust.requests.items.filter((request) => request.state === "pending").length;
+  const requests = data?.trust.requests.items.filter((request) => request.state === "pending");
+  const count = data && requests.length + data.approvals.plans.total;
   return count > 0 && html` <span class="badge warn" aria-label="${count} waiting">${count}</span>`;
 }
