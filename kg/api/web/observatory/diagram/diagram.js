@@ -1,7 +1,7 @@
 // Boxes and arrows in SVG. Each is a link, so the keyboard reaches it.
 import { html, useLayoutEffect, useMemo, useRef, useState } from "../vendor/libraries.js";
 import { saveSvg } from "./export.js";
-import { arranged, BOX, directPaths, LARGEST_SCALE } from "./geometry.js";
+import { arranged, BOX, LARGEST_SCALE, latePaths } from "./geometry.js";
 
 const TONES = ["plain", "good", "bad", "warn", "info"];
 const SCALE = { least: 0.6, most: LARGEST_SCALE, step: 1.25 }; // a larger diagram scrolls, so that it stays legible
@@ -30,7 +30,7 @@ export function Diagram({ name, nodes, edges, chosen, chosenEdge, legend }) {
   const lit = edges.filter(isLit);
   const near = new Set([centre, ...lit.flatMap((edge) => [edge.source, edge.target])]);
   const extra = lit.filter((edge) => edge.isHidden);
-  const paths = plan && [...plan.paths, ...directPaths(extra, plan)];
+  const paths = plan && [...plan.paths, ...latePaths(extra, plan)];
   const heaviest = Math.max(1, ...edges.map((edge) => edge.weight ?? 1));
 
   const picture = plan && html`
@@ -45,7 +45,7 @@ export function Diagram({ name, nodes, edges, chosen, chosenEdge, legend }) {
         ${[...drawn, ...extra].map((edge, index) => html`
           <${Arrow}
             key=${JSON.stringify([edge.source, edge.target, edge.kind])}
-            edge=${edge} path=${paths[index]} isLit=${isLit(edge)} heaviest=${heaviest}
+            edge=${edge} path=${paths[index]} isLit=${isLit(edge)} isOutward=${edge.source === centre} heaviest=${heaviest}
           />`)}
       </g>
       ${nodes.map((node) => html`
@@ -80,9 +80,10 @@ const Arrowhead = ({ tone }) => html`
     markerWidth="8" markerHeight="8" markerUnits="userSpaceOnUse"
   ><path d="M0 .5 8 4 0 7.5z" /></marker>`;
 
-function Arrow({ edge, path, isLit, heaviest }) {
-  const tone = edge.tone ?? "plain";
-  const width = 1 + 1.4 * Math.sqrt((edge.weight ?? 0) / heaviest);
+function Arrow({ edge, path, isLit, isOutward, heaviest }) {
+  const isPlain = (edge.tone ?? "plain") === "plain";
+  const tone = isPlain ? (isOutward && "info") || "plain" : edge.tone;
+  const width = (isPlain ? 1 : 2) + 1.4 * Math.sqrt((edge.weight ?? 0) / heaviest);
   const classes = ["arrow", tone, edge.isDashed && "dashed", edge.isFaint && "faint", isLit && "lit"];
   // Tab passes by arrows: a component's panel lists them as links.
   return html`

@@ -50,8 +50,10 @@ function ranked(nodes, sizes, edges, settings, span = () => 1) {
 }
 
 function free(nodes, sizes, edges, direction) {
-  const gaps = direction === "TB" ? { nodesep: 22, ranksep: 48 } : { nodesep: 12, ranksep: 64 };
-  const { boxes, bends } = ranked(nodes, sizes, edges, { rankdir: direction, ...gaps });
+  const gaps = direction === "TB" ? { nodesep: 22, ranksep: 48 } : { nodesep: 12, ranksep: 84 };
+  const width = Math.max(...sizes.map((size) => size.width));
+  const even = direction === "LR" ? sizes.map((size) => ({ ...size, width })) : sizes; // so that columns line up
+  const { boxes, bends } = ranked(nodes, even, edges, { rankdir: direction, ...gaps });
   const all = [...boxes.values(), ...bends.flat()];
   const extent = (axis, size) => {
     const shift = MARGIN - Math.min(...all.map((each) => each[axis] - (each[size] ?? 0) / 2));
@@ -72,7 +74,7 @@ function banded(nodes, sizes, edges, frame) {
   edges.forEach((edge, index) =>
     bends[index].forEach((bend, step) => rows[layer.get(edge.source) + Math.sign(span(edge)) * (step + 1)].push(bend)),
   );
-  const room = (item, gap) => (item.width ? item.width + gap : 16);
+  const room = (item, gap) => (item.width ? item.width + gap : 14);
   const lengthOf = (row, gap) => sum(row, (item) => room(item, gap));
   const pitch = Math.min(Math.max(frame.height / rows.length, BAND + 26), BAND + 70);
   const height = (rows.length - 1) * pitch + BAND + 2 * MARGIN + (edges.some((edge) => !span(edge)) ? 10 : 0);
@@ -136,5 +138,18 @@ export function arranged(nodes, edges, frame) {
   return scale(down) > scale(across) ? down : across;
 }
 
-/** Paths for edges that took no part in the layout. */
-export const directPaths = (edges, { boxes, direction }) => pathsOf(edges, edges.map(() => []), boxes, direction);
+/** Paths for edges that took no part in the layout. Each passes a band through the gap nearest its way. */
+export function latePaths(edges, { boxes, bands, direction }) {
+  const rows = Map.groupBy(boxes.values(), (box) => box.y);
+  const bends = edges.map((edge, index) => {
+    const [from, to] = [boxes.get(edge.source), boxes.get(edge.target)];
+    const passed = [...rows].filter(([y]) => bands.length && (y - from.y) * (to.y - y) > 0);
+    return passed.sort(([a], [b]) => (a - b) * (to.y - from.y)).map(([y, row]) => {
+      const straight = from.x + ((to.x - from.x) * (y - from.y)) / (to.y - from.y);
+      const box = row.find(({ x, width }) => Math.abs(straight - x) < width / 2 + 4);
+      const clear = box ? box.x + (straight < box.x ? -1 : 1) * (box.width / 2 + 5 + (index % 4) * 2.5) : straight;
+      return { x: clear, y };
+    });
+  });
+  return pathsOf(edges, bends, boxes, direction);
+}

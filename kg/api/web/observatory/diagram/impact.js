@@ -1,52 +1,58 @@
-// An answer of `impact` as boxes and arrows: by symbol while that is readable, and by file past that.
+// An answer of `impact` as a tree that grows from the change: by symbol while that is readable, and then by file.
 import { link } from "../core/route.js";
 import { counted, spaced, splitRef } from "../core/words.js";
 
-const MOST_BOXES = 28;
-const TONES = { changed: "info", test: "good", route: "warn", affected: "plain" };
+const MOST_IN_COLUMN = 8;
+const TONES = { changed: "info", test: "good", route: "warn", affected: "plain" }; // a file takes the first
 
 export function impactGraph({ targets, affected, routes, tests }, at) {
-  const hits = [["affected", affected], ["route", routes], ["test", tests]].flatMap(([role, page]) =>
-    page.items.map((hit) => ({ ...hit, role })),
+  const roles = new Map();
+  const chains = Object.entries({ affected, route: routes, test: tests }).flatMap(([role, page]) =>
+    page.items.map(({ symbol, path }) => {
+      roles.set(symbol.ref, role);
+      return { refs: [symbol.ref, ...path.map((step) => step.to)].reverse(), steps: path.toReversed() };
+    }),
   );
-  const changed = new Set(targets.items.map((item) => item.ref));
-  const roles = new Map([...hits.map((hit) => [hit.symbol.ref, hit.role]), ...[...changed].map((ref) => [ref, "changed"])]);
-  const chains = hits.toSorted((a, b) => a.depth - b.depth).map((hit) => ({
-    refs: [hit.symbol.ref, ...hit.path.map((step) => step.to)],
-    steps: hit.path,
-  }));
-  for (const { refs } of chains) roles.set(refs.at(-1), "changed");
-  const refs = new Set([...roles.keys(), ...chains.flatMap((chain) => chain.refs)]);
-  const byFile = refs.size > MOST_BOXES;
+  // Calls tell more than imports, and a long chain more than its first link.
+  const isImport = ({ steps }) => steps[0]?.edge === "IMPORTS";
+  chains.sort((a, b) => isImport(a) - isImport(b) || b.refs.length - a.refs.length);
+  chains.push(...targets.items.map(({ ref }) => ({ refs: [ref], steps: [] })));
+  for (const { refs } of chains) roles.set(refs[0], "changed");
+
+  const bySymbol = grown(chains, (ref) => ref);
+  const byFile = bySymbol.left.size > 0;
   const boxOf = (ref) => (byFile ? splitRef(ref)[0] : ref);
-  const members = Map.groupBy(refs, boxOf);
+  const { column, edges, left } = byFile ? grown(chains, boxOf) : bySymbol;
+  const members = Map.groupBy(new Set(chains.flatMap((chain) => chain.refs)), boxOf);
 
-  // Whole chains, the nearest first, so that every box has a path to the change.
-  const shown = new Set();
-  const edges = new Map();
-  for (const { refs, steps } of [...chains, ...[...changed].map((ref) => ({ refs: [ref], steps: [] }))]) {
-    const boxes = refs.map(boxOf);
-    if (new Set([...shown, ...boxes]).size > MOST_BOXES) continue;
-    for (const box of boxes) shown.add(box);
-    // One arrow a box, by its shortest way, keeps the picture a tree.
-    steps.forEach(({ edge, precision }, index) => {
-      const [user, used] = boxes.slice(index, index + 2);
-      const key = byFile ? user : JSON.stringify([user, used]);
-      if (user === used || edges.has(key)) return;
-      const label = `${user} ${spaced(edge.toLowerCase())} ${used} (${precision})`;
-      edges.set(key, { source: used, target: user, label, isDashed: precision === "heuristic" });
-    });
-  }
-
-  const nodes = [...shown].map((id) => {
+  const nodes = [...column.keys()].map((id) => {
     const own = members.get(id).map((ref) => roles.get(ref) ?? "affected");
     const role = Object.keys(TONES).find((each) => own.includes(each));
     const [path, title] = splitRef(id);
-    const folder = path.slice(0, path.lastIndexOf("/") + 1);
-    const note = byFile ? [folder, counted(own.length, "symbol")].filter(Boolean).join(" · ") : path;
+    const note = id === path ? path.slice(0, path.lastIndexOf("/") + 1) : path;
     return { id, title, note, tone: TONES[role], label: `${id}: ${role}`, href: link("symbol", { ref: id, at }) };
   });
-  const isCut = shown.size < members.size || [targets, affected, routes, tests].some((page) => page.total > page.items.length);
-  const note = [byFile && "Grouped by file.", isCut && "The nearest are shown."].filter(Boolean).join(" ");
-  return { nodes, edges: [...edges.values()], note };
+  const isCut = [targets, affected, routes, tests].some((page) => page.total > page.items.length);
+  const rest = left.size > 0 && `${counted(left.size, "more file")}${isCut ? " or more" : ""} not drawn.`;
+  return { nodes, edges, note: [byFile && "By file.", rest].filter(Boolean).join(" ") };
+}
+
+/** Follows each chain while its next column has room. `left` are the boxes that found none. */
+function grown(chains, boxOf) {
+  const [column, heights, edges] = [new Map(), [], []];
+  const roots = new Set(chains.map(({ refs }) => boxOf(refs[0])));
+  for (const root of [...roots].slice(0, MOST_IN_COLUMN)) column.set(root, 0);
+  for (const { refs, steps } of chains) {
+    steps.forEach(({ edge, precision }, index) => {
+      const [used, user] = refs.slice(index, index + 2).map(boxOf);
+      const next = column.get(used) + 1;
+      if (!column.has(used) || column.has(user) || roots.has(user) || heights[next] === MOST_IN_COLUMN) return;
+      column.set(user, next);
+      heights[next] = (heights[next] ?? 0) + 1;
+      const label = `${user} ${spaced(edge.toLowerCase())} ${used} (${precision})`;
+      edges.push({ source: used, target: user, label, isDashed: precision === "heuristic" });
+    });
+  }
+  const left = new Set(chains.flatMap(({ refs }) => refs.map(boxOf)).filter((box) => !column.has(box)));
+  return { column, edges, left };
 }

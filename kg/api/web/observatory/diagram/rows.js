@@ -44,6 +44,7 @@ export function rowsGraph(rows) {
       label: `${refOf(source)} ${label} ${refOf(target)}`,
       isDashed: properties.precision === "heuristic",
     }));
-  const note = `${nodes.length} of ${found.size} nodes, and ${edges.length} of ${relations.size} edges. The table has all.`;
+  const isCut = nodes.length < found.size || edges.length < relations.size;
+  const note = isCut && `${nodes.length} of ${found.size} nodes, ${edges.length} of ${relations.size} edges. The table has all.`;
   return { nodes, edges, note };
 }

@@ -1,4 +1,4 @@
-// Drift, as several views list it.
+// Drift and the reasons for a risk, as several views list them.
 import { link } from "../core/route.js";
 import { html } from "../vendor/libraries.js";
 import { Badge, PathLink, Prose } from "./basics.js";
@@ -15,3 +15,9 @@ export function Finding({ finding: { kind, blocking, subject, target, message, n
     ${sites[0]?.path && html`<p class="small"><${PathLink} ...${sites[0]} /></p>`}
     <p class="quiet small"><${Prose} text=${nextStep} /></p>`;
 }
+
+export const REASONS = "total items { level message subjects }";
+
+export const Reason = ({ level, message, subjects }) => html`
+  <p><${Badge} state=${level} /> <${Prose} text=${message} />${subjects.length > 0 && ":"}</p>
+  <p class="quiet small">${subjects.join(", ")}</p>`;

@@ -5,12 +5,13 @@ import { when } from "../core/words.js";
 import { html } from "../vendor/libraries.js";
 import { Answer, Badge, Group, Prose, Split } from "./basics.js";
 import { Decision } from "./decision.js";
+import { Reason, REASONS } from "./findings.js";
 
 const GATES = "total items { kind subject result detail }";
 const STATUS = `query($id: String) {
   planStatus(planId: $id, limit: 100) {
     plan { id state risk base approval requirements madeBy time } notes
-    reasons { total items { level message } } blockers { ${GATES} } passed { ${GATES} }
+    reasons { ${REASONS} } blockers { ${GATES} } passed { ${GATES} }
   }
 }`;
 const deciding = (field) => `mutation($id: String!, $note: String) { ${field}(planId: $id, note: $note) { ready } }`;
@@ -34,7 +35,7 @@ export function Plan({ id, none, withReasons }) {
     ${notes.map((text) => html`<p><${Prose} text=${text} /></p>`)}
     ${withReasons && html`
       <${Group} title="Why" page=${reasons}>
-        ${({ level, message }) => html`<${Badge} state=${level} /> <${Prose} text=${message} />`}
+        ${(reason) => html`<${Reason} ...${reason} />`}
       <//>`}
     <${Group} title="Blockers" page=${blockers} more="kg plan status">${gate}<//>
     <${Group} title="Passed" page=${passed} more="kg plan status">${gate}<//>

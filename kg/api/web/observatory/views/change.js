@@ -4,25 +4,28 @@ import { go, link } from "../core/route.js";
 import { counted, number, revisionName, toneOf } from "../core/words.js";
 import { Diagram, Key } from "../diagram/diagram.js";
 import { impactGraph } from "../diagram/impact.js";
-import { Answer, Badge, Card, Empty, Group, Heading, ItemLink, List, PathLink, Prose, Split, submitting } from "../parts/basics.js";
+import {
+  Answer, Badge, Card, CodeLink, Empty, Group, Heading, ItemLink, List, PathLink, Prose, Split, submitting,
+} from "../parts/basics.js";
 import { Figure } from "../parts/figure.js";
-import { Finding, FINDINGS } from "../parts/findings.js";
+import { Finding, FINDINGS, Reason, REASONS } from "../parts/findings.js";
 import { NODE_CHANGES, NodeChange } from "../parts/node-change.js";
 import { Plan } from "../parts/plan.js";
 import { html, useMemo } from "../vendor/libraries.js";
 
-const HITS = "total items { symbol { ref } depth path { edge to precision } }";
+const HITS = "total items { symbol { ref } precision path { edge to precision } }";
+const LISTED = 20;
 const CHANGE = `query($base: String) {
   review(base: $base, limit: 60) {
     level revision { id origin commit } base { id origin commit }
-    reasons { total items { level message subjects } }
+    reasons { ${REASONS} }
     files { total items { path change added removed } }
     apiChanges { ${NODE_CHANGES} }
     drift { ${FINDINGS} }
     run { wholeSuite testFiles otherFiles commands { folder arguments } }
   }
   impact(base: $base, limit: 300) {
-    depth complete affectedFiles unresolvedCalls notes
+    depth complete unresolvedCalls notes
     targets { total items { ref } } affected { ${HITS} } routes { ${HITS} } tests { ${HITS} }
     design { total items { ref name kind } }
   }
@@ -44,7 +47,7 @@ export default function Change({ parameters: { base } }) {
 }
 
 function Review({ review, impact, base }) {
-  const at = base?.includes("..") ? review.revision.id : undefined;
+  const at = base?.includes("..") && !base.endsWith("..worktree") ? review.revision.id : undefined;
   const graph = useMemo(() => impactGraph(impact, at), [impact, at]);
   if (!review.files.total) {
     return html`
@@ -58,14 +61,18 @@ function Review({ review, impact, base }) {
     <${Key} tone="plain" isDashed>a guess<//><span>${graph.note}</span>`;
   return html`
     <div class="figures">
-      <${Figure} title="Risk" value=${review.level} tone=${toneOf(review.level)}>${counted(review.reasons.total, "reason")}<//>
+      <${Figure} title="Risk" value=${review.level} tone=${toneOf(review.level)}>
+        ${counted(review.reasons.total, "reason")} · ${counted(review.drift.total, "new finding")} of drift
+      <//>
       <${Figure} title="Changed" value=${review.files.total} unit=${review.files.total === 1 ? "file" : "files"}>
         ${counted(review.apiChanges.total, "change")} to the public API
       <//>
       <${Figure} title="Affected" value=${impact.affected.total} unit=${impact.complete ? "in all" : `to depth ${impact.depth}`}>
         ${counted(impact.unresolvedCalls, "unresolved use")} of these names not followed
       <//>
-      <${Figure} title="Tests reached" value=${impact.tests.total}>${counted(review.drift.total, "new finding")} of drift<//>
+      <${Figure} title="Tests reached" value=${impact.tests.total}>
+        ${review.run.wholeSuite ? "Run the whole suite" : `${counted(review.run.testFiles, "test file")} to run`}
+      <//>
     </div>
     <div class="with-aside">
       <div class="stack">
@@ -90,19 +97,14 @@ function Review({ review, impact, base }) {
             <//>
           <//>
         </div>
+        <${Reach} ...${impact} at=${at} command=${command} />
       </div>
       <div class="stack">
         <${Card} title="Why this risk">
           <${List} page=${review.reasons} more="kg risk${command}" none="Nothing raises it.">
-            ${({ level, message, subjects }) => html`
-              <p><${Badge} state=${level} /> <${Prose} text=${message} /></p>
-              <p class="quiet small">${subjects.join(", ")}</p>`}
+            ${(reason) => html`<${Reason} ...${reason} />`}
           <//>
           <${Group} title="New drift" page=${review.drift} more="kg drift${command}">${(each) => html`<${Finding} finding=${each} />`}<//>
-          <${Group} title="Design reached" page=${impact.design}>
-            ${(item) => html`<${Split}><${ItemLink} item=${item} /><span class="quiet small">${item.kind}</span><//>`}
-          <//>
-          <${Group} title="Notes" page=${impact.notes}>${(text) => html`<${Prose} text=${text} />`}<//>
         <//>
         <${TestsToRun} ...${review.run} />
         <${Card} title="Verification plan">
@@ -112,6 +114,24 @@ function Review({ review, impact, base }) {
         <//>
       </div>
     </div>`;
+}
+
+function Reach({ affected, routes, tests, design, notes, at, command }) {
+  const hits = (title, page) => html`
+    <${Group} title=${title} page=${{ ...page, items: page.items.slice(0, LISTED) }} more="kg impact${command}">
+      ${({ symbol, path, precision }) => html`
+        <${Split}>
+          <${CodeLink} to=${symbol.ref} at=${at} />
+          <span class="row"><span class="quiet small">${counted(path.length, "step")} away</span><${Badge} state=${precision} /></span>
+        <//>`}
+    <//>`;
+  return html`
+    <${Card} title="What it reaches">
+      ${notes.map((text) => html`<p class="quiet"><${Prose} text=${text} /></p>`)}
+      <p class="row">${design.items.map((item) => html`<span class="badge info" title=${item.kind}><${ItemLink} item=${item} /></span>`)}</p>
+      ${hits("Dependents", affected)}${hits("Routes", routes)}${hits("Tests", tests)}
+      ${!(affected.total || routes.total || tests.total) && html`<p class="quiet">No use of the changed code is known.</p>`}
+    <//>`;
 }
 
 /** As a POSIX shell reads it, since a path may hold anything and the command is there to be pasted. */

@@ -38,7 +38,7 @@ export default function Cypher({ parameters: { query, as, ...given } }) {
     <${List} page=${queries.queries}>
       ${(each) => html`
         <a class="entry" href=${link("cypher", { query: each.query })} aria-current=${each.query === query}>
-          <strong>${each.name}</strong><span class="quiet small">${each.description}</span>
+          <strong>${each.name}</strong><span class="quiet small"><${Prose} text=${each.description} /></span>
         </a>`}
     <//>`;
   return html`

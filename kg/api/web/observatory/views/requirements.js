@@ -25,7 +25,7 @@ const CHANGED = `query($id: String!) {
   component(id: $id, limit: 8) { base { id origin commit } changed { total items { path change } } }
 }`;
 const CONVERGENCE = {
-  stable: "The code, its design and its tests agree, and nothing is changing them.",
+  stable: "It is traced to code and tests, has no drift, and no change touches it.",
   changing: "A change touches it, and has brought no drift.",
   needs_convergence: "Resolve what is listed here.",
   incomplete: "It lacks a component with code, or a criterion with a test. `kg check` says which.",

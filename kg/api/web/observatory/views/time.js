@@ -36,7 +36,7 @@ export default function Time({ parameters }) {
           <ol class="timeline">
             ${stops.map((stop) => html`
               <li key=${stop.id} class="${stop.isCommit ? "commit" : ""} ${[from, to].includes(stop.id) ? "chosen" : ""}">
-                <div><p class="subject">${stop.title}</p><p class="quiet small">${stop.note}</p></div>
+                <div><p class="subject" title=${stop.author}>${stop.title}</p><p class="quiet small">${stop.note}</p></div>
                 ${stop.readable
                   ? html`<span class="tabs">
                       ${pick(stop, "From", { from: stop.id }, stop.id === from)}${pick(stop, "To", { to: stop.id }, stop.id === to)}
@@ -55,7 +55,7 @@ export default function Time({ parameters }) {
 /** Now, and then commits in git's order, with the kept states of the work tree among them by time. */
 function stopsOf(commits, { revision, revisions }) {
   const stops = commits.map(({ readable, commit: { id, time, author, subject } }) => (
-    { id, time, readable, isCommit: true, title: subject, note: `${id.slice(0, 8)} · ${author} · ${when(time)}` }
+    { id, time, readable, isCommit: true, title: subject, note: `${id.slice(0, 8)} · ${when(time)}`, author }
   ));
   for (const { id, origin, time, totals } of revisions.items) {
     if (origin !== "worktree" || id === revision.id) continue;

@@ -1,0 +1,54 @@
+"""What the operator decides in the Observatory, and the client token cannot."""
+
+from msgspec.structs import replace
+from planning import BANK, quickly
+from playwright.sync_api import expect
+from test_observatory import ODD, part, visit
+from test_trust import MARK, ask
+
+
+def forced(button):
+    """As a user who has enabled it in the browser's tools."""
+    expect(button).to_be_disabled()
+    button.evaluate("button => { button.disabled = false; button.click(); }")
+
+
+def test_only_the_operator_decides_requests_and_plans(project, page):
+    quickly(project.write(BANK))
+    with project.serving() as server:
+        page.goto(f"{server['url']}/#token={server['token']}")
+        visit(page, "access")
+        expect(page.get_by_text("holds the client token")).to_be_visible()
+        expect(page.get_by_text("None is waiting")).to_be_visible()
+        command = replace(MARK, purpose=ODD)
+        ask(project, command)
+        plan = project.kg.plan(risk="critical").plan.id
+        expect(page.get_by_label("2 waiting")).to_be_visible()
+        requests, approvals = part(page, "Requests"), part(page, "Human approvals")
+        expect(requests).to_contain_text(ODD)
+        for card in (requests, approvals):
+            forced(card.get_by_role("button", name="Approve"))
+            expect(card.get_by_role("alert")).to_contain_text("Only a person can do this")
+        assert not project.kg._is_permitted(command)
+        assert project.kg.plan_status(plan).plan.approval == "pending"
+
+        page.goto(f"{server['url']}/#token={server['operator_token']}")
+        visit(page, "access")
+        for press, then, state in [("Deny", "Decided", "denied"), ("Approve", "Decided", "approved")]:
+            requests.get_by_role("button", name=press).click()
+            expect(part(page, then)).to_contain_text(state)
+            assert project.kg._is_permitted(command) == (state == "approved")
+            page.get_by_role("button", name="Revoke").click()
+            expect(part(page, then)).to_have_count(0)
+            ask(project, command)
+
+        approvals.get_by_label("Note").fill("Read it.")
+        approvals.get_by_role("button", name="Approve").click()
+        expect(approvals).to_contain_text("No verification plan of this revision waits")
+        assert project.kg.plan_status(plan).plan.approval == "approved"
+        visit(page, "change")
+        expect(part(page, "Blockers")).to_contain_text("review correctness")
+        expect(part(page, "Verification plan")).to_contain_text("approval approved")
+        project.replace("bank/web.py", "or 0", "or 1")
+        expect(part(page, "Verification plan")).to_contain_text("It was made for another revision")
+        page.close()
