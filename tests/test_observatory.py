@@ -45,10 +45,13 @@ def served(request, tmp_path_factory):
         project = stack.enter_context(Project(home / "shop"))
         project.git("init", "-q", "-b", "main")
         project.write(SHOP).commit()
+        project.commit()
         project.write(REQUIREMENTS).write(DESIGN).git("add", "-A")
         project.git("commit", "-qm", f"Design {ODD}")
         record(project)
-        project.write(CHANGE)
+        project.write(CHANGE).kg.problems_publish(
+            "audit", [{"path": "shop/prices.py", "line": 3, "message": f"Slow {ODD}"}]
+        )
         store = stack.enter_context(closing(Store())) if request.param == "neo4j" else None
 
         def publish(at=None):
@@ -122,6 +125,7 @@ def test_the_architecture_overlays_declared_and_actual(shown, served):
         "Changed paths": "shop/prices.py",
         "Scopes": "money",
         "Drift": "pricing depends on web",
+        "Problems": f"Slow {ODD}",
         "Used by": "cart",
     }.items():
         expect(part(part(page, "Pricing"), group)).to_contain_text(text)
@@ -162,6 +166,11 @@ def test_a_change_and_two_revisions(shown, served):
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("Unknown revision 'nowhere'")
 
+    visit(page, "problems")
+    expect(part(page, "List")).to_contain_text("pricing depends on web")
+    part(page, "Producers").get_by_role("link", name="audit").click()
+    expect(part(page, "List").get_by_role("listitem")).to_have_text([re.compile("Slow <img")])
+
     visit(page, "time")
     expect(page.get_by_role("link", name=f"From Design {ODD}")).to_have_attribute("aria-current", "true")
     expect(page.get_by_text("not pushed")).to_have_count(int(served.is_store))
@@ -169,7 +178,9 @@ def test_a_change_and_two_revisions(shown, served):
     expect(part(page, "Symbols")).to_contain_text("def discount(amount, coupon, rate)")
     page.get_by_role("link", name="From Now").click()
     page.get_by_role("link", name=f"To Design {ODD}").click()
-    expect(part(page, "Dependencies")).to_contain_text("removed")
+    page.get_by_role("link", name="pricing → web: removed").dispatch_event("click")
+    expect(part(page, "Dependency")).to_contain_text("1 import, 1 call")
+    page.go_back()
     part(page, "Symbols").get_by_role("link", name="wish").click()
     expect(part(page, "Source")).to_contain_text("def wish()")
 
@@ -188,7 +199,7 @@ def test_the_keyboard_searches_and_asks_cypher(shown):
     expect(page.get_by_role("heading", level=1)).to_have_text("Cart.total")
     expect(part(page, "Callers")).to_contain_text(re.compile("checkout.*syntax"))
     expect(part(page, "Possible callers")).to_contain_text(re.compile("summary.*heuristic"))
-    expect(part(page, "Unresolved calls with this name")).to_contain_text("audit")
+    expect(part(page, "Relations")).to_contain_text("audit")  # it calls `total` on something unknown
     part(page, "Calls").get_by_role("link", name="discount").click()
     expect(part(page, "Source").locator(".hljs-string")).to_have_text(f"'{ODD}'")
     visit(page, "symbol", ref="total")

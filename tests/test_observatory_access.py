@@ -1,7 +1,7 @@
 """What the operator decides in the Observatory, and the client token cannot."""
 
 from msgspec.structs import replace
-from planning import BANK, quickly
+from planning import BANK, client, quickly
 from playwright.sync_api import expect
 from test_observatory import ODD, part, visit
 from test_trust import MARK, ask
@@ -41,6 +41,12 @@ def test_only_the_operator_decides_requests_and_plans(project, page):
             page.get_by_role("button", name="Revoke").click()
             expect(part(page, then)).to_have_count(0)
             ask(project, command)
+
+        with client():
+            project.kg.problems_suppress("E501", reason="Generated.")
+        part(page, "Proposals to hide problems").get_by_role("button", name="Accept").click()
+        expect(part(page, "Proposals to hide problems")).to_have_count(0)
+        assert project.kg.problems_suppressions().suppressions.items[0].status == "active"
 
         approvals.get_by_label("Note").fill("Read it.")
         approvals.get_by_role("button", name="Approve").click()

@@ -3,11 +3,9 @@
 from collections.abc import Collection, Iterator
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from kg.answers.replies import Answer, Page, Window
 from kg.model.revision import Ancestry, Commit, Revision
-from kg.model.text import shorten
 
 
 class ListedCommit(Struct):
@@ -36,7 +34,6 @@ def commit_list(
 ) -> CommitList:
     def listed(entry: tuple[Commit, list[str]]) -> ListedCommit:
         commit, parents = entry
-        shown = replace(commit, author=shorten(commit.author, 200), subject=shorten(commit.subject, 300))
-        return ListedCommit(shown, parents, commit.id in readable)
+        return ListedCommit(commit, parents, commit.id in readable)
 
     return CommitList(revision, window.page(ancestry, listed))

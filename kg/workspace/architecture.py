@@ -65,7 +65,7 @@ class ArchitectureQuestions(Revisions):
         limit: Limit = 30,
         offset: Offset = 0,
     ) -> ComponentDetails:
-        """A component's responsibilities, files, changed paths, scopes, requirements and dependencies."""
+        """A component's responsibilities, files, changed paths, scopes, requirements and problems."""
         with self._comparing(base, at) as change:
             return component_details(change, id, self._window(limit, offset))
 

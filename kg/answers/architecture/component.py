@@ -10,6 +10,7 @@ from kg.answers.change.comparison import Comparison
 from kg.answers.derived import files_of
 from kg.answers.design.scopes import scope_files
 from kg.answers.design.state import design_of
+from kg.answers.problems.listing import ProblemItem, with_drift
 from kg.answers.proof.rollup import proofs_of
 from kg.answers.proof.status import ItemProof
 from kg.answers.replies import Answer, Page, Window
@@ -32,6 +33,7 @@ class ComponentDetails(Answer):
     mappings: Page[str]
     scopes: Page[str]  # those that have one of its files
     requirements: Page[ItemProof]
+    problems: Page[ProblemItem]  # the open ones in its files, apart from drift
     files: Page[Tally]  # with their lines, the largest first
     changed: Page[ChangedPath]
     uses: Page[Arrow]
@@ -45,6 +47,7 @@ class ComponentDetails(Answer):
         yield from self.requirements.lines(
             lambda each: f"{each.id} {each.title}: {each.state}", "Requirements"
         )
+        yield from self.problems.lines(ProblemItem.text, "Problems")
         yield from self.uses.lines(Arrow.text, "Uses")
         yield from self.used_by.lines(Arrow.text, "Used by")
         yield from self.changed.lines(
@@ -54,19 +57,18 @@ class ComponentDetails(Answer):
 
 
 def component_details(change: Comparison, id: str, window: Window) -> ComponentDetails:
-    reader, window = change.after, window.shared_by(8)
+    reader, window = change.after, window.shared_by(9)
     structure, design, proofs = structure_of(reader), design_of(reader), proofs_of(reader)
     part = structure.part(id)
     item = None if structure.inferred else design.items[design_id(id)]
     arrows = [Arrow.of(pair, judged) for pair, judged in structure.dependencies.items() if id in pair]
     arrows.sort(key=pressing_first)
+    problems = [
+        each for each in with_drift(reader, ()) if each.path in part.lines and each.get("state") == "open"
+    ]
 
     def texts(found: list[str]) -> Page[str]:
         return window.page(found, lambda text: shorten(text, 2000))
-
-    def requirement(id: str) -> ItemProof:
-        node = design.items[id]
-        return ItemProof(node.ref, shorten(node.name, 200), proofs[id].state, proofs[id].reason)
 
     return ComponentDetails(
         reader.revision,
@@ -76,7 +78,11 @@ def component_details(change: Comparison, id: str, window: Window) -> ComponentD
         texts((item and item.get("responsibilities")) or []),
         texts(part.mappings),
         texts([scope for scope, paths in scope_files(reader).items() if not paths.isdisjoint(part.lines)]),
-        window.page(design.sources([item.id] if item else [], "IMPLEMENTED_BY"), requirement),
+        window.page(
+            design.sources([item.id] if item else [], "IMPLEMENTED_BY"),
+            lambda id: ItemProof.of(design.items[id], proofs[id]),
+        ),
+        window.page(problems, ProblemItem.of),
         window.page(
             sorted(part.lines.items(), key=lambda each: (-each[1], each[0])), lambda each: Tally(*each)
         ),

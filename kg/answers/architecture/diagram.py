@@ -127,7 +127,9 @@ def architecture(reader: GraphReader, change: Comparison | None, window: Window)
 
 def box_of(reader: GraphReader, id: str, part: Part) -> Box:
     proof = proofs_of(reader).get(design_id(id))
-    return Box(id, shorten(part.name, 200), len(part.lines), sum(part.lines.values()), proof and proof.state)
+    return Box(
+        id, shorten(part.name, 200), len(part.lines), sum(part.lines.values()), proof.state if proof else None
+    )
 
 
 def pressing_first(arrow: Arrow) -> tuple[object, ...]:
@@ -141,7 +143,7 @@ def _mark(
     earlier = structure_before(change.before, change.after)
     touched: set[str | None] = set(map(name_of, change.design_changes()))
     for old, new, _ in (each for each in change.nodes if each.node.label in ("File", "Symbol", "Route")):
-        touched.update([old and earlier.owner(old.id), new and later.owner(new.id)])
+        touched.update(side.owner(node.id) for side, node in ((earlier, old), (later, new)) if node)
     for id, box in boxes.items():
         box.change = "added" if id not in earlier.parts else "changed" if id in touched else None
     for id in earlier.parts.keys() - later.parts.keys():

@@ -11,7 +11,7 @@ import { Palette } from "./views/palette.js";
 import { WaitingCount } from "./views/waiting.js";
 
 // In the order of their keys, from 1. Each is the default export of views/NAME.js.
-const TABS = ["architecture", "requirements", "change", "time", "cypher", "access"];
+const TABS = ["architecture", "requirements", "change", "problems", "time", "cypher", "access"];
 const loaded = new Map([["architecture", Architecture]]);
 const titled = (name) => name[0].toUpperCase() + name.slice(1);
 

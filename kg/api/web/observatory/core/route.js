@@ -25,7 +25,7 @@ export const go = (address) => location.assign(address);
 
 /** The page of a node, from its kind or label and its ref. */
 export function pageOf(kind, ref, at) {
-  if (kind.toLowerCase() === "component") return link("architecture", { component: ref });
+  if (kind.toLowerCase() === "component") return link("architecture", { component: ref, at });
   if (kind.toLowerCase() === "requirement") return link("requirements", { id: ref });
   return link("symbol", { ref, at });
 }

@@ -51,6 +51,7 @@ export function componentGraph({ components, dependencies }, { byChange, wanted 
     const state = byChange ? change : proof && `proof ${proof}`;
     return {
       id,
+      change,
       layer: layer.get(id),
       title: titles.get(id),
       note: `${counted(files, "file")} · ${compact(lines)} ${lines === 1 ? "line" : "lines"}`,

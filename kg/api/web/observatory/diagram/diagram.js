@@ -87,7 +87,10 @@ function Arrow({ edge, path, isLit, isOutward, heaviest }) {
   const classes = ["arrow", tone, edge.isDashed && "dashed", edge.isFaint && "faint", isLit && "lit"];
   // Tab passes by arrows: a component's panel lists them as links.
   return html`
-    <a class=${classes.filter(Boolean).join(" ")} href=${edge.href} aria-label=${edge.label} tabindex="-1">
+    <a
+      class=${classes.filter(Boolean).join(" ")} href=${edge.href} role=${edge.href ? undefined : "img"}
+      aria-label=${edge.label} tabindex="-1"
+    >
       <title>${edge.label}</title>
       <path class="reach" d=${path} />
       <path d=${path} stroke-width=${width} marker-end="url(#head-${tone})" />

@@ -1,5 +1,5 @@
 // The pieces that all views are made of.
-import { link, pageOf } from "../core/route.js";
+import { amended, link, pageOf } from "../core/route.js";
 import { number, spaced, splitRef, toneOf } from "../core/words.js";
 import { html } from "../vendor/libraries.js";
 
@@ -88,6 +88,10 @@ export const ItemLink = ({ item, line, at }) =>
   item.ref.includes("::") || item.kind === "file"
     ? html`<${CodeLink} to=${item.ref} line=${line} at=${at} />`
     : html`<a href=${pageOf(item.kind, item.ref, at)}>${item.name}</a>`;
+
+/** Says that a view shows another revision than the present. */
+export const Past = ({ at }) =>
+  at && html`<${Badge} state="changed">at ${at.slice(0, 12)}<//><a href=${amended({ at: "" })}>As it is now</a>`;
 
 /** Links of which one is the present choice. */
 export const Tabs = ({ label, choices }) => html`

@@ -1,7 +1,7 @@
-// What waits for a person: requests to run programs, and plans that need approval.
+// What waits for a person: requests to run programs, plans that need approval, and proposals to hide problems.
 import { useIsOperator } from "../core/identity.js";
 import { POLL, useQuery } from "../core/query.js";
-import { when } from "../core/words.js";
+import { counted, when } from "../core/words.js";
 import { Answer, Badge, Card, Empty, Heading, List, Split } from "../parts/basics.js";
 import { Decision } from "../parts/decision.js";
 import { Plan } from "../parts/plan.js";
@@ -11,6 +11,9 @@ const REQUESTS = `{
   trust(limit: 200) { requests { total items { id state purpose covers once askedBy askedAt decidedAt } } }
 }`;
 const APPROVALS = "{ approvals(limit: 20) { plans { total items { id } } } }";
+const HIDING = `{
+  problemsSuppressions(limit: 200) { suppressions { items { id status problem rule producer pattern reason by problems } } }
+}`;
 const deciding = (field) => `mutation($ids: [String!]!) { ${field}(ids: $ids) { requests { total } } }`;
 
 export default function Access() {
@@ -34,6 +37,21 @@ function Approvals() {
   return html`<${Card} title="Human approvals"><${Answer} of=${useQuery(APPROVALS, {}, POLL)}>${plans}<//><//>`;
 }
 
+function Hiding() {
+  const { data } = useQuery(HIDING);
+  const proposed = data?.problemsSuppressions.suppressions.items.filter((each) => each.status === "proposed");
+  const choice = (label, field, id) => [label, `mutation($id: String!) { ${field}(id: $id) { suppressions { total } } }`, { id }];
+  const proposal = ({ id, problem, rule, producer, pattern, reason, by, problems }) => html`
+    <div class="request">
+      <strong>Hide ${problem ?? `rule ${rule}`}${producer && ` of ${producer}`}${pattern && ` in ${pattern}`}</strong>
+      <p class="written">${reason}</p>
+      <p class="quiet small">Proposed by ${by}. It would hide ${counted(problems, "problem")} now.</p>
+      <${Decision} choices=${[choice("Accept", "problemsAccept", id), choice("Reject", "problemsRestore", id)]} />
+    </div>`;
+  return proposed?.length > 0 && html`
+    <${Card} title="Proposals to hide problems" count=${proposed.length}><${List} page=${proposed}>${proposal}<//><//>`;
+}
+
 function Waiting() {
   const result = useQuery(REQUESTS, {}, POLL);
   if (result.error?.code === "refused") {
@@ -52,6 +70,7 @@ function Waiting() {
         <//>
       <//>
       <${Approvals} />
+      <${Hiding} />
       ${decided.length > 0 && html`
         <${Card} title="Decided" count=${requests.total - pending.length}>
           <${List} page=${{ items: decided, total: requests.total - pending.length }} more="kg trust">${request}<//>

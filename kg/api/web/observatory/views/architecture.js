@@ -5,32 +5,33 @@ import { counted, number, sum } from "../core/words.js";
 import { ARCHITECTURE, componentGraph, omissions } from "../diagram/components.js";
 import { Diagram, Key } from "../diagram/diagram.js";
 import { Matrix } from "../diagram/matrix.js";
-import { Answer, Badge, Card, Empty, Group, PathLink, Prose, Split, Tabs } from "../parts/basics.js";
+import { Answer, Badge, Card, Empty, Group, Past, PathLink, Prose, Split, Tabs } from "../parts/basics.js";
 import { Figure, sharesText } from "../parts/figure.js";
 import { Finding, FINDINGS } from "../parts/findings.js";
 import { html, useMemo } from "../vendor/libraries.js";
 import { ComponentPanel } from "./component.js";
 import { DependencyPanel } from "./dependency.js";
 
-const STRUCTURE = `{
-  architecture(limit: 5000) { ${ARCHITECTURE} }
-  designStatus { state diagnostics { total items { path line severity message } } }
-  evidence(limit: 1) { counts { proven stale unproven inconclusive failing } }
+const STRUCTURE = `query($at: String) {
+  architecture(at: $at, limit: 5000) { ${ARCHITECTURE} }
+  designStatus(at: $at) { state diagnostics { total items { path line severity message } } }
+  evidence(at: $at, limit: 1) { counts { proven stale unproven inconclusive failing } }
 }`;
 // Asked after the diagram is drawn, since it may have to index the last commit or run rules.
-const DRIFT = `{ drift(limit: 500) { blocking findings { ${FINDINGS} } } }`;
+const DRIFT = `query($at: String) { drift(at: $at, limit: 500) { blocking findings { ${FINDINGS} } } }`;
 const LISTED = 12;
 
 export default function Architecture({ parameters }) {
-  const structure = useQuery(STRUCTURE);
-  const drift = useQuery(DRIFT, {}, { skip: !structure.data });
+  const { at } = parameters;
+  const structure = useQuery(STRUCTURE, { at });
+  const drift = useQuery(DRIFT, { at }, { skip: !structure.data });
   return html`
     <${Answer} of=${structure} what="Reading the repository. A first index of a large one takes some seconds">
       ${(data) => html`<${Board} ...${data} drift=${drift} parameters=${parameters} />`}
     <//>`;
 }
 
-function Board({ architecture, designStatus, evidence, drift, parameters: { component, from, to, as } }) {
+function Board({ architecture, designStatus, evidence, drift, parameters: { component, from, to, as, at } }) {
   const chosen = [component, from, to].filter(Boolean);
   const graph = useMemo(() => componentGraph(architecture, { wanted: chosen }), [architecture, component, from, to]);
   if (!graph.nodes.length && designStatus.state !== "invalid") {
@@ -39,10 +40,10 @@ function Board({ architecture, designStatus, evidence, drift, parameters: { comp
         Add some and it appears, or run <code>kg status</code> to see which files were not read.
       <//>`;
   }
-  const nodes = graph.nodes.map((node) => ({ ...node, href: link("architecture", { component: node.id, as }) }));
+  const nodes = graph.nodes.map((node) => ({ ...node, href: link("architecture", { component: node.id, as, at }) }));
   const edges = graph.edges.map((edge) => ({
     ...edge,
-    href: link("architecture", { from: edge.source, to: edge.target, as }),
+    href: link("architecture", { from: edge.source, to: edge.target, as, at }),
   }));
   const chosenEdge = edges.find((edge) => edge.source === from && edge.target === to);
   const isMatrix = as === "matrix";
@@ -52,7 +53,7 @@ function Board({ architecture, designStatus, evidence, drift, parameters: { comp
       ? html`<${Key} tone="plain">uses<//>`
       : html`<${Key} tone="plain">aligned<//><${Key} tone="bad">undeclared<//><${Key} tone="warn" isDashed>unobserved<//>`}
     <span>${omissions(architecture, graph)}</span>`;
-  const close = html`<a class="close" href=${link("architecture", { as })} aria-label="Close" title="Esc">×</a>`;
+  const close = html`<a class="close" href=${link("architecture", { as, at })} aria-label="Close" title="Esc">×</a>`;
 
   return html`
     <div class="board">
@@ -60,7 +61,7 @@ function Board({ architecture, designStatus, evidence, drift, parameters: { comp
       <${Figures} architecture=${architecture} proof=${evidence.counts} drift=${drift} />
       <${Card}
         title=${architecture.inferred ? "Architecture, inferred from folders" : "Architecture, declared and actual"}
-        tools=${html`<${Tabs} label="Form" choices=${tabs} />`} flush
+        tools=${html`<${Past} at=${at} /><${Tabs} label="Form" choices=${tabs} />`} flush
       >
         <${isMatrix ? Matrix : Diagram}
           name="Architecture" nodes=${nodes} edges=${edges} chosen=${component} chosenEdge=${chosenEdge} legend=${legend}
@@ -68,9 +69,9 @@ function Board({ architecture, designStatus, evidence, drift, parameters: { comp
       <//>
       <aside>
         ${component
-          ? html`<${ComponentPanel} key=${component} id=${component} drift=${drift} close=${close} />`
+          ? html`<${ComponentPanel} key=${component} id=${component} at=${at} drift=${drift} close=${close} />`
           : from && to
-            ? html`<${DependencyPanel} key=${[from, to].join()} from=${from} to=${to} close=${close} />`
+            ? html`<${DependencyPanel} key=${[from, to].join()} from=${from} to=${to} at=${at} close=${close} />`
             : html`<${Summary} architecture=${architecture} design=${designStatus} drift=${drift} />`}
       </aside>
     </div>`;

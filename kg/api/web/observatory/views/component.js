@@ -4,22 +4,24 @@ import { amended, link } from "../core/route.js";
 import { counted, number, revisionName, usesText } from "../core/words.js";
 import { Answer, Badge, Card, Group, PathLink, Split } from "../parts/basics.js";
 import { Finding } from "../parts/findings.js";
+import { Problem, PROBLEMS } from "../parts/problem.js";
 import { html, useState } from "../vendor/libraries.js";
 
 const ARROWS = "total items { source target state imports calls guesses }";
-const COMPONENT = `query($id: String!, $limit: Int) {
-  component(id: $id, limit: $limit) {
+const COMPONENT = `query($id: String!, $at: String, $limit: Int) {
+  component(id: $id, at: $at, limit: $limit) {
     inferred base { id origin commit } component { name files lines proof }
     responsibilities { total items } mappings { total items } scopes { total items }
     requirements { total items { id title state } }
     files { total items { label count } } changed { total items { path change } }
+    problems { ${PROBLEMS} }
     uses { ${ARROWS} } usedBy { ${ARROWS} }
   }
 }`;
 
-export function ComponentPanel({ id, drift, close }) {
+export function ComponentPanel({ id, at, drift, close }) {
   const [limit, setLimit] = useState(12);
-  const result = useQuery(COMPONENT, { id, limit }, { keep: true });
+  const result = useQuery(COMPONENT, { id, at, limit }, { keep: true });
   const more = () => setLimit(limit * 5);
   const isOwn = ({ kind, subject, target }) => subject === id || (kind.endsWith("-dependency") && target === id);
 
@@ -44,18 +46,19 @@ export function ComponentPanel({ id, drift, close }) {
     <${Group} title="Drift" page=${drift.data?.drift.findings.items.filter(isOwn) ?? []}>
       ${(finding) => html`<${Finding} finding=${finding} />`}
     <//>
+    <${Group} title="Problems" page=${lists.problems} more=${more}>${(problem) => html`<${Problem} ...${problem} at=${at} />`}<//>
     <${Group} title="Requirements" page=${lists.requirements} more=${more}>
       ${(each) => html`<${Split}><a href=${link("requirements", { id: each.id })}>${each.title}</a><${Badge} state=${each.state} /><//>`}
     <//>
     <${Group} title="Changed paths" page=${lists.changed} more=${more} none="None since ${revisionName(base)}.">
       ${({ path, change }) => html`
-        <${Split}><${PathLink} path=${path} at=${change === "removed" && base.id} /><${Badge} state=${change} /><//>`}
+        <${Split}><${PathLink} path=${path} at=${change === "removed" ? base.id : at} /><${Badge} state=${change} /><//>`}
     <//>
     <${Group} title="Scopes" page=${lists.scopes} more=${more}>${(scope) => scope}<//>
     <${Group} title="Uses" page=${lists.uses} more=${more}>${arrow("target")}<//>
     <${Group} title="Used by" page=${lists.usedBy} more=${more}>${arrow("source")}<//>
     <${Group} title="Files, by lines" page=${lists.files} more=${more}>
-      ${({ label, count }) => html`<${Split}><${PathLink} path=${label} /><span class="quiet amount">${number(count)}</span><//>`}
+      ${({ label, count }) => html`<${Split}><${PathLink} path=${label} at=${at} /><span class="quiet amount">${number(count)}</span><//>`}
     <//>`;
 
   return html`

@@ -2,7 +2,7 @@
 import { useQuery } from "../core/query.js";
 import { link, pageOf } from "../core/route.js";
 import { spaced } from "../core/words.js";
-import { Answer, Badge, Card, CodeLink, Empty, Group, Heading, ItemLink, PathLink, Prose, Split } from "../parts/basics.js";
+import { Answer, Badge, Card, CodeLink, Empty, Group, Heading, ItemLink, Past, PathLink, Prose, Split } from "../parts/basics.js";
 import { Source } from "../parts/source.js";
 import { html, useState } from "../vendor/libraries.js";
 
@@ -38,15 +38,17 @@ const EDGES = `query($ref: String!, $at: String) {
 export default function SymbolPage({ parameters: { ref, at, line } }) {
   const result = useQuery(NODE, { ref, at }, { skip: !ref });
   if (!ref) return html`<${Empty} title="No symbol is named">Press <kbd>/</kbd> to search for one.<//>`;
+  // A suggestion may end in its kind and line.
+  const suggested = (option) => link("symbol", { ref: option.replace(/ \(\w+(, line \d+)?\)$/, ""), at });
   const page = ({ graph: { node } }) => {
     const isCode = node.label === "Symbol" || node.label === "File";
     const note = html`
       ${node.kind ?? node.label.toLowerCase()}
       ${node.path && html` · <${PathLink} path=${node.path} line=${node.line} at=${at} />`}
-      ${node.component && html` · in <a href=${pageOf("component", node.component.ref)}>${node.component.name}</a>`}`;
+      ${node.component && html` · in <a href=${pageOf("component", node.component.ref, at)}>${node.component.name}</a>`}`;
     return html`
       <${Heading} title=${node.qualifiedName ?? node.name} note=${note}>
-        ${at && html`<${Badge} state="changed">at ${at.slice(0, 12)}<//><a href=${link("symbol", { ref })}>As it is now</a>`}
+        <${Past} at=${at} />
       <//>
       <div class="with-aside">
         <${Text} node=${node} isCode=${isCode} marked=${Number(line)} />
@@ -61,7 +63,7 @@ export default function SymbolPage({ parameters: { ref, at, line } }) {
         </div>
       </div>`;
   };
-  return html`<div class="stack"><${Answer} of=${result} optionLink=${(ref) => link("symbol", { ref, at })}>${page}<//></div>`;
+  return html`<div class="stack"><${Answer} of=${result} optionLink=${suggested}>${page}<//></div>`;
 }
 
 function Text({ node, isCode, marked }) {

@@ -71,13 +71,14 @@ function Difference({ from, to }) {
   const result = useQuery(DIFFERENCE, { from, to, limit }, { keep: true });
   const more = () => setLimit(limit * 5);
   const page = ({ architecture, diff }) => {
-    const change = (each) => html`<${NodeChange} ...${each} before=${diff.base.id} after=${to !== NOW && diff.revision.id} />`;
+    const sides = { before: diff.base.id, after: to === NOW ? undefined : diff.revision.id };
+    const change = (each) => html`<${NodeChange} ...${each} ...${sides} />`;
     return html`
       <${Heading} title="Time" note="From ${revisionName(diff.base)} to ${revisionName(diff.revision)}">
         ${diff.symbolCounts.map(({ change, count }) => html`<${Badge} state=${change}>${number(count)} ${change}<//>`)}
         <a href=${link("change", { base: `${from}..${to}` })}>Impact and risk</a>
       <//>
-      <${Shift} architecture=${architecture} />
+      <${Shift} architecture=${architecture} ...${sides} />
       <div class="columns">
         <${Card} title="Symbols" count=${diff.symbols.total}>
           <${List} page=${diff.symbols} more=${more} none="No symbol differs. Pick an earlier From.">${change}<//>
@@ -99,16 +100,21 @@ function Difference({ from, to }) {
   return html`<div class="stack"><${Answer} of=${result} what="Reading both revisions">${page}<//></div>`;
 }
 
-function Shift({ architecture }) {
+function Shift({ architecture, before, after }) {
   const graph = useMemo(() => componentGraph(architecture, { byChange: true }), [architecture]);
-  const nodes = graph.nodes.map((node) => ({ ...node, href: link("architecture", { component: node.id }) }));
+  const linked = (each, choice) => ({
+    ...each,
+    href: link("architecture", { ...choice, at: each.change === "removed" ? before : after }),
+  });
+  const nodes = graph.nodes.map((node) => linked(node, { component: node.id }));
+  const edges = graph.edges.map((edge) => linked(edge, { from: edge.source, to: edge.target }));
   const legend = html`
     <${Key} tone="good">added<//><${Key} tone="bad" isDashed>removed<//><${Key} tone="info">changed<//>
     <span>${omissions(architecture, graph)}</span>`;
   return html`
     <${Card} title="Architecture" flush>
       ${nodes.length
-        ? html`<${Diagram} name="Architecture change" nodes=${nodes} edges=${graph.edges} legend=${legend} />`
+        ? html`<${Diagram} name="Architecture change" nodes=${nodes} edges=${edges} legend=${legend} />`
         : html`<${Empty} title="Neither revision has source code">Pick others.<//>`}
     <//>`;
 }
