@@ -69,6 +69,8 @@ _OF_A_NAME = (
         "members",
         rf"export\w*|expos\w+|outline|contents|inside|api|(?:{_PARTS})(?<=s) (?:\w+ )?(?:in|of|on|does)",
     ),
+    ("history", rf"(?:last|first)\b.* (?:{_CHANGE})"),
+    ("impact", rf"(?:to|of|by|on) (?:{_CHANGE}) {_NAME}"),
     (
         "where",
         r"where\w*|which (?:file|module)|locat\w+|defin\w+|declar\w+|lives?|source|jump|point me|open|path",
@@ -192,7 +194,9 @@ def is_plain(phrase: str) -> bool:
     """Whether it is a pronoun or the like, and so cannot be what a question is about."""
     return bool(
         re.fullmatch(
-            rf"{_NOBODY}|any(?:one|body)|each other|my \S+ (?:work|changes?|edits?)", phrase, re.IGNORECASE
+            rf"{_NOBODY}|any(?:one|body)|each other|my (?:\S+ )?(?:work|diff|changes?|edits?)",
+            phrase,
+            re.IGNORECASE,
         )
     )
 

@@ -36,7 +36,8 @@ class Route(NamedTuple):
 _OPENING = re.compile(
     r"(?:(?:please|hey|hi|ok|okay|so|and|(?:can|could|would) you|do you know|(?:tell|show|give) me|help"
     r" me understand"
-    r"|i (?:want|need|would like) to (?:know|see|understand|find)|i wonder|show|list(?: out)?|find(?: out"
+    r"|i (?:want|need|would like) to (?:know|see|understand|find)|(?:i )?need(?= the)|i wonder"
+    r"|show|list(?: out)?|find(?: out"
     r"| me)?"
     r"|check(?= (?:if|whether))|all(?: of)?|every)[ ,:]+)*",
     re.IGNORECASE,
@@ -47,7 +48,8 @@ _CLOSING = re.compile(
     re.IGNORECASE,
 )
 _CLAUSE = re.compile(
-    r" (?:of|for|from|to|by|that|on|since) |^(?:the )?(?:most|worst|biggest) ", re.IGNORECASE
+    r" (?:of|for|from|to|by|that|on|since) |^(?:the )?(?:most|worst|biggest) |\S \w+ing(?: \w\w)?$",
+    re.IGNORECASE,
 )
 _SPELLINGS = (
     (r"[\u2018\u2019]", "'"),
