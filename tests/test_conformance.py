@@ -2,6 +2,7 @@
 
 import os
 from contextlib import closing
+from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
@@ -139,7 +140,8 @@ def test_every_question_is_compared():
 
 @pytest.mark.parametrize("who", [Caller(), Caller("agent", False, True)], ids=["person", "model"])
 @pytest.mark.parametrize("name", QUESTIONS)
-def test_answers_are_equal(both, name, who):
+def test_answers_are_equal(both, name, who, monkeypatch):
+    monkeypatch.setenv("KG_HOME", str(Path(both[0].root).parent / "state"))  # where the aliases' key is
     with called_by(who):
         local, remote = ([outcome(each, name, arguments) for arguments in QUESTIONS[name]] for each in both)
     assert remote == local
