@@ -31,7 +31,7 @@ def test_each_commands_example_gives_text_and_json_that_name_the_revision(shop, 
         in shop.run(*OPERATIONS[name].command.split(), "--help").stdout
     )
     for example in OPERATIONS[name].example.split("\n"):
-        if OPERATIONS[name].effect == "runs" or re.search(r"\b(ID|FILE|FOLDER|URL)\b", example):
+        if OPERATIONS[name].effect == "runs" or re.search(r"\b(ID|FILE|FOLDER|URL|HANDLE|TRACE)\b", example):
             continue  # it needs a set-up of its own, which its feature's tests have
         arguments = shlex.split(example)[1:]
         text = shop.run(*arguments)

@@ -76,7 +76,7 @@ class Asking(ArchitectureQuestions):
                 reader.revision, answer.trace is not None and answer.trace.digest == recipe.digest, answer
             )
 
-    @operation(tool="context_pack", example="kg pack explain Cart.total\nkg pack pull_request --base main")
+    @operation(tool="context_pack", example="kg pack explain Cart.total\nkg pack pull_request --base v1.0")
     def pack(
         self,
         action: Annotated[

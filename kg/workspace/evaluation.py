@@ -26,7 +26,7 @@ class EvaluationQuestions(Revisions):
     @operation(
         tool=None,
         operator=True,
-        example="kg eval scenarios.yaml --config top=5\nkg eval scenarios.yaml --baseline last-release.json",
+        example="kg eval FILE --config top=5\nkg eval FILE --baseline last-release.json",
     )
     def eval(
         self,
