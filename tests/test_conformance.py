@@ -87,6 +87,10 @@ QUESTIONS = {
 APART = {
     "changes",
     "changes_show",
+    "file_read",
+    "files_read",
+    "file_info",
+    "file_media",
     "problems_fix",
     "problems_show",
     "plans",

@@ -83,6 +83,10 @@ class Trust:
         self._require(asked, self._allow_risky_exec)
         return permits
 
+    def permit_own(self, command: Command) -> Permit:
+        """For a dependency of kg that reads no settings and, like a parser, runs none of the code."""
+        return Permit(self._root, command, exact(self._root, command))
+
     def is_permitted(self, command: Command) -> bool:
         """Whether `permit` would go through. It leaves no request."""
         permit = Permit(self._root, command, exact(self._root, command))

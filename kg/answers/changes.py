@@ -90,7 +90,7 @@ class Remark(Struct, frozen=True):
 
     def text(self) -> str:
         place = f"{self.path}:{self.line}:{self.column}"
-        return f"{place} {self.severity} {self.code} ({self.source}): {self.message}"
+        return f"{place} {self.severity} {self.code}: {self.message}"
 
 
 class Observation(Struct):
@@ -106,7 +106,7 @@ class Observation(Struct):
         yield from self.resolved.lines(Remark.text, "Diagnostics resolved")
         if not self.introduced.total:
             by = (
-                f"No new diagnostics from {', '.join(self.checked_by)}."
+                f"No new diagnostics ({', '.join(self.checked_by)})."
                 if self.checked_by
                 else "Nothing checks these files."
             )
@@ -127,3 +127,24 @@ class AppliedChanges(Answer):
         yield from self.observation.lines()
         if self.effects:
             yield from self.effects.lines()
+
+
+class CodeAction(Struct):
+    title: str
+    kind: str
+    server: str
+    code: str | None  # of the diagnostic that it fixes
+    line: int | None
+
+    def text(self) -> str:
+        about = f"line {self.line}, {self.code}" if self.line else self.kind
+        return f"{self.title} ({about})"
+
+
+class CodeActions(Answer):
+    actions: Page[CodeAction]
+
+    def lines(self) -> Iterator[str]:
+        yield from self.actions.lines(CodeAction.text, "Actions")
+        if not self.actions.total:
+            yield "No edit is offered here."

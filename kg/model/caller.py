@@ -9,6 +9,8 @@ from typing import NamedTuple
 from kg.model.errors import Cancelled
 from kg.model.revision import Progress
 
+MEDIA_CAPABILITY = "kg/media-content"
+
 
 class Caller(NamedTuple):
     name: str = "operator"  # for the records that it makes
@@ -17,6 +19,7 @@ class Caller(NamedTuple):
     progress: Progress | None = None
     cancelled: threading.Event | None = None
     max_reply_bytes: int | None = None  # in place of the workspace's own
+    takes_media: bool = False  # its client has declared that it can pass on images and audio
 
 
 _current: ContextVar[Caller | None] = ContextVar("caller", default=None)

@@ -41,6 +41,12 @@ class ChangeSet(Record):
         return self.id.partition("/")[2]
 
     @property
+    def moves(self) -> dict[str, str]:
+        """Where each moved file went or, once that is undone, came back to."""
+        moved = [(file.moved_from, file.path, file.state) for file in self.files if file.moved_from]
+        return dict((to, source) if state == "undone" else (source, to) for source, to, state in moved)
+
+    @property
     def state(self) -> str:
         states = {"pending" if file.state in WAITING else file.state for file in self.files}
         return next(each for each in ("pending", "applied", "undone", "rejected") if each in states)

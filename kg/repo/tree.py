@@ -4,6 +4,7 @@ A path is walked from the root one open folder at a time, so a link swapped in m
 """
 
 import os
+import posixpath
 import stat
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -82,14 +83,9 @@ class Tree:
                 return Entry(file.read(MAX_BYTES), stat.S_IMODE(status.st_mode))
 
     def names_in(self, path: str) -> list[str]:
-        with self._inside(path, "read") as (folder, name):
-            inner = os.open(name, _OPEN | os.O_DIRECTORY, dir_fd=folder) if folder is not None else None
-            if inner is None:
-                return []
-            try:
-                return sorted(os.listdir(inner))
-            finally:
-                os.close(inner)
+        """Of a folder, or of the root if `path` is empty."""
+        with self._inside(posixpath.join(path, "*"), "list") as (folder, _):
+            return [] if folder is None else sorted(os.listdir(folder))
 
     def missing_folders(self, path: str) -> list[str]:
         return [folder for folder in folders_above(path) if not self.status(folder)]

@@ -11,10 +11,12 @@ from kg.workspace.documents import DocumentImports
 from kg.workspace.editing import EditOperations
 from kg.workspace.evaluation import EvaluationQuestions
 from kg.workspace.facts import FactQuestions
+from kg.workspace.files import FileOperations
 from kg.workspace.graph import GraphQuestions
 from kg.workspace.problems import ProblemOperations
 from kg.workspace.providers import ProviderOperations
 from kg.workspace.reconciliation import ReconciliationOperations
+from kg.workspace.refactoring import RefactorOperations
 from kg.workspace.screening import Screening
 from kg.workspace.search import SearchQuestions
 from kg.workspace.semantic import SemanticOperations
@@ -38,6 +40,8 @@ class Workspace(
     ProblemOperations,
     ChangeOperations,
     EditOperations,
+    RefactorOperations,
+    FileOperations,
     SemanticOperations,
     ReconciliationOperations,
     Watching,

@@ -2,6 +2,7 @@
 
 from typing import Any, TypeVar, cast
 
+from kg.answers.files import Media
 from kg.answers.replies import Answer
 from kg.model.caller import caller
 from kg.model.errors import KgError, NotFound
@@ -28,6 +29,8 @@ class Screening(Revisions):
                 error.options.append(_MAY_BE_HIDDEN)
             error.args = (error.message,)
             raise
+        if isinstance(answer, Media):  # base64 can look like a token, and would be damaged
+            return answer
         return self._screened(answer, ran_code)
 
     def is_ignored_for_models(self, path: str) -> bool:

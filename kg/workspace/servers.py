@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from kg.answers.naming import find_file
@@ -151,7 +151,12 @@ class ServerQuestions(TrustOperations):
             raise Unavailable(
                 f"No language server for {language} is installed. To install: {hint_for(language)}"
             )
-        with self._running(found) as client:
+        with self._following(self._running(found)) as client:
+            yield client
+
+    @contextmanager
+    def _following(self, running: AbstractContextManager["Client"]) -> Iterator["Client"]:
+        with running as client:
             with self._reading_syntax() as syntax:
                 hashes = syntax.hashes
             client.follow(hashes)

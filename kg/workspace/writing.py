@@ -5,15 +5,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from kg.answers.change.breakage import user_files
 from kg.answers.change.comparison import Comparison, compare
 from kg.answers.change.effects import Effects, effects
-from kg.answers.changes import AppliedChanges, ChangePreview, Observation
+from kg.answers.changes import AppliedChanges, ChangePreview
 from kg.answers.derived import files_of
 from kg.answers.design.gate import all_issues, brought_by
-from kg.answers.replies import Page, Window
+from kg.answers.replies import Window
 from kg.model.caller import caller
 from kg.model.changes import ChangeSet, PlannedFile
-from kg.model.errors import KgError, Refused
+from kg.model.errors import Cancelled, KgError, Refused
 from kg.model.operation import NEEDS_WRITING
 from kg.model.revision import PROPOSAL, Revision
 from kg.repo.location import journal_path
@@ -22,8 +23,10 @@ from kg.workspace.servers import ServerQuestions
 
 if TYPE_CHECKING:
     from kg.actions.changes.access import Access
+    from kg.actions.changes.diagnostics import Observer
     from kg.actions.changes.draft import Draft
     from kg.actions.changes.ledger import Ledger
+    from kg.ingest.lsp.client import Client
     from kg.repo.journal import Write
 
 LISTED = 20  # of each list in the reply to a write
@@ -38,6 +41,10 @@ class Writing(ServerQuestions):
                 self._ledger().recover()
             with super()._reading_unscreened(*names) as readers:
                 yield readers
+
+    def _revision(self) -> Revision:
+        with self._reading(None) as [reader]:
+            return reader.revision
 
     def _ledger(self) -> "Ledger":
         from kg.actions.changes.ledger import Ledger
@@ -132,18 +139,53 @@ class Writing(ServerQuestions):
 
     def _feedback(self, before: Revision, changes: ChangeSet, writes: list["Write"]) -> AppliedChanges:
         """The files are written, so whatever fails here is a note and no error."""
+        from kg.actions.changes.diagnostics import Observer
         from kg.actions.changes.showing import summary, written
 
         window, found, revision = self._window(LISTED, 0).shared_by(2), None, before
-        notes = []
+        observer = Observer(writes, changes.moves)
         try:
             with self._reading(before.id, None) as [earlier, reader]:
-                revision, found = reader.revision, self._effects(compare(earlier, reader, _differs), window)
+                change, revision = compare(earlier, reader, _differs), reader.revision
+                found = self._effects(change, window)
+                observer.compare_graphs(earlier, reader, user_files(change))
+            for language, paths in observer.by_language().items():
+                self._diagnose(observer, language, paths, revision)
         except KgError as error:
-            notes.append(f"The graph could not follow: {error.message}")
-        observation = Observation([], Page([], 0, None), Page([], 0, None), notes)
-        files = window._replace(limit=len(writes)).shared_by(2).page(writes, written)
-        return AppliedChanges(revision, summary(changes), files, observation, found)
+            observer.notes.append(f"The files are written, but could not be checked: {error.message}")
+        files = window._replace(limit=len(writes)).shared_by(4).page(writes, written)
+        return AppliedChanges(
+            revision, summary(changes), files, observer.observation(window.shared_by(2)), found
+        )
+
+    def _diagnose(self, observer: "Observer", language: str, paths: list[str], revision: Revision) -> None:
+        """With the first checker that works. None is asked for that a person has not approved."""
+        from kg.ingest.lsp.registry import find
+        from kg.ingest.lsp.ruff import ruff
+
+        servers = [find(self.root, language), *([ruff()] if language == "python" else [])]
+        for server in (each for each in servers if each and self._is_permitted(each.command())):
+            try:
+                with self._following(self._running(server)) as client:
+                    return self._observe(observer, client, paths, revision)
+            except Cancelled:
+                raise
+            except KgError as error:
+                observer.notes.append(f"{server.server.name} could not check it: {error.message}")
+        if language == "python":
+            alone = ruff(isolated=True)
+            with self._servers.using(alone, self._trust().permit_own(alone.command())) as client:
+                self._observe(observer, client, paths, revision)
+        return None
+
+    def _observe(self, observer: "Observer", client: "Client", paths: list[str], revision: Revision) -> None:
+        before, after = observer.ask(client, paths)
+        with self._reading(None) as [reader]:
+            if reader.revision.id != revision.id:
+                observer.notes.append(f"Files changed while {client.name} ran, so what it said is left out.")
+                return
+            self._publish_diagnostics(reader, client.name, {path: said.found for path, said in after.items()})
+        observer.add(client.name, before, after)
 
 
 def _differs(file: object) -> bool:

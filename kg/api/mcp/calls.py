@@ -8,14 +8,17 @@ from typing import Any, NamedTuple
 import msgspec
 from mcp.server import ServerRequestContext
 
+from kg.answers.files import Media
+from kg.answers.replies import Answer
 from kg.api.mcp import tools
 from kg.api.mcp.tools import Json
 from kg.api.session import CLIENT, Session
-from kg.model.caller import Caller
+from kg.model.caller import MEDIA_CAPABILITY, Caller
 from kg.model.errors import BadInput, Cancelled, KgError
 from kg.model.operation import Offer, Operation
 
 Context = ServerRequestContext[Any, Any]
+_MEDIA = frozenset({MEDIA_CAPABILITY, "run.francis.wcode/media-content"})
 
 
 class Call(NamedTuple):
@@ -36,7 +39,7 @@ class Call(NamedTuple):
             result = (
                 _result([], False) | {"structuredContent": msgspec.to_builtins(answer)}
                 if self.structured
-                else text_result(answer.text())
+                else _result([{"type": "text", "text": answer.text()}, *_media_in(answer)], False)
             )
         return result | {"_meta": {"kg/milliseconds": round((time.perf_counter() - started) * 1000, 2)}}
 
@@ -76,14 +79,17 @@ def read_call(name: str, arguments: Json, offer: Offer) -> Call | str:
 def caller_of(context: Context) -> Caller:
     """An OAuth client has the name that it was approved under. Others are told apart by their own word."""
     request, declared = context.request, context.session.client_params
+    able = context.session.client_capabilities
+    extras = {**(able.experimental or {}), **(able.extensions or {})} if able else {}
+    model = Caller(is_operator=False, is_model=True, takes_media=not _MEDIA.isdisjoint(extras))
     if request is not None and request.state.caller != CLIENT:
-        return Caller(request.state.caller.name, is_operator=False, is_model=True)
+        return model._replace(name=request.state.caller.name)
     # Over HTTP, the older protocol names the client only in a handshake, which is not kept.
     agent = "" if request is None else request.headers.get("user-agent", "").partition("/")[0]
     name = client_name(
         "stdio" if request is None else "token", declared.client_info.name if declared else agent
     )
-    return Caller(name, is_operator=False, is_model=True)
+    return model._replace(name=name)
 
 
 @lru_cache
@@ -93,6 +99,14 @@ def client_name(credential: str, declared: str) -> str:
 
 def text_result(text: str, *, is_error: bool = False) -> Json:
     return _result([{"type": "text", "text": text}], is_error)
+
+
+def _media_in(answer: Answer) -> list[Json]:
+    if not (isinstance(answer, Media) and answer.content):
+        return []
+    return [
+        {"type": answer.mime_type.partition("/")[0], "data": answer.content, "mimeType": answer.mime_type}
+    ]
 
 
 def _result(content: list[Json], is_error: bool) -> Json:

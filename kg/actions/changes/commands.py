@@ -1,0 +1,78 @@
+"""The commands that a caller may ask to run at all. Each still needs a person's approval."""
+
+import os
+import re
+from collections.abc import Sequence
+
+from kg.model.errors import Refused
+
+_SHELLS = re.compile(r"(a|ba|c|da|fi|k|mk|tc|z|pw)?sh|nu|powershell|cmd")
+# They run the rest of their words, which the rules below would then not see.
+_WRAPPERS = re.compile(
+    "busybox|chroot|command|doas|env|eval|exec|flock|ionice|nice|nohup|script|setsid|stdbuf|su|sudo|time"
+    "|timeout|watch|xargs"
+)
+_PLAIN_GIT = """
+    add apply blame cat-file check-ignore cherry-pick describe diff grep log ls-files ls-remote ls-tree merge
+    merge-base name-rev rev-list rev-parse revert shortlog show show-ref status version
+"""
+# An alias can stand for anything, so git's commands are listed, each with what makes it lose work or history.
+_GIT: dict[str, str] = {
+    **dict.fromkeys(_PLAIN_GIT.split(), ""),
+    "branch": "-d -D -M -C --delete",
+    "commit": "--amend",
+    "fetch": "-p -P -u --prune --prune-tags --update-head-ok --refmap --upload-pack",
+    "mv": "",
+    "pull": "-r --rebase --prune --upload-pack",
+    "push": "-d --delete --mirror --prune --receive-pack --exec",
+    "stash": "drop clear",
+    "switch": "-C --discard-changes",
+    "tag": "-d --delete",
+}
+_READING = frozenset({"blame", "grep", "log", "diff", "ls-files", "show"})  # their -f forces nothing
+_HARMLESS_BEFORE = ("--no-pager", "-P", "--no-optional-locks", "--literal-pathspecs")
+_VALUED = ("-m", "--message")
+
+
+def refuse_unless_allowed(words: Sequence[str]) -> None:
+    program, arguments = os.path.basename(words[0]).lower().removesuffix(".exe"), list(words[1:])
+    if _SHELLS.fullmatch(program) or _WRAPPERS.fullmatch(program):
+        raise Refused(
+            f"{program} is a shell, or runs other commands. Give the program itself, and its arguments."
+        )
+    if program.startswith("git-"):
+        program, arguments = "git", [program.removeprefix("git-"), *arguments]
+    if program == "git":
+        _check_git(arguments)
+    elif "git" in arguments[:-1]:  # as in `uv run git ...`
+        rest = arguments[arguments.index("git") + 1 :]
+        if not rest[0].startswith("-") or rest[0] in ("-c", "-C"):
+            _check_git(rest)
+
+
+def _check_git(arguments: list[str]) -> None:
+    while arguments and arguments[0] in _HARMLESS_BEFORE:
+        arguments = arguments[1:]
+    name, *rest = arguments or ["version"]
+    if name not in _GIT and name != "--version":
+        raise Refused(
+            f"`git {name[:80]}` is refused, as it could destroy work or history. A person can run it.",
+            ["These can be approved: " + " ".join(sorted(_GIT))],
+        )
+    barred = [*_GIT.get(name, "").split(), "--force", *["-f"] * (name not in _READING)]
+    for before, word in zip(["", *rest], rest, strict=False):
+        is_refspec = name in ("push", "fetch", "pull") and word.startswith(("+", ":"))
+        if before not in _VALUED and (is_refspec or any(_means(word, each) for each in barred)):
+            raise Refused(
+                f"`git {name} {word[:80]}` is refused: it forces, or destroys history. A person can run it."
+            )
+
+
+def _means(word: str, option: str) -> bool:
+    """Git takes the start of a long option for the whole, and short ones in a cluster."""
+    if option.startswith("--"):
+        given = word.partition("=")[0]
+        return len(given) > 2 and (option.startswith(given) or given.startswith(option))
+    if option.startswith("-"):
+        return bool(re.match(rf"-[^-m]*{option[1]}", word))
+    return word == option
