@@ -51,7 +51,8 @@ def test_a_preview_tells_what_would_break_and_touches_nothing(shop):
     before, history = disk(shop.root), shop.kg.history().revisions.total
     new = "from shop import web\ndef rebate("
     preview = shop.kg.changes_propose([edit(shop, "shop/prices.py", "def discount(", new)])
-    assert [(each.path, each.line) for each in preview.effects.broken.items][-1:] == [
+    assert [(each.path, each.line) for each in preview.effects.broken.items] == [
+        ("shop/cart.py", 1),
         ("shop/cart.py", 8),
     ]
     assert "undeclared-dependency" in [each.kind for each in preview.effects.drift.items]
@@ -60,10 +61,10 @@ def test_a_preview_tells_what_would_break_and_touches_nothing(shop):
         "-def discount(amount, coupon):\n+from shop import web\n+def rebate(" in preview.files.items[0].diff
     )
     assert (disk(shop.root), shop.kg.history().revisions.total) == (before, history)
+    shop.assert_equals_clean_build()
     applied = shop.kg.changes_apply(preview.change_set.id)
     assert applied.revision.id == preview.effects.after.id
     assert applied.effects.broken == preview.effects.broken
-    shop.assert_equals_clean_build()
 
 
 def test_a_set_is_applied_undone_and_applied_again(shop, several):

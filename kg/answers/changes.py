@@ -55,13 +55,14 @@ class FileDiff(Struct):
 
 
 class ChangePreview(Answer):
-    change_set: ChangeSummary
+    change_set: ChangeSummary | None  # None where a refactor finds nothing to change
     files: Page[FileDiff]  # a move is one entry
     effects: Effects | None  # of what would be applied; None where that is nothing, or is stale
     next_step: str
 
     def lines(self) -> Iterator[str]:
-        yield f"Change set {self.change_set.text()}"
+        if self.change_set:
+            yield f"Change set {self.change_set.text()}"
         yield from self.files.lines(FileDiff.text)
         if self.effects:
             yield from self.effects.lines()

@@ -1,6 +1,7 @@
 """Who asked for the operation that is running. A surface sets it, and any layer may read it."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -20,6 +21,17 @@ class Caller(NamedTuple):
     cancelled: threading.Event | None = None
     max_reply_bytes: int | None = None  # in place of the workspace's own
     takes_media: bool = False  # its client has declared that it can pass on images and audio
+
+
+class Deadline(threading.Event):
+    """Cancels an operation at a time, with no thread to wait for it."""
+
+    def __init__(self, end: float) -> None:
+        super().__init__()
+        self.end = end
+
+    def is_set(self) -> bool:
+        return time.monotonic() > self.end
 
 
 _current: ContextVar[Caller | None] = ContextVar("caller", default=None)

@@ -26,6 +26,10 @@ class BadInput(KgError):
     exit_code = 2
 
 
+class NothingToChange(BadInput):
+    pass
+
+
 class NotFound(KgError):
     code = "not_found"
 

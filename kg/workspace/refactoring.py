@@ -9,7 +9,8 @@ from msgspec import Meta
 
 from kg.answers.changes import ChangePreview, CodeAction, CodeActions
 from kg.answers.naming import find_file
-from kg.model.errors import Ambiguous, BadInput, KgError, NotFound
+from kg.answers.replies import Page
+from kg.model.errors import Ambiguous, BadInput, KgError, NotFound, NothingToChange
 from kg.model.operation import operation
 from kg.model.revision import Revision
 from kg.model.text import counted, shorten
@@ -40,16 +41,20 @@ class RefactorOperations(Writing):
         name: Annotated[str, Meta(description="the new name", pattern=r"^\S+$", max_length=200)],
     ) -> ChangePreview:
         """Propose renaming a symbol and all its uses, by its language server."""
-        from kg.actions.changes.refactors import rename
+        from kg.actions.changes.renaming import files_naming, rename, word_at
+        from kg.ingest.lsp.registry import language_of
 
         with self._reading(None) as [reader]:
             revision, target = reader.revision, self._target(reader, place)
         with self._language_server(target.path) as client:
             document = client.open(target.path)
-            edits = rename(client, document, target.position(document), name)
-        if not edits[0].steps():
+            position = target.position(document)
+            with self._reading_unscreened(None) as [reader]:
+                others = files_naming(reader, word_at(document, position), language_of(target.path))
+            edit = rename(client, document, position, name, others)
+        if not edit.steps():
             raise NotFound(f"{client.name} finds nothing to rename there, or will not rename it to {name!r}.")
-        return self._proposed(f"Rename {place} to {name}", revision, edits)
+        return self._proposed(f"Rename {place} to {name}", revision, [edit])
 
     @operation(
         tool="code_actions", example="kg refactor actions shop/cart.py:12", effect="runs", needs="checkout"
@@ -204,7 +209,10 @@ class RefactorOperations(Writing):
             if self._revision().id != asked_at.id:
                 raise KgError("Files changed while the language server answered. Try again.")
 
-        return self._propose(title, fill)
+        try:
+            return self._propose(title, fill)
+        except NothingToChange:
+            return ChangePreview(asked_at, None, Page([], 0, None), None, "There is nothing to change.")
 
 
 def _plain_code(code: object) -> str:

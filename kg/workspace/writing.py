@@ -1,6 +1,7 @@
 """What every operation that writes shares: a draft becomes a change set, which is previewed or applied."""
 
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ from kg.answers.changes import AppliedChanges, ChangePreview
 from kg.answers.derived import files_of
 from kg.answers.design.gate import all_issues, brought_by
 from kg.answers.replies import Window
-from kg.model.caller import caller
+from kg.model.caller import Deadline, called_by, caller
 from kg.model.changes import ChangeSet, PlannedFile
 from kg.model.errors import Cancelled, KgError, Refused
 from kg.model.operation import NEEDS_WRITING
@@ -150,7 +151,7 @@ class Writing(ServerQuestions):
                 found = self._effects(change, window)
                 observer.compare_graphs(earlier, reader, user_files(change))
             for language, paths in observer.by_language().items():
-                self._diagnose(observer, language, paths, revision)
+                self._diagnose(observer, language, paths, (before.id, revision.id))
         except KgError as error:
             observer.notes.append(f"The files are written, but could not be checked: {error.message}")
         files = window._replace(limit=len(writes)).shared_by(4).page(writes, written)
@@ -158,34 +159,41 @@ class Writing(ServerQuestions):
             revision, summary(changes), files, observer.observation(window.shared_by(2)), found
         )
 
-    def _diagnose(self, observer: "Observer", language: str, paths: list[str], revision: Revision) -> None:
-        """With the first checker that works. None is asked for that a person has not approved."""
+    def _diagnose(
+        self, observer: "Observer", language: str, paths: list[str], revisions: tuple[str, str]
+    ) -> None:
+        """With the first checker that works. None is started that waits for a person's approval."""
+        from kg.actions.changes.diagnostics import SERVER_SECONDS
         from kg.ingest.lsp.registry import find
         from kg.ingest.lsp.ruff import ruff
 
-        servers = [find(self.root, language), *([ruff()] if language == "python" else [])]
+        def observe(client: "Client") -> None:
+            before, after = observer.ask(client, paths, revisions[0])
+            with called_by(who), self._reading(None) as [reader]:
+                if reader.revision.id == revisions[1]:
+                    self._publish_diagnostics(
+                        reader, client.name, {path: after[path].found for path in after}
+                    )
+                    observer.add(client, revisions[1], before, after)
+                else:
+                    observer.notes.append(
+                        f"Files changed while {client.name} ran, so its report is left out."
+                    )
+
+        who, servers = caller(), [find(self.root, language), *([ruff()] if language == "python" else [])]
         for server in (each for each in servers if each and self._is_permitted(each.command())):
+            hurried = who._replace(cancelled=Deadline(time.monotonic() + SERVER_SECONDS))
             try:
-                with self._following(self._running(server)) as client:
-                    return self._observe(observer, client, paths, revision)
-            except Cancelled:
-                raise
+                with called_by(hurried), self._following(self._running(server)) as client:
+                    observe(client)
+                    return
             except KgError as error:
-                observer.notes.append(f"{server.server.name} could not check it: {error.message}")
+                why = f"It took over {SERVER_SECONDS} s." if isinstance(error, Cancelled) else error.message
+                observer.notes.append(f"{server.server.name} could not check this. {why}")
         if language == "python":
             alone = ruff(isolated=True)
             with self._servers.using(alone, self._trust().permit_own(alone.command())) as client:
-                self._observe(observer, client, paths, revision)
-        return None
-
-    def _observe(self, observer: "Observer", client: "Client", paths: list[str], revision: Revision) -> None:
-        before, after = observer.ask(client, paths)
-        with self._reading(None) as [reader]:
-            if reader.revision.id != revision.id:
-                observer.notes.append(f"Files changed while {client.name} ran, so what it said is left out.")
-                return
-            self._publish_diagnostics(reader, client.name, {path: said.found for path, said in after.items()})
-        observer.add(client.name, before, after)
+                observe(client)
 
 
 def _differs(file: object) -> bool:

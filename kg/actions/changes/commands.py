@@ -44,10 +44,9 @@ def refuse_unless_allowed(words: Sequence[str]) -> None:
         program, arguments = "git", [program.removeprefix("git-"), *arguments]
     if program == "git":
         _check_git(arguments)
-    elif "git" in arguments[:-1]:  # as in `uv run git ...`
-        rest = arguments[arguments.index("git") + 1 :]
-        if not rest[0].startswith("-") or rest[0] in ("-c", "-C"):
-            _check_git(rest)
+    for at in range(1, len(arguments)):
+        if arguments[at] == "git" and arguments[at - 1] in ("run", "exec", "--"):  # as in `uv run git`
+            _check_git(arguments[at + 1 :])
 
 
 def _check_git(arguments: list[str]) -> None:

@@ -1,8 +1,10 @@
 """The diagnostics that a change set introduced and resolved."""
 
+import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
 
 from kg.actions.semantic.lookups import diagnostics_of
 from kg.answers.changes import Observation, Remark
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from kg.ingest.lsp.client import Client
 
 MAX_CHANGED, MAX_USERS = 50, 20  # files that a server is asked about
+SERVER_SECONDS = 30  # the files are written by then, and a client must not give up on the reply
 PARSER = "parser"
 _NO_DIGITS = dict.fromkeys(b"0123456789")
 
@@ -31,6 +34,10 @@ class _Seen(NamedTuple):
 class Said(NamedTuple):
     found: list[ServerDiagnostic]
     lines: list[str]
+
+
+# What a server said after one edit is its baseline for the next.
+_last_said: "WeakKeyDictionary[Client, tuple[str, dict[str, Said]]]" = WeakKeyDictionary()
 
 
 class Observer:
@@ -76,24 +83,43 @@ class Observer:
                 found[language].append(path)
         return found
 
-    def ask(self, client: "Client", paths: list[str]) -> tuple[dict[str, Said], dict[str, Said]]:
+    def ask(
+        self, client: "Client", paths: list[str], earlier_revision: str
+    ) -> tuple[dict[str, Said], dict[str, Said]]:
         """Of the earlier texts, and of the present ones."""
 
-        def said(paths: Iterable[str]) -> dict[str, Said]:
-            return {path: Said(diagnostics_of(client, path), client.open(path).lines) for path in paths}
+        def said(path: str) -> Said:
+            return Said(diagnostics_of(client, path), client.open(path).lines)
 
-        language, after = language_of(paths[0]), said(paths)
+        after, end = {}, time.monotonic() + SERVER_SECONDS / 3
+        for path in paths:
+            after[path] = said(path)
+            if time.monotonic() > end and (left := len(paths) - len(after)):
+                self.notes.append(
+                    f"{client.name} is slow, so it was not asked about {counted(left, 'more file')}."
+                )
+                break
+        language = language_of(paths[0])
         texts = {
             path: data.decode(errors="replace")
             for path, data in self._earlier.items()
             if language_of(path) == language
         }
-        existed = [path for path in paths if path in texts or path not in self._written]
-        moved = [path for path in texts if path in self._gone and self._went.get(path) in paths]
-        with client.proposing(texts):
-            return said(existed + moved), after
+        earlier = [path for path in after if path in texts or path not in self._written]
+        earlier += [path for path in texts if path in self._gone and self._went.get(path) in after]
+        revision, known = _last_said.get(client, ("", {}))
+        before = {path: known[path] for path in earlier if revision == earlier_revision and path in known}
+        if missing := [path for path in earlier if path not in before]:
+            with client.proposing(texts):
+                before |= {path: said(path) for path in missing}
+        return before, after
 
-    def add(self, checker: str, before: Mapping[str, Said], after: Mapping[str, Said]) -> None:
+    def add(self, client: "Client", revision: str, before: dict[str, Said], after: dict[str, Said]) -> None:
+        """Once it is known that no file changed meanwhile."""
+        _last_said[client] = revision, after
+        self._add(client.name, before, after)
+
+    def _add(self, checker: str, before: Mapping[str, Said], after: Mapping[str, Said]) -> None:
         self._checkers[checker] = None
         self._checked.update(before, after)
         for by_path, seen in ((before, self._before), (after, self._after)):
@@ -132,7 +158,7 @@ class Observer:
 
 
 def _remark(found: ServerDiagnostic, checker: str) -> Remark:
-    message = shorten(" ".join(found.message.partition("\n\n")[0].split()), 300)
+    message = shorten(" ".join(found.message.partition("\n")[0].split()), 300)
     return Remark(
         found.path, found.line, found.column, found.severity, found.code or "syntax", checker, message
     )

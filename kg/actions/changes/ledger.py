@@ -10,7 +10,7 @@ import msgspec
 
 from kg.model.caller import caller
 from kg.model.changes import WAITING, ChangeSet, Content, FileState, PlannedFile
-from kg.model.errors import Ambiguous, BadInput, KgError, NotFound, Refused, StaleBase
+from kg.model.errors import Ambiguous, BadInput, KgError, NotFound, NothingToChange, Refused, StaleBase
 from kg.model.record import now
 from kg.model.text import shorten
 from kg.repo.journal import Journal, Write
@@ -50,7 +50,7 @@ class Ledger:
     def planned(self, title: str, writes: Sequence[Write], moved_from: dict[str, str]) -> ChangeSet:
         """It is stored when it is proposed or applied."""
         if not writes:
-            raise BadInput("That would change nothing.")
+            raise NothingToChange("That would change nothing.")
         files, paths = [], {write.path for write in writes}
         for path, before, after in writes:
             names, source = (name_of(before), name_of(after)), moved_from.get(path)

@@ -59,12 +59,6 @@ class Action(Struct):
     raw: dict[str, Any]  # as it is sent back to be resolved
 
 
-def rename(client: Client, document: Document, position: Position, name: str) -> list[WorkspaceEdit]:
-    client.require("textDocument/rename")
-    reply = client.ask("textDocument/rename", document.at(position) | {"newName": name})
-    return [client.decoded(reply or {}, WorkspaceEdit)]
-
-
 def formatted(client: Client, document: Document) -> list[WorkspaceEdit]:
     client.require("textDocument/formatting")
     reply = client.ask("textDocument/formatting", document.named() | {"options": _indentation(document)})

@@ -35,7 +35,8 @@ def _shares_a_line(symbol: Node, other: Node, first: int, last: int) -> bool:
     start, end = other.start_line or other.line or 0, other.end_line or 0
     if _holds(symbol, other):
         return False
-    return first <= start <= last or (first <= end <= last and start < first and not _holds(other, symbol))
+    ends_with_it = _holds(other, symbol) and (symbol.path or "").endswith((".py", ".pyi"))  # it has no brace
+    return first <= start <= last or (first <= end <= last and not ends_with_it)
 
 
 def _holds(outer: Node, inner: Node) -> bool:

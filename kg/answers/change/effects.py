@@ -48,7 +48,7 @@ class Effects(Struct):
         yield from self.to_check.lines(Breakage.text, "Uses to check")
         yield from self.drift.lines(Finding.text, "New drift")
         if not (self.broken.total or self.to_check.total):
-            yield "No known use breaks."
+            yield "The graph shows no broken use."
         yield f"Risk: {self.risk}"
         if self.risk != "low":
             yield from self.reasons.lines(Reason.text)
@@ -56,7 +56,7 @@ class Effects(Struct):
             # It would be repeated after each edit of a long task.
             files = counted(self.run.test_files, "file")
             tests = [f"Tests to run, in {files}: select_tests, or `kg tests`, gives the commands."]
-        if self.risk != "none":
+        if any(reason.code != "cosmetic" for reason in self.reasons.items):
             yield from tests
 
 

@@ -1,11 +1,10 @@
 """One request: who asks, the revisions that it reads, and what it may still spend."""
 
-import threading
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from kg.model.caller import Caller
+from kg.model.caller import Caller, Deadline
 from kg.model.errors import Cancelled, Refused
 from kg.model.operation import Operation
 from kg.model.revision import EMPTY, WORK_TREE
@@ -32,7 +31,7 @@ class Request:
         # A list in an answer is cut to a page before the whole reply would be refused.
         self._who = who._replace(max_reply_bytes=limits.reply_bytes // 2)
         self._ask, self._limits = ask, limits
-        self._deadline = _Deadline(time.monotonic() + limits.seconds)
+        self._deadline = Deadline(time.monotonic() + limits.seconds)
         self._spent = 0
         self._pinned: dict[str, str] = {}  # what each name of a revision meant when it was first read
 
@@ -98,14 +97,3 @@ class Request:
         return Stopped(
             f"The request took over the limit of {self._limits.seconds:g} s. Ask for less at once."
         )
-
-
-class _Deadline(threading.Event):
-    """Cancels an operation at a time, with no thread to wait for it."""
-
-    def __init__(self, end: float) -> None:
-        super().__init__()
-        self.end = end
-
-    def is_set(self) -> bool:
-        return time.monotonic() > self.end
