@@ -89,6 +89,13 @@ Exception|Error Throwable
 RuntimeException|IOException Exception
 IllegalArgumentException|IllegalStateException|UnsupportedOperationException RuntimeException
 Type
+ParameterizedType Type
+  getRawType getOwnerType: Type
+  getActualTypeArguments: []<Type>
+WildcardType Type
+  getUpperBounds getLowerBounds: []<Type>
+GenericArrayType Type
+  getGenericComponentType: Type
 File Comparable<File> Serializable
   toPath: Path
   getName getPath getAbsolutePath: String
@@ -321,6 +328,17 @@ AtomicInteger Number
   get incrementAndGet getAndIncrement decrementAndGet: int
 AtomicLong Number
   get incrementAndGet getAndIncrement decrementAndGet: long
+AtomicBoolean Serializable
+  get getAndSet compareAndSet: boolean
+AtomicIntegerArray Serializable
+  get length: int
+AtomicLongArray Serializable
+  get: long
+  length: int
+Calendar Comparable<Calendar> Serializable Cloneable
+  get: int
+  getTimeInMillis: long
+GregorianCalendar Calendar
 JpaRepository|CrudRepository|ListCrudRepository|MongoRepository<E,K>
   findById: Optional<E>
   findAll findAllById saveAll: List<E>

@@ -293,8 +293,13 @@ class Impls:
                 trait = (INSTANCE, file, key, ())
                 for impl_path, impl, bounds in self._program.remember(self._blanket_impls, trait):
                     ours = [bound for bound in bounds if bound[0] == INSTANCE]
+                    fits = self._is_iterator(owner) if (BOX, "Iterator") in [b[:2] for b in bounds] else None
+                    if fits is None:
+                        fits = bool(ours) or name not in library.COMMON_METHODS
+                    elif name in library.MEMBERS["Iterator"]:
+                        fits = False
                     if (
-                        (ours or name not in library.COMMON_METHODS)
+                        fits
                         and all(self._satisfies(owner, bound) for bound in ours)
                         and self._is_in_scope(path, trait)
                     ):
@@ -305,6 +310,13 @@ class Impls:
                         found += self._evaluator.named(impl_path, facts.union(*own))
                         found += () if own else self._declared(trait, name, owner)
         return merge(found)
+
+    def _is_iterator(self, owner: Value) -> bool | None:
+        """None if that is not known."""
+        if owner[0] == BOX:
+            return owner[1] in library.ITERATORS or (False if owner[1] in library.COLLECTIONS else None)
+        traits = owner[2] if owner[0] == VAR else self.traits_of(owner)
+        return any(name_of(trait) == "Iterator" for trait in traits) or None
 
     def _blanket_impls(self, trait: Value) -> tuple[tuple[str, str, Values], ...]:
         key = keys.trait_impls_key(keys.BLANKET + name_of(trait))

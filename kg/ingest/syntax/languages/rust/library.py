@@ -109,15 +109,14 @@ POINTERS = frozenset(
     """Box Rc Arc Pin Cow Ref RefMut Guard MutexGuard RwLockReadGuard RwLockWriteGuard ManuallyDrop Lazy
     LazyLock LazyCell Deref DerefMut""".split()
 )
+ITERATORS = frozenset("Iterator DoubleEndedIterator ExactSizeIterator Iter IterMut IntoIter Drain".split())
+COLLECTIONS = frozenset("slice Vec VecDeque HashSet BTreeSet HashMap BTreeMap str String".split())
 PRIMITIVES = frozenset("bool char str f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize".split())
 
 MEMBERS: dict[str, Table] = {
     "tuple": {},
     **dict.fromkeys(POINTERS, _POINTER),
-    **dict.fromkeys(
-        "Iterator IntoIterator DoubleEndedIterator ExactSizeIterator Iter IterMut IntoIter Drain".split(),
-        _ITERATOR,
-    ),
+    **dict.fromkeys((*ITERATORS, "IntoIterator"), _ITERATOR),
     **dict.fromkeys("slice HashSet BTreeSet IndexSet BinaryHeap VecDeque LinkedList".split(), _SEQUENCE),
     **dict.fromkeys("HashMap BTreeMap IndexMap".split(), _MAPPING),
     **dict.fromkeys(("Rc", "Arc"), _POINTER | _all("downgrade", box("Weak", _T))),
@@ -191,6 +190,7 @@ FUNCTIONS: Table = {
         for name in "Box Rc Arc Pin Cell RefCell UnsafeCell Mutex RwLock ManuallyDrop".split()
     },
     **_all("Rc.clone Arc.clone Clone.clone mem.take mem.replace Pin.new_unchecked", ANY, ANY),
+    **_all("hint.black_box test.black_box criterion.black_box convert.identity", ANY, ANY),
     **_all("Box.into_raw Arc.into_raw Arc.as_ptr", box("pointer", ANY), _any_iterable(ANY)),
     **_all("Box.from_raw Arc.from_raw", box("Box", ANY), _any_iterable(ANY)),
     **_all("NonNull.from", box("NonNull", ANY), ANY),
