@@ -61,6 +61,8 @@ def definition(parameters):
         return []
     if "guesses" in modes:
         return [place for known, place in declared((state["root"] / "lib.py").as_uri()) if known == "speak"]
+    if "encloses" in modes:
+        return [place for _, place in declared(parameters["textDocument"]["uri"])]
     if "malformed" in modes:
         return [{"uri": 3}]
     position = parameters["position"]

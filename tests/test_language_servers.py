@@ -258,6 +258,13 @@ def test_the_operator_before_a_name_is_not_taken_for_it(pets, fake, monkeypatch)
     assert calls(pets) == SETTLED
 
 
+def test_the_function_around_a_call_is_not_taken_for_its_target(pets, fake):
+    fake.behave("encloses")
+    pets.kg.semantic_refresh()
+    assert fake.heard("textDocument/definition")
+    assert calls(pets) == GUESSED
+
+
 def test_a_slow_hierarchy_is_asked_only_where_a_call_may_be_unseen(pets, fake, monkeypatch):
     fake.behave("hierarchy")
     with_server(pets, monkeypatch, slow_hierarchy=True)

@@ -129,15 +129,19 @@ class Judge:
         return [Call(spot.line, spot.name, spot.source, targets, times) for targets, times in counts.items()]
 
     def _is_callee(self, node: Node, spot: Spot, bound: set[str]) -> bool:
-        if node.id in bound or node.kind in FUNCTIONS:
+        if node.id in bound:
+            return True
+        # In code that it cannot compile, clangd answers with what is around the call.
+        if node.kind == "namespace" or (node.id == spot.source and node.name != spot.name):
+            return False
+        if node.kind in FUNCTIONS:
             return True
         is_open = (spot.line, spot.name) in self._sites
         if node.kind in HOLDERS:  # a server stops there, and syntax may know what it holds
             return is_open and node.kind in ("variable", "constant")
-        # Not a type that shares its name with the callee, or one that a value is converted to. A namespace
-        # is what a server falls back on in code that it cannot compile.
+        # Not a type that shares its name with the callee, or one that a value is converted to.
         is_named = (spot.line, node.id) in self._named and not is_open
-        return node.kind not in (*INTERFACES, "type", "namespace") and not is_named
+        return node.kind not in (*INTERFACES, "type") and not is_named
 
     def _unseen(self, calls: list[Call]) -> Iterator[Link]:
         """From the call hierarchy: calls that no definition settled, such as those in a macro."""
