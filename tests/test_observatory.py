@@ -252,7 +252,7 @@ def test_the_page_follows_changes(shown, served):
         served.publish()
     visit(page, "access")
     expect(
-        page.get_by_text("Nothing is decided here" if served.is_store else "None is waiting")
+        page.get_by_text("Nothing is decided here" if served.is_store else "No verification plan")
     ).to_be_visible()
 
 

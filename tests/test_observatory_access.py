@@ -1,5 +1,7 @@
 """What the operator decides in the Observatory, and the client token cannot."""
 
+from hashlib import sha256
+
 from msgspec.structs import replace
 from planning import BANK, client, quickly
 from playwright.sync_api import expect
@@ -19,7 +21,7 @@ def test_only_the_operator_decides_requests_and_plans(project, page):
         page.goto(f"{server['url']}/#token={server['token']}")
         visit(page, "access")
         expect(page.get_by_text("holds the client token")).to_be_visible()
-        expect(page.get_by_text("None is waiting")).to_be_visible()
+        expect(part(page, "Requests")).to_contain_text("None is waiting")
         command = replace(MARK, purpose=ODD)
         ask(project, command)
         plan = project.kg.plan(risk="critical").plan.id
@@ -57,4 +59,38 @@ def test_only_the_operator_decides_requests_and_plans(project, page):
         expect(part(page, "Verification plan")).to_contain_text("approval approved")
         project.replace("bank/web.py", "or 0", "or 1")
         expect(part(page, "Verification plan")).to_contain_text("It was made for another revision")
+        page.close()
+
+
+def test_a_change_set_is_decided_by_file_and_applied(project, page):
+    project.write(BANK).commit()
+    ledger = project.root / "bank/ledger.py"
+    edit = {"old": "def withdraw(balance, amount):", "new": f"def take(balance, amount):  # {ODD}"}
+    files = [
+        {"path": "bank/ledger.py", "sha256": sha256(ledger.read_bytes()).hexdigest(), "edits": [edit]},
+        {"path": "bank/new.py", "content": "NEW = 1\n"},
+    ]
+    with client():
+        project.kg.changes_propose(files, title="Rename")
+    with project.serving("--allow-write") as server:
+        page.goto(f"{server['url']}/#token={server['token']}")
+        visit(page, "access")
+        expect(part(page, "bank/ledger.py").locator("ins")).to_have_text("+" + edit["new"])
+        expect(part(page, "Broken uses")).to_contain_text("bank/web.py")
+        forced(page.get_by_role("button", name="Accept all"))
+        expect(page.get_by_role("alert")).to_contain_text("Only a person can do this")
+
+        page.goto(f"{server['url']}/#token={server['operator_token']}")
+        visit(page, "access")
+        for path, press, state in [
+            ("bank/ledger.py", "Reject", "rejected"),
+            ("bank/new.py", "Accept", "accepted"),
+        ]:
+            part(page, path).get_by_role("button", name=press).click()
+            expect(part(page, path).locator(".badge")).to_have_text(state)
+        expect(page.get_by_text("No known use breaks.")).to_be_visible()
+        assert not (project.root / "bank/new.py").exists()
+        page.get_by_role("button", name="Apply 1 accepted file").click()
+        expect(part(page, "Change sets")).to_contain_text("None is waiting")
+        assert (project.root / "bank/new.py").read_text() == "NEW = 1\n" and "withdraw" in ledger.read_text()
         page.close()

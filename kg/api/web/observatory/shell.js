@@ -1,5 +1,5 @@
 // What is around every view: navigation, the state of the connection, and the keys.
-import { learnIdentity, useIsOperator } from "./core/identity.js";
+import { learnIdentity, useIdentity } from "./core/identity.js";
 import { followChanges, useLive } from "./core/live.js";
 import { go, link, useRoute } from "./core/route.js";
 import { toggleTheme, useTheme } from "./core/theme.js";
@@ -23,14 +23,14 @@ function nameOf({ repositories, revision }) {
 
 export function Shell() {
   const { view, parameters } = useRoute();
-  const { graph, connected } = useLive();
+  const { graph, connected, version } = useLive();
   const [isSearching, setSearching] = useState(false);
   const main = useRef();
   const repository = graph && nameOf(graph);
   const other = useTheme() === "dark" ? "light" : "dark";
 
   useLayoutEffect(followChanges, []);
-  useEffect(() => void learnIdentity(), [connected]);
+  useEffect(() => void (version && learnIdentity()), [connected, !version]);
   useEffect(() => void (document.title = `${titled(view)} · ${repository ?? "Observatory"}`), [view, repository]);
   useEffect(() => main.current.scrollTo(0, 0), [view, parameters.ref]);
   useKeys(() => setSearching(true));
@@ -76,7 +76,7 @@ function View({ name, parameters }) {
 
 function Connection() {
   const { graph, connected, version } = useLive();
-  const isOperator = useIsOperator();
+  const { isOperator } = useIdentity();
   const [tone, text] = connected ? ["good", "Live"] : version ? ["bad", "Offline, retrying"] : ["plain", "Indexing"];
   const details = [graph && revisionName(graph.revision), isOperator && "operator"].filter(Boolean);
   return html`

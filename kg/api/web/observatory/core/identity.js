@@ -1,11 +1,20 @@
-// Which token the page holds. The server decides what it may do: this only tells what to offer.
-import { send } from "./api.js";
+// Which token the page holds, and what the server offers. The server decides: this only tells what to show.
+import { ask, send } from "./api.js";
 import { store } from "./store.js";
 
-const isOperator = store(undefined);
-export const useIsOperator = isOperator.use;
+const FIELDS = "{ __schema { queryType { fields { name } } mutationType { fields { name } } } }";
+const known = store({ offers: () => undefined });
+
+/** `{isOperator, hasCheckout, offers(field)}`. All give undefined until the server has said. */
+export const useIdentity = known.use;
 
 export async function learnIdentity() {
-  const answer = await send("/whoami").then((response) => response.json()).catch(() => null);
-  if (answer) isOperator.set(answer.operator === true);
+  try {
+    const [who, { __schema }] = await Promise.all([send("/whoami").then((response) => response.json()), ask(FIELDS)]);
+    const names = new Set(Object.values(__schema).flatMap((root) => root?.fields.map((field) => field.name) ?? []));
+    // Change sets, like requests and plans, are kept only beside a checkout.
+    known.set({ isOperator: who.operator === true, hasCheckout: names.has("changes"), offers: (field) => names.has(field) });
+  } catch {
+    // The view shows the cause, and this is asked again when the connection is back.
+  }
 }

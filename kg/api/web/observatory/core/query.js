@@ -36,7 +36,7 @@ export function useQuery(query, variables = {}, { every, keep, skip } = {}) {
       if (text !== shown) setResult({ key, ...outcome });
       shown = text;
       if (isOutdated) run();
-      else if (every && !document.hidden && outcome.error?.code !== "refused") timer = setTimeout(run, every);
+      else if (every && !document.hidden) timer = setTimeout(run, every);
     }
     askAgain.current = run;
     return () => {

@@ -25,8 +25,8 @@ export const usesText = ({ imports, calls, guesses }) =>
     .join(", ") || "no import or call";
 
 const TONES = {
-  good: "aligned proven pass passed stable complete approved added low valid ready applied",
-  bad: "undeclared failing fail failed blocking needs_convergence denied removed high critical error missing invalid blocked",
+  good: "aligned proven pass passed stable complete approved accepted added low valid ready applied",
+  bad: "undeclared failing fail failed blocking needs_convergence denied rejected removed high critical error missing invalid blocked",
   warn: "unobserved advisory inconclusive disagree partial incomplete pending medium warning heuristic",
   stale: "stale",
   info: "changing changed moved renamed modified semantic runtime",

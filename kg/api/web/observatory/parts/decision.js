@@ -1,18 +1,18 @@
-import { useIsOperator } from "../core/identity.js";
+import { useIdentity } from "../core/identity.js";
 import { useMutation } from "../core/query.js";
 import { html, useState } from "../vendor/libraries.js";
 import { Failure } from "./basics.js";
 
 /** Buttons for what only the operator may decide. A choice is [label, mutation, variables]; the first of several leads. */
-export function Decision({ choices, withNote }) {
+export function Decision({ choices, withNote, isMinor }) {
   const { run, isBusy, error } = useMutation();
-  const isOperator = useIsOperator();
+  const { isOperator } = useIdentity();
   const [note, setNote] = useState("");
   return html`
     <div class="row">
       ${choices.map(([label, mutation, variables], index) => html`
         <button
-          key=${label} class=${!index && choices.length > 1 ? "primary" : ""} disabled=${isBusy || !isOperator}
+          key=${label} class=${!index && choices.length > 1 && !isMinor ? "primary" : ""} disabled=${isBusy || !isOperator}
           onClick=${() => run(mutation, withNote ? { ...variables, note } : variables)}
         >${label}</button>`)}
       ${withNote && isOperator && html`

@@ -1,4 +1,5 @@
 // A verification plan: what blocks it, what has passed, and a person's say.
+import { useIdentity } from "../core/identity.js";
 import { POLL, useQuery } from "../core/query.js";
 import { link } from "../core/route.js";
 import { when } from "../core/words.js";
@@ -18,9 +19,10 @@ const deciding = (field) => `mutation($id: String!, $note: String) { ${field}(pl
 
 /** With no `id`, the plan of this revision, or else the newest. `none` stands in where there is no plan. */
 export function Plan({ id, none, withReasons }) {
-  const result = useQuery(STATUS, { id }, POLL);
+  const { hasCheckout } = useIdentity();
+  const result = useQuery(STATUS, { id }, { ...POLL, skip: !hasCheckout });
   if (none && result.error?.code === "not_found") return none;
-  if (result.error?.code === "refused") return html`<p class="quiet">Plans are kept in a checkout, and a store has none.</p>`;
+  if (hasCheckout === false) return html`<p class="quiet">Plans are kept in a checkout, and a store has none.</p>`;
   const gate = ({ kind, subject, result, detail }) => html`
     <${Split}><span><span class="quiet">${kind}</span> ${subject}</span><${Badge} state=${result} /><//>
     <p class="quiet small"><${Prose} text=${detail} /></p>`;

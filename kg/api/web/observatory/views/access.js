@@ -1,8 +1,10 @@
-// What waits for a person: requests to run programs, plans that need approval, and proposals to hide problems.
-import { useIsOperator } from "../core/identity.js";
+// What waits for a person: requests to run programs, plans, change sets, and proposals to hide problems.
+import { useIdentity } from "../core/identity.js";
 import { POLL, useQuery } from "../core/query.js";
+import { link } from "../core/route.js";
 import { counted, when } from "../core/words.js";
-import { Answer, Badge, Card, Empty, Heading, List, Split } from "../parts/basics.js";
+import { Answer, Badge, Card, Empty, Heading, List, Loading, Split } from "../parts/basics.js";
+import { ChangeSet } from "../parts/change-set.js";
 import { Decision } from "../parts/decision.js";
 import { Plan } from "../parts/plan.js";
 import { html } from "../vendor/libraries.js";
@@ -11,22 +13,48 @@ const REQUESTS = `{
   trust(limit: 200) { requests { total items { id state purpose covers once askedBy askedAt decidedAt } } }
 }`;
 const APPROVALS = "{ approvals(limit: 20) { plans { total items { id } } } }";
+const SETS = `{ changes(state: "pending", limit: 50) { sets { total items { id title author time files } } } }`;
 const HIDING = `{
   problemsSuppressions(limit: 200) { suppressions { items { id status problem rule producer pattern reason by problems } } }
 }`;
 const deciding = (field) => `mutation($ids: [String!]!) { ${field}(ids: $ids) { requests { total } } }`;
 
-export default function Access() {
-  const isOperator = useIsOperator();
+export default function Access({ parameters }) {
+  const { isOperator, hasCheckout } = useIdentity();
+  const onlyReads = html`
+    <${Empty} title="Nothing is decided here">
+      This server reads a team's store, and runs nothing. Requests belong to a checkout: run <code>kg serve</code> there.
+    <//>`;
+  const waiting = html`
+    ${!isOperator && html`
+      <p class="notice">
+        This page holds the client token, which cannot decide. Open the operator's link that <code>kg serve</code> printed.
+      </p>`}
+    <${Requests} chosenSet=${parameters.set} />`;
   return html`
     <div class="stack narrow">
       <${Heading} title="Access" note="What an agent cannot allow itself." />
-      ${isOperator === false && html`
-        <p class="notice">
-          This page holds the client token, which cannot decide. Open the operator's link that <code>kg serve</code> printed.
-        </p>`}
-      <${Waiting} />
+      ${isOperator === undefined ? html`<${Loading} />` : hasCheckout ? waiting : onlyReads}
     </div>`;
+}
+
+/** One is open at a time, since its preview builds a revision. */
+function ChangeSets({ chosen }) {
+  const sets = ({ changes }) => {
+    const open = changes.sets.items.find((each) => each.id === chosen) ?? changes.sets.items[0];
+    return html`
+      <${List} page=${changes.sets} more="kg changes" none="None is waiting. One appears here when an agent proposes edits.">
+        ${(each) => html`
+          <div class="request">
+            <${Split}>
+              <a href=${link("access", { set: each.id })} aria-current=${each === open}><strong>${each.title}</strong></a>
+              <span class="quiet small">${counted(each.files, "file")}, by ${each.author}, ${when(each.time)}</span>
+            <//>
+            ${each === open && html`<${ChangeSet} id=${each.id} />`}
+          </div>`}
+      <//>`;
+  };
+  return html`<${Card} title="Change sets"><${Answer} of=${useQuery(SETS, {}, POLL)}>${sets}<//><//>`;
 }
 
 function Approvals() {
@@ -52,14 +80,8 @@ function Hiding() {
     <${Card} title="Proposals to hide problems" count=${proposed.length}><${List} page=${proposed}>${proposal}<//><//>`;
 }
 
-function Waiting() {
+function Requests({ chosenSet }) {
   const result = useQuery(REQUESTS, {}, POLL);
-  if (result.error?.code === "refused") {
-    return html`
-      <${Empty} title="Nothing is decided here">
-        This server reads a team's store, and runs nothing. Requests belong to a checkout: run <code>kg serve</code> there.
-      <//>`;
-  }
   const lists = ({ trust: { requests } }) => {
     const { pending = [], decided = [] } = Object.groupBy(requests.items, (each) => (each.state === "pending" ? "pending" : "decided"));
     const request = (each) => html`<${Request} ...${each} />`;
@@ -70,6 +92,7 @@ function Waiting() {
         <//>
       <//>
       <${Approvals} />
+      <${ChangeSets} chosen=${chosenSet} />
       <${Hiding} />
       ${decided.length > 0 && html`
         <${Card} title="Decided" count=${requests.total - pending.length}>

@@ -38,8 +38,8 @@ const EDGES = `query($ref: String!, $at: String) {
 export default function SymbolPage({ parameters: { ref, at, line } }) {
   const result = useQuery(NODE, { ref, at }, { skip: !ref });
   if (!ref) return html`<${Empty} title="No symbol is named">Press <kbd>/</kbd> to search for one.<//>`;
-  // A suggestion may end in its kind and line.
-  const suggested = (option) => link("symbol", { ref: option.replace(/ \(\w+(, line \d+)?\)$/, ""), at });
+  // A suggestion may end in its kind, line and signature.
+  const suggested = (option) => link("symbol", { ref: option.replace(/ \(\w+(, line \d+)?\)( {2}.*)?$/s, ""), at });
   const page = ({ graph: { node } }) => {
     const isCode = node.label === "Symbol" || node.label === "File";
     const note = html`
