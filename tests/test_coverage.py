@@ -353,6 +353,12 @@ def test_go_profiles_of_one_test_each(project):
         project.kg.coverage_import("cover.out", test="Add")
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_go_profile_may_have_any_line_ends(end):
+    report = read_report(f"\ufeffmode: set{end}m/a.go:3.14,5.2 1 1{end}".encode())
+    assert report.files["m/a.go"][""].lines == {3}
+
+
 def test_lcov_names_tests_and_counts_functions_in_each_of_its_forms():
     text = """
         TN:one

@@ -34,7 +34,7 @@ def read_report(data: bytes) -> Report:
     text = data.decode("utf-8-sig", "replace").strip()
     if text.startswith("{"):
         return _coverage_py_json(text)
-    lines = [line.strip() for line in text.split("\n")]
+    lines = [line.strip() for line in text.splitlines()]
     if text.startswith("mode:"):
         return _go(lines)
     if any(line.startswith("SF:") for line in lines):
