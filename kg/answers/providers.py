@@ -1,11 +1,12 @@
 """What was imported from other tools, and how much of it holds."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
 from kg.answers.replies import Answer, Page, Window
+from kg.model.graph import Edge
 from kg.model.text import counted
 from kg.store.reader import GraphReader
 
@@ -40,23 +41,35 @@ class ProviderEdges(Struct):
     precision: str
     edges: int
 
+    def text(self) -> str:
+        return f"{self.provider} ({self.precision}): {counted(self.edges, 'edge')}"
+
 
 class Providers(Answer):
     providers: Page[ProviderEdges]
     stale: list[str]  # those whose facts are kept, and give no edge at this revision
 
     def lines(self) -> Iterator[str]:
-        yield from self.providers.lines(
-            lambda each: f"{each.provider} ({each.precision}): {counted(each.edges, 'edge')}", "Providers"
-        )
+        yield from self.providers.lines(ProviderEdges.text, "Providers")
         if self.stale:
             yield f"Kept, with no edge at this revision: {', '.join(self.stale)}"
 
 
+def provenance_of(edges: Iterable[Edge]) -> list[ProviderEdges]:
+    counts = Counter((edge.provider, edge.precision) for edge in edges)
+    return [ProviderEdges(*key, counts[key]) for key in sorted(counts)]
+
+
+def provenance_lines(found: Sequence[ProviderEdges]) -> Iterator[str]:
+    """Text leaves out the usual, which is syntax alone."""
+    if any(each.precision != "syntax" for each in found):
+        yield f"Calls are from {', '.join(each.text() for each in found)}"
+
+
 def providers(reader: GraphReader, kept: set[str], window: Window) -> Providers:
-    counts = Counter((edge.provider, edge.precision) for edge in reader.all_edges())
+    found = provenance_of(reader.all_edges())
     return Providers(
         reader.revision,
-        window.page(sorted(counts), lambda key: ProviderEdges(*key, counts[key])),
-        sorted(kept - {provider for provider, _ in counts})[: window.limit],
+        window.page(found, lambda each: each),
+        sorted(kept - {each.provider for each in found})[: window.limit],
     )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct, field
 
 from kg.answers.context.surroundings import DesignNote, Verification
+from kg.answers.providers import ProviderEdges, provenance_lines
 from kg.answers.replies import Answer
 from kg.answers.source import numbered
 
@@ -61,6 +62,7 @@ class Context(Answer):
     trimmed: bool
     next_actions: list[str]
     problems: list[str] = field(default_factory=list)  # open, in the code shown
+    provenance: list[ProviderEdges] = field(default_factory=list)  # of the symbols' callers and callees
 
     def lines(self) -> Iterator[str]:
         yield f"Files, best first ({len(self.files)} of {self.matching_files:,} that match):"
@@ -68,6 +70,7 @@ class Context(Answer):
         for symbol in self.symbols:
             yield from symbol.lines()
         yield ""
+        yield from provenance_lines(self.provenance)
         yield from (f"Problem: {problem}" for problem in self.problems)
         yield from (f"Test: {test}" for test in self.tests)
         yield from (note.text() for note in self.design)

@@ -16,16 +16,17 @@ from kg.answers.context.surroundings import (
 )
 from kg.answers.derived import files_of
 from kg.answers.naming import find_one
+from kg.answers.providers import ProviderEdges, provenance_lines, provenance_of
 from kg.answers.replies import Item, Page, Window, in_reading_order
 from kg.answers.source import Source, source
 from kg.model.errors import NotFound
-from kg.model.graph import Node
-from kg.store.reader import Direction, GraphReader
+from kg.model.graph import Edge, Node
+from kg.store.reader import GraphReader
 
 T = TypeVar("T")
 
 _MOST = 8  # of each list
-_LISTS, _LIST_SHARE = 6, 0.04  # of the reply's bytes, for each
+_LISTS, _LIST_SHARE = 7, 0.04  # of the reply's bytes, for each
 
 
 class SymbolContext(Source):
@@ -38,6 +39,7 @@ class SymbolContext(Source):
     design: Page[DesignNote]
     documents: Page[str]
     problems: Page[str]
+    provenance: list[ProviderEdges]  # of the callers and callees
 
     def lines(self) -> Iterator[str]:
         if self.total_lines:
@@ -54,6 +56,7 @@ class SymbolContext(Source):
                 more = page.total - len(page.items)
                 ending = f" and {more:,} more: ask for {rest}" if more else ""
                 yield f"{heading}: {', '.join(page.items)}{ending}"
+        yield from provenance_lines(self.provenance)
         if self.possible_callers:
             yield f"Possible callers: {self.possible_callers:,}; ask for its callers"
         yield from (f"Problem: {each}" for each in self.problems.items)
@@ -70,23 +73,25 @@ def symbol_context(reader: GraphReader, symbol: str, window: Window) -> SymbolCo
     text = _source(reader, node, window._replace(max_bytes=window.max_bytes - _LISTS * each.max_bytes))
     nodes = [] if window.offset else [node]
 
-    def linked(direction: Direction, *labels: str) -> list[Node]:
-        return [other for _, other in reader.neighbours([one.id for one in nodes], direction, labels)]
+    ids = [one.id for one in nodes]
+    incoming, outgoing = reader.neighbours(ids, "in", ["CALLS"]), reader.neighbours(ids, "out", ["CALLS"])
 
-    def refs(found: list[Node]) -> Page[str]:
-        return _cut(each.page(sorted(found, key=in_reading_order), lambda other: other.ref))
+    def refs(found: list[tuple[Edge, Node]]) -> Page[str]:
+        others = sorted((other for _, other in found), key=in_reading_order)
+        return _cut(each.page(others, lambda other: other.ref))
 
     calls = callers(reader, node.id, each) if nodes and node.label == "Symbol" else None
     tests = (tests_calling(reader, node) or test_files_importing(reader, node.path or "")) if nodes else []
     return SymbolContext(
         **asdict(text),
-        callers=refs(linked("in", "CALLS")),
-        callees=refs(linked("out", "CALLS")),
+        callers=refs(incoming),
+        callees=refs(outgoing),
         possible_callers=calls.possible.total + calls.unresolved.total if calls else 0,
         tests=_cut(each.page(tests, str)),
         design=_cut(each.page(design_items(reader, nodes), DesignNote.of)),
         documents=_cut(each.page(sections_mentioning(reader, nodes), str)),
         problems=_cut(each.page(problems_near(reader, [], nodes), str)),
+        provenance=provenance_of(edge for edge, _ in (*incoming, *outgoing))[:_MOST],
     )
 
 

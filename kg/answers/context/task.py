@@ -14,6 +14,7 @@ from kg.answers.context.surroundings import (
     tests_calling,
     verifications,
 )
+from kg.answers.providers import ProviderEdges, provenance_of
 from kg.answers.ranking import Ranking
 from kg.answers.replies import in_reading_order, size_of
 from kg.answers.source import MAX_LINE, lines_of
@@ -64,6 +65,7 @@ def context(
     room.add_all(reply.advisories, advisories(reader, ranking, uncommitted), share=0.2)
     for target in targets[:1]:
         calls.add_symbol(reply, room, target, 1 if sum(target.sizes()) < room.left - 400 else 0.6)
+    room.add_all(reply.provenance, calls.provenance(nodes))
     problems = problems_near(reader, named_in(reader, goal), nodes[:3])
     room.add_all(reply.problems, problems[: 5 * scale], share=0.3)
     room.add_all(reply.design, map(DesignNote.of, [*items[: 8 * scale], *ranking.facts[:3]]), share=0.45)
@@ -74,6 +76,11 @@ def context(
     for target in targets[1:]:
         calls.add_symbol(reply, room, target, 0.7)
 
+    if reply.provenance:  # it was charged for all the symbols, of which some may have found no room
+        shown = {symbol.ref for symbol in reply.symbols}
+        reply.provenance = calls.provenance([node for node in nodes if node.ref in shown])[
+            : len(reply.provenance)
+        ]
     reply.trimmed = room.trimmed
     reply.readiness = _readiness(reply, ranking, targets)
     reply.verify_readiness = _verify_readiness(reply, len(criteria), bool(calling))
@@ -130,6 +137,11 @@ class _Calls:
         ids, self._most = [node.id for node in nodes], most
         self._incoming: list[tuple[Edge, Node]] = reader.neighbours(ids, "in", ["CALLS"])
         self._outgoing: list[tuple[Edge, Node]] = reader.neighbours(ids, "out", ["CALLS"])
+
+    def provenance(self, nodes: list[Node]) -> list[ProviderEdges]:
+        ids = {node.id for node in nodes}
+        into = [edge for edge, _ in self._incoming if edge.target in ids and edge.source not in ids]
+        return provenance_of([*into, *(edge for edge, _ in self._outgoing if edge.source in ids)])
 
     def add_symbol(self, reply: Context, room: Room, target: _Target, share: float) -> None:
         """With source in at most that share of the room, then its callers and callees."""
