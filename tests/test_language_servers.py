@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import shlex
 import subprocess
 import sys
@@ -13,7 +14,9 @@ from pathlib import Path
 import psutil
 import pytest
 from msgspec.structs import replace
+from servers import served
 from support import KG, everything
+from test_mcp_tasks import start, taking_tasks, until
 
 from kg import Workspace
 from kg.actions.trust import NeedsApproval
@@ -235,6 +238,22 @@ def test_a_refresh_reports_progress_can_be_cancelled_and_blocks_no_question(pets
     ):
         pets.kg.semantic_refresh()
     assert stages[-2:] == [(f"Asking {os.path.basename(sys.executable)}", 0, 3), ["app.py::run"]]
+
+
+def test_a_refresh_is_an_mcp_task_with_progress_once_a_person_approves(folder, fake):
+    fake.behave("loading")
+
+    async def conversation(client):
+        refused = await until(client, await start(client, "semantic_provider_refresh"))
+        assert refused.result["isError"] and not fake.heard("started")
+        [id] = re.findall(r"kg trust approve (\w+)", refused.result["content"][0]["text"])
+        assert server.run("trust", "approve", id).returncode == 0
+        task = await start(client, "semantic_provider_refresh")
+        await until(client, task, lambda state: state.status_message.startswith(("Starting", "Asking")))
+        assert "facts for 3 of 3 files" in (await until(client, task)).result["content"][0]["text"]
+
+    with served(folder.write(FILES)) as server:
+        server.talk(conversation, **taking_tasks())
 
 
 @pytest.mark.parametrize("doubt", [{"guesses": True}, {"witness": "textDocument/symbolInfo"}])

@@ -10,6 +10,7 @@ import jsonschema
 import pytest
 from provider_tools import tool
 from support import everything
+from team import whole_graph
 from test_mcp import talk, text
 
 from kg.ingest.providers.scip_format import read_index
@@ -63,7 +64,8 @@ def test_json_facts_show_their_provenance_until_their_file_changes(pets):
     assert "app.py::run at line 3 [runtime: tracer]" in pets.kg.callers("feed").text()
     [hit] = pets.kg.impact("feed").affected.items
     assert (hit.precision, hit.path[0].provider) == ("runtime", "tracer")
-    assert "tracer (runtime): 2 edges" in pets.kg.provider_status().text()
+    for reply in (pets.kg.provider_status(), pets.kg.context("`run`"), pets.kg.symbol_context("run")):
+        assert "tracer (runtime): 2 edges" in reply.text()
     pets.replace("app.py", "action()", "action(1)")
     assert (edges(pets, "tracer"), pets.kg.provider_status().stale) == (set(), ["tracer"])
     assert [each.name for each in pets.kg.provider_import(facts=given).skipped.items] == ["app.py"]
@@ -81,6 +83,43 @@ def test_a_change_of_provenance_is_a_change_and_alters_no_code(pets):
     )
     assert "[runtime: tracer] was [MAY_CALL, heuristic: tree-sitter]" in pets.kg.diff().text()
     assert pets.kg.impact().targets.total == 0
+
+
+def test_an_inferred_fact_is_not_tied_to_a_dependency_that_changed_before_the_import(pets):
+    pets.write({"far.py": "KIND = 1\n", "lib.py": (pets.root / "lib.py").read_text() + "import far\n"})
+    given = document(pets, precision="semantic", calls=[SPEAKS])
+    given["files"]["far.py"] = hashlib.sha256(b"KIND = 1\n").hexdigest()
+    pets.kg.provider_import(facts=given)
+    assert edges(pets, "tracer") == {("CALLS", "run", "Dog.speak")}
+    assert edges(pets.write({"far.py": "KIND = 2\n"}), "tracer") == set()
+    pets.kg.provider_import(facts=given)
+    assert edges(pets, "tracer") == set()
+
+
+def test_facts_and_coverage_reach_a_teams_store_and_leave_it_when_stale(pets, store):
+    pets.write({"test_lib.py": "from lib import feed\ndef test_feed():\n    feed()\n"})
+    pets.replace("lib.py", "feed(): ...", "feed():\n    return 0").commit()
+    pets.kg.push(store.url)
+    pets.write({"facts.info": "TN:test_feed\nSF:lib.py\nFN:5,feed\nFNDA:1,feed\nDA:6,1\nend_of_record\n"})
+    pets.kg.provider_import(facts=document(pets, precision="semantic", calls=[SPEAKS]))
+    pets.kg.coverage_import("facts.info")
+    query = (
+        "MATCH (:Symbol {repository: $name})-[r:CALLS|COVERS]->(b) WHERE r.precision <> 'syntax' "
+        "RETURN type(r), b.name, r.provider, r.precision ORDER BY b.name"
+    )
+    covered = ["COVERS", "feed", "lcov", "runtime"]
+    assert pets.kg.push(store.url).changed
+    assert store.plain(query) == [covered, ["CALLS", "speak", "tracer", "semantic"]]
+    assert whole_graph(store.kg) == whole_graph(pets.kg)
+    assert "[semantic: tracer]" in store.kg.callers("Dog.speak").text()
+    assert store.kg.provider_status().providers == pets.kg.provider_status().providers
+    assert "Selected with coverage from lcov" in store.kg.tests("feed").text()
+    pets.kg.provider_forget("tracer")
+    pets.kg.push(store.url)
+    assert store.plain(query) == [covered]
+    pets.replace("lib.py", "return 0", "return 1").commit()
+    pets.kg.push(store.url)
+    assert store.plain(query) == []
 
 
 def test_a_heuristic_provider_can_only_guess(pets):

@@ -9,6 +9,7 @@ from support import everything
 from kg import Workspace
 from kg.ingest.semantic import overlay
 from kg.ingest.semantic.facts import KEPT_VERSIONS, Call, FileFacts, Link, facts_about, forget, store
+from kg.ingest.semantic.reach import Reach
 from kg.model.graph import CallCounts
 
 FILES = """
@@ -169,3 +170,36 @@ def test_what_is_remembered_equals_doing_it_all_again(pets):
         pets.kg._database.rows("DELETE FROM revision WHERE length(builder) > 16")
         with mock.patch("kg.store.sqlite.writer.Writer.recall", return_value=None):
             assert everything(pets.kg) == remembered
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "matters"),
+    [
+        ("return Cat{}", "println(); return Cat{}", False),
+        ("package m", "// Far.\npackage m", False),
+        ("pick() Cat", "pick() Dog", True),
+        ("friend Cat", "friend Dog", True),
+        ("all = []Cat", "all = []Dog", True),
+        ("Pet = Cat", "Pet = Dog", True),
+        ('"text/template"', '"html/template"', True),
+    ],
+)
+def test_only_the_declarations_of_a_go_neighbour_can_change_a_type(folder, old, new, matters):
+    def digest():
+        with folder.kg._reading(None) as [reader]:
+            return Reach(reader).digest(["app.go"])
+
+    folder.write("""
+        --- app.go
+        package m
+        --- far.go
+        package m
+        import "text/template"
+        type Cat struct{ friend Cat }
+        type Pet = Cat
+        var all = []Cat{}
+        func pick() Cat { return Cat{} }
+        """)
+    before = digest()
+    folder.replace("far.go", old, new)
+    assert (digest() != before) == matters

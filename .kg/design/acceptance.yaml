@@ -150,6 +150,46 @@
       path: tests/test_real_servers.py
       symbol: test_a_real_server
 
+- id: AC-far-edit
+  title: Far edit
+  statement: A call whose type came through several files leaves when the farthest changes.
+  verification:
+    - kind: test
+      path: tests/test_real_servers.py
+      symbol: test_a_type_that_comes_through_several_files_is_never_stale
+
+- id: AC-server-approval
+  title: Server approval
+  statement: A server starts in the repository only while a person approves it.
+  verification:
+    - kind: test
+      path: tests/test_language_servers.py
+      symbol: test_a_server_starts_only_while_it_is_approved
+
+- id: AC-probe
+  title: Probe
+  statement: A probe runs nothing of the repository.
+  verification:
+    - kind: test
+      path: tests/test_language_servers.py
+      symbol: test_a_probe_runs_nothing_of_the_repository_and_installs_nothing
+
+- id: AC-imported-facts
+  title: Imported facts
+  statement: Imported facts show their provider and precision until their file changes.
+  verification:
+    - kind: test
+      path: tests/test_providers.py
+      symbol: test_json_facts_show_their_provenance_until_their_file_changes
+
+- id: AC-coverage-selects
+  title: Coverage selects
+  statement: Fresh coverage narrows the selection of tests, and the reply says so.
+  verification:
+    - kind: test
+      path: tests/test_coverage.py
+      symbol: test_selection_narrows_finds_computed_calls_and_says_so
+
 - id: AC-blind
   title: Blind reviews
   statement: No query shows a review until the last one is in.

@@ -68,7 +68,14 @@
   intent: A language server corrects syntax only with what it really answered about the present files.
   priority: high
   implemented_by: [actions, ingest]
-  acceptance: [AC-failing-server, AC-real-servers]
+  acceptance: [AC-failing-server, AC-real-servers, AC-far-edit, AC-server-approval, AC-probe]
+
+- id: REQ-providers
+  title: Imported facts and coverage name their provider, and are fresh
+  intent: What another tool found counts in both stores, and only while its code is unchanged.
+  priority: high
+  implemented_by: [actions, ingest]
+  acceptance: [AC-imported-facts, AC-coverage-selects]
 
 - id: REQ-plans
   title: A change is ready only on evidence

@@ -64,7 +64,7 @@ def facts_in(reader: GraphReader, given: ProviderFacts) -> tuple[list[FileFacts]
         raise BadInput(
             "Nothing was imported, as these facts do not fit the code:", ends.problems[:_MAX_PROBLEMS]
         )
-    reach = Reach(reader) if given.precision == "semantic" else None
+    reach = Reach(reader, skipped) if given.precision == "semantic" else None
     return [
         facts_about(
             reader, path, given.provider, given.precision, calls=calls[path], links=links[path], reach=reach

@@ -78,7 +78,7 @@ def facts_in_index(
         ]
     meanings = _Meanings(outlines(reader, names), names, bases, packages)
     provider, version = provider_of(index), index.metadata.tool_info.version[:80]
-    facts, reach = [], Reach(reader)
+    facts, reach = [], Reach(reader, skipped)
     for path, found in sorted(names.items()):
         file = _File(reader, meanings, meanings.shapes[path], found)
         calls, links = list(file.calls()), [*file.heritage(), *file.references()]

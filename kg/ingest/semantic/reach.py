@@ -1,28 +1,31 @@
 """The files from which a type can reach a file: all that it depends on, however indirectly."""
 
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from xxhash import xxh3_64_hexdigest
 
 from kg.model.components import components
-from kg.model.graph import GUESS
+from kg.model.graph import FUNCTIONS, GUESS, Node
 from kg.store.reader import GraphReader
 
 # In the other languages, a file can use its neighbours without naming them.
 _IMPORT_ALL_THEY_USE = ("python", "javascript", "typescript", "tsx")
+_DECLARE_ALL_TYPES = ("go", "java", "rust", "csharp")  # no type is inferred from a function's body
+_MAX_SHAPES = 100_000
+_shapes: dict[tuple[str, str], str] = {}  # by path and hash, as they cost a read of all the file's symbols
 _DECLARATIONS = (".pyi", ".d.ts", ".d.mts", ".d.cts")  # a checker reads these though nothing imports them
 
 
 class Reach:
-    """`reader` has what syntax alone found."""
+    """`reader` has what syntax alone found. A digest that takes in an `unknown` file matches no revision."""
 
-    def __init__(self, reader: GraphReader) -> None:
-        self._reader = reader
+    def __init__(self, reader: GraphReader, unknown: Collection[str] = ()) -> None:
+        self._reader, self._unknown = reader, unknown
 
     def digest(self, paths: Iterable[str]) -> str:
-        """Differs when one of these source files changes, or any that they depend on."""
+        """Differs when a type may differ in one of these source files, or in any that they depend on."""
         return _digest(filter(None, map(self._digests.get, paths)))
 
     @cached_property
@@ -40,12 +43,28 @@ class Reach:
             members = uses.setdefault(shared, set())
             if not is_explicit or path.endswith(_DECLARATIONS):
                 members.add(path)
+        known = self._versions({path: file for path, file in files.items() if path not in self._unknown})
         digests: dict[str, str] = {}
         for group in reversed(components(uses)):
-            own = [f"{path} {files[path].get('sha256')}" for path in group if path in files]
+            own = [f"{path} {known[path]}" for path in group if path in known]
             below = [digests[used] for path in group for used in uses[path] if used in digests]
             digests |= dict.fromkeys(group, _digest([*own, *below]))
         return digests
+
+    def _versions(self, files: dict[str, Node]) -> dict[str, str]:
+        """For each file, a hash of all in it that can decide a type elsewhere."""
+        hashes = {path: file.get("sha256") for path, file in files.items()}
+        declared = [path for path, file in files.items() if file.get("language") in _DECLARE_ALL_TYPES]
+        shapes = {path: _shapes.get((path, hashes[path]), "") for path in declared}
+        parts: dict[str, list[str]] = {path: [] for path in declared if not shapes[path]}
+        for node in self._reader.nodes_in(parts):
+            body = "" if node.kind in FUNCTIONS else node.body_hash
+            parts[node.path or ""].append(f"{node.id} {node.signature_hash} {body}")
+        if len(_shapes) > _MAX_SHAPES:
+            _shapes.clear()
+        for path, found in parts.items():
+            shapes[path] = _shapes[path, hashes[path]] = _digest(found)
+        return hashes | shapes
 
 
 def _digest(parts: Iterable[str]) -> str:
