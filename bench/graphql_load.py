@@ -26,6 +26,7 @@ QUERIES = {
     "three steps": """query($file: String!) { graph { node(ref: $file) { ... on FileNode {
         symbols(first: 10) { nodes { name callers(first: 5) { nodes { ref callers(first: 5) { totalCount nodes { ref } } } } } } } } } }""",
     "callers": "query($symbol: String!) { callers(symbol: $symbol) { callers { total items { symbol { ref } lines } } } }",
+    "find": "query($name: String!) { find(text: $name) { results { items { ref } } } }",
     "search": "query($name: String!) { search(text: $name) { results { items { ref } } } }",
 }
 SYMBOLS = """query($after: String) { graph { symbols(first: 1000, after: $after) {

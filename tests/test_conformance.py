@@ -15,7 +15,7 @@ from test_graphql import data
 
 from kg.model.caller import Caller, called_by
 from kg.model.errors import KgError, Refused
-from kg.model.operation import OPERATIONS
+from kg.model.operation import OPERATIONS, Offer
 from kg.store.saved import saved_queries
 
 MORE = """
@@ -81,29 +81,23 @@ QUESTIONS = {
     **{name: [{}] for name in "overview hotspots unused design_status design_show scopes conventions facts queries".split()},
     "problems": [{}, {"state": "all"}, {"paths": ["shop/cart.py"]}, {"at": "HEAD"}],
     "problems_suppressions": [{}],
+    "find": [{"text": "total"}, {"text": "cart total", "kind": "method"}, {"text": "dicsount"}],
+    "grep": [{"pattern": "total"}, {"pattern": r"def \w+t\b", "regex": True}, {"pattern": "RATE", "at": "HEAD~1"}],
+    "match": [{"pattern": "discount($A, $$$)", "language": "python"}],
+    "mentions": [{"target": "Cart.total"}, {"target": "docs/totals.md"}],
+    "symbol_context": [{"symbol": "Cart.total"}, {"symbol": "shop/web.py"}],
+    "software_context": [{"goal": "coupon expiry", "intent": intent} for intent in ("modify", "security", "history")],
+    "ask": [{"question": question} for question in (
+        "what breaks if I change Cart.total?", "where is discount defined?", "how does checkout work?", "what changed?",
+        "is REQ-1 tested?", "what changed in the last commit?", "is there any injection risk?", "who changed shop/web.py?",
+    )],
+    "pack": [{"action": "explain", "target": "Cart.total"}, {"action": "tests", "target": "discount"},
+             *({"action": action, **BASE} for action in ("review", "commit_message", "pull_request"))],
+    "provider_status": [{}],
     "facts_query": [{"text": "basket"}],
 }  # fmt: skip
-# They are about the checkout or the store itself.
-APART = {
-    "changes",
-    "changes_show",
-    "file_read",
-    "files_read",
-    "file_info",
-    "file_media",
-    "problems_fix",
-    "problems_show",
-    "plans",
-    "plan_status",
-    "approvals",
-    "reconcile_status",
-    "reconcile_history",
-    "index",
-    "history",
-    "log",
-    "trust",
-    "store_list",
-}
+# Each has a test of its own: it takes what another answer gave, or is about the store itself.
+APART = {"eval", "history", "index", "pack_status", "problems_show", "replay", "store_list"}
 
 
 @pytest.fixture(scope="module")
@@ -139,7 +133,10 @@ def outcome(workspace, name, arguments):
 
 
 def test_every_question_is_compared():
-    assert {name for name, each in OPERATIONS.items() if each.effect == "reads"} == QUESTIONS.keys() | APART
+    offered = {
+        name for name, each in OPERATIONS.items() if each.effect == "reads" and each.needs == "nothing"
+    }
+    assert offered == QUESTIONS.keys() | APART
 
 
 @pytest.mark.parametrize("who", [Caller(), Caller("agent", False, True)], ids=["person", "model"])
@@ -190,12 +187,24 @@ def test_a_saved_query_gives_the_same_rows(both, saved):
     assert local.rows or saved.name == "repository-dependencies"
 
 
-def test_what_needs_a_checkout_says_so(both):
-    for name, arguments in {
-        "design_init": {},
-        "baseline": {},
-        "log": {"symbol": "discount"},
-        "push": {"url": both[1].root},
-    }.items():
-        with pytest.raises(Refused, match="checkout"):
-            both[1].perform(name, arguments)
+@pytest.mark.parametrize("name", [name for name, each in OPERATIONS.items() if each.needs != "nothing"])
+def test_what_needs_a_checkout_says_so_and_is_not_offered(both, name):
+    assert not Offer(has_checkout=False).includes(OPERATIONS[name])
+    with pytest.raises(Refused, match="checkout"):
+        both[1].perform(name, {})
+
+
+def test_a_handle_from_the_checkout_works_in_the_store(both):
+    local, remote = both
+    assert remote.replay(local.ask("who calls discount?", trace=True).trace.replay).same
+    assert not remote.pack_status(local.pack("explain", "Cart.total").handle).stale
+    asked = {"id": local.problems().problems.items[0].id}
+    assert outcome(remote, "problems_show", asked) == outcome(local, "problems_show", asked)
+    assert remote.index().totals == local.index().totals
+
+
+def test_scenarios_find_the_same_files(both, tmp_path):
+    path = tmp_path / "scenarios.yaml"
+    path.write_text("- {id: coupon, goal: reject expired coupons, required: [shop/prices.py]}")
+    local, remote = (each.eval(str(path)).candidate.observations[0] for each in both)
+    assert remote.files == local.files != []

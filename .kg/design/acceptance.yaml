@@ -301,3 +301,35 @@
     - kind: test
       path: tests/test_screening.py
       symbol: test_an_alias_lasts_but_cannot_be_worked_out_elsewhere
+
+- id: AC-same-answers
+  title: Same answers
+  statement: Each question has one answer in both stores.
+  verification:
+    - kind: test
+      path: tests/test_conformance.py
+      symbol: test_answers_are_equal
+
+- id: AC-whole-push
+  title: Racing pushes
+  statement: Readers see whole revisions while pushes race.
+  verification:
+    - kind: test
+      path: tests/test_push.py
+      symbol: test_readers_see_whole_revisions_while_pushes_race
+
+- id: AC-shallow-push
+  title: Shallow clones
+  statement: Pushes from shallow clones add up to the history.
+  verification:
+    - kind: test
+      path: tests/test_push.py
+      symbol: test_shallow_clones_add_up_to_the_history
+
+- id: AC-crossing
+  title: Across repositories
+  statement: Impact follows a published package into its importers.
+  verification:
+    - kind: test
+      path: tests/test_push.py
+      symbol: test_impact_crosses_repositories

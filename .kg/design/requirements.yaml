@@ -111,3 +111,10 @@
   priority: critical
   implemented_by: [store]
   acceptance: [AC-canaries, AC-aliases]
+
+- id: REQ-team
+  title: A team's store answers as the checkout did
+  intent: What is pushed to Neo4j is seen whole, gives the same answers, and links repositories.
+  priority: high
+  implemented_by: [store, actions, workspace]
+  acceptance: [AC-same-answers, AC-whole-push, AC-shallow-push, AC-crossing]

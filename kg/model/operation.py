@@ -92,6 +92,7 @@ class Operation:
 
 
 OPERATIONS: dict[str, Operation] = {}
+_USUAL_NEEDS: dict[Effect, Needs] = {"reads": "nothing", "writes": "writing"}
 
 
 def operation(
@@ -106,9 +107,9 @@ def operation(
     """Registers a method. Its docstring and annotated parameters are what users read.
 
     With `operator`, no client of a server may call it. A `slow` one may run as an MCP task.
-    One that writes `needs` writing to be allowed, unless it says otherwise.
+    Unless it says otherwise, one with an effect `needs` a checkout, and one that writes needs writing too.
     """
-    needed = needs or ("writing" if effect == "writes" else "nothing")
+    needed = needs or _USUAL_NEEDS.get(effect, "checkout")
 
     def register(method: Method) -> Method:
         declared = OPERATIONS[method.__name__] = Operation(
@@ -119,7 +120,7 @@ def operation(
         def checking(self: object, /, *given: Any, **named: Any) -> Any:
             if operator and not caller().is_operator:
                 raise Refused(f"Only a person can do this, with `kg {declared.command}`.")
-            if (effect == "runs" or needed != "nothing") and not getattr(self, "has_checkout", True):
+            if needed != "nothing" and not getattr(self, "has_checkout", True):
                 raise Refused(NEEDS_CHECKOUT)
             if needed == "writing" and not getattr(self, "_writable", True):
                 raise Refused(NEEDS_WRITING)

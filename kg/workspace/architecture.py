@@ -136,7 +136,7 @@ class ArchitectureQuestions(Revisions):
                 reader, self._changed_paths(reader.revision, commits), file, self._window(limit, offset)
             )
 
-    @operation(tool="symbol_history", example="kg log Cart.total")
+    @operation(tool="symbol_history", example="kg log Cart.total", needs="checkout")
     def log(
         self,
         symbol: Symbol,

@@ -11,6 +11,7 @@ from kg.answers.context.software import Purpose, SoftwareContext, software_conte
 from kg.answers.context.symbol import SymbolContext, symbol_context
 from kg.answers.design.scopes import files_in_scopes
 from kg.model.errors import BadInput, KgError
+from kg.model.graph import file_id
 from kg.model.operation import operation
 from kg.model.revision import Revision
 from kg.store.reader import GraphReader
@@ -99,8 +100,19 @@ class ContextQuestions(Revisions):
     def _uncommitted(self, revision: Revision, paths: list[str]) -> list[str]:
         from kg.repo.uncommitted import Committed
 
-        if not (paths and self.has_checkout and revision.origin == "worktree" and revision.commit):
+        if not (paths and revision.origin == "worktree" and revision.commit):
             return []
+        if not self.has_checkout:
+            with self._reading_unscreened(revision.id, revision.commit) as readers:
+                return _differing(readers, paths)
         if not self._committed or self._committed.commit != revision.commit:
             self._committed = Committed(self._location.git, self.root, revision.commit)
         return self._committed.differing(paths)
+
+
+def _differing(readers: list[GraphReader], paths: list[str]) -> list[str]:
+    one, other = (
+        {file.path: file.get("sha256") for file in each.nodes([*map(file_id, paths)]).values()}
+        for each in readers
+    )
+    return [path for path in paths if one.get(path) != other.get(path)]

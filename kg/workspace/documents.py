@@ -58,7 +58,7 @@ class DocumentImports(Revisions):
             unsupported=window.page(read.unsupported, str),
         )
 
-    @operation(tool=None, example="kg import list", operator=True)
+    @operation(tool=None, example="kg import list", operator=True, needs="checkout")
     def import_list(self, *, limit: Limit = 50, offset: Offset = 0) -> DocumentCollections:
         """The collections of imported documents."""
         from kg.actions.documents import collections

@@ -43,14 +43,14 @@ class PlanOperations(VerificationOperations):
         """Turn the change's risk into the checks, stages, blind reviews and approval that it needs."""
         return self._plan_reply(self._make_plan(base, risk, review or [], ()), limit)
 
-    @operation(tool="verification_status", example="kg plan status ID")
+    @operation(tool="verification_status", example="kg plan status ID", needs="checkout")
     def plan_status(
         self, plan_id: AnyPlan | None = None, *, limit: Limit = _SHOWN, offset: Offset = 0
     ) -> PlanDecision:
         """What blocks a verification plan, and whether the change is ready."""
         return PlanDecision(*astuple(self._plan_reply(self._plan_meant(plan_id), limit, offset)))
 
-    @operation(tool="verification_history", example="kg plans")
+    @operation(tool="verification_history", example="kg plans", needs="checkout")
     def plans(self, *, limit: Limit = 20, offset: Offset = 0) -> Plans:
         """The verification plans, newest first."""
         from kg.actions.plans.reviews import plan_named
@@ -64,7 +64,7 @@ class PlanOperations(VerificationOperations):
             )
             return Plans(reader.revision, page)
 
-    @operation(tool="verification_approvals", example="kg approvals")
+    @operation(tool="verification_approvals", example="kg approvals", needs="checkout")
     def approvals(self, *, limit: Limit = 20, offset: Offset = 0) -> Approvals:
         """The plans of this revision that wait for a person's approval."""
         from kg.actions.plans.drafting import open_plans

@@ -46,7 +46,7 @@ class ReconciliationOperations(PlanOperations):
         self._link_plan(job)
         return self._progress_reply(job.id, limit)
 
-    @operation(tool="reconciliation_status", example="kg reconcile status ID")
+    @operation(tool="reconciliation_status", example="kg reconcile status ID", needs="checkout")
     def reconcile_status(
         self, plan_id: Which | None = None, *, limit: Limit = _SHOWN, offset: Offset = 0
     ) -> ReconciliationStatus:
@@ -60,7 +60,7 @@ class ReconciliationOperations(PlanOperations):
         """Hold the tasks against the present files and evidence, and renew a stale verification plan."""
         return self._progress_reply(self._advance(plan_id, lambda job, *_: job.id), limit, offset)
 
-    @operation(tool="reconciliation_history", example="kg reconcile history")
+    @operation(tool="reconciliation_history", example="kg reconcile history", needs="checkout")
     def reconcile_history(self, *, limit: Limit = _SHOWN, offset: Offset = 0) -> Reconciliations:
         """The reconciliations of this work tree, newest first."""
         from kg.actions.plans.progress import Progress

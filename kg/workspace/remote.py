@@ -10,7 +10,7 @@ from kg.answers.change.downstream import Dependent
 from kg.answers.replies import Window
 from kg.answers.team import StoreContents, StoredBranch
 from kg.ingest.indexer import REVISION_ID
-from kg.model.errors import Ambiguous, BadInput, NotFound, Refused
+from kg.model.errors import Ambiguous, BadInput, NotFound
 from kg.model.revision import EMPTY, WORK_TREE, Ancestry, Digests, HistoryEntry, Log, Revision
 from kg.repo.location import make_state
 from kg.store.cypher import Rows
@@ -172,9 +172,11 @@ class Remote(Source):
         return list(entries.values())
 
     def log(self, commit: str, most: int, following: str | None = None) -> Log:
+        """A file is not followed through a rename, which only git can tell."""
+        log = self._commits(commit).log
         if following:
-            raise Refused("A file's history is read from git, and this store has no checkout.")
-        return self._commits(commit).log[:most]
+            log = [(each, own) for each, files in log if (own := [f for f in files if f.path == following])]
+        return log[:most]
 
     def ancestry(self, commit: str, most: int) -> Ancestry:
         return self._commits(commit).ancestry[:most]

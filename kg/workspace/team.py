@@ -96,6 +96,7 @@ class TeamQuestions(Revisions):
         example="kg --store URL store remove acme/shop --branch old-feature",
         effect="records",
         operator=True,
+        needs="nothing",
     )
     def store_remove(
         self,

@@ -19,7 +19,7 @@ Ids = Annotated[list[str], Meta(description="as `kg trust` shows them", min_leng
 
 
 class TrustOperations(Revisions):
-    @operation(tool="authorization_status", example="kg trust")
+    @operation(tool="authorization_status", example="kg trust", needs="checkout")
     def trust(self, *, limit: Limit = 20, offset: Offset = 0) -> TrustRequests:
         """The operations that wait for a person's approval, and those that were approved or denied."""
         return self._trust_reply(lambda trust: trust.requests(), limit, offset)

@@ -49,7 +49,7 @@ class VerificationOperations(ProofQuestions, TrustOperations):
         ran = self._run_checks(chosen, "verify/full" if full else "verify/quick", timeout=timeout)
         return self._verification(ran, notes, limit)
 
-    @operation(tool="verification_executor_status", example="kg stages")
+    @operation(tool="verification_executor_status", example="kg stages", needs="checkout")
     def stages(self, *, limit: Limit = 40, offset: Offset = 0) -> Verification:
         """The project's property, mutation, fuzz and canary stages, and whether each can run."""
         found = [each for each in self._project().checks() if each.is_stage]
@@ -128,7 +128,7 @@ class VerificationOperations(ProofQuestions, TrustOperations):
             evidence, _ = keep_check(self._records, evidence, tested, list(tested.complaints()), "")
         return self._recorded(evidence, at, tested.unmatched, limit)
 
-    @operation(tool="evidence_details", example="kg evidence show ID")
+    @operation(tool="evidence_details", example="kg evidence show ID", needs="checkout")
     def evidence_show(
         self, id: Annotated[str, text("an evidence id")], *, limit: Limit = 50, offset: Offset = 0
     ) -> EvidenceDetails:
@@ -141,7 +141,7 @@ class VerificationOperations(ProofQuestions, TrustOperations):
                 raise NotFound(f"There is no evidence {id[:80]!r}. `kg evidence` lists what counts.")
             return details(reader, self._records, evidence, self._window(limit, offset))
 
-    @operation(tool="language_quality_status", example="kg quality")
+    @operation(tool="language_quality_status", example="kg quality", needs="checkout")
     def quality(self, *, limit: Limit = 30, offset: Offset = 0) -> Quality:
         """For each language, which kinds of check are declared, only available, or missing."""
         from kg.actions.verification.quality import matrix

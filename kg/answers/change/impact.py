@@ -206,7 +206,7 @@ def api_changes(change: Comparison) -> list[Pair]:
 def _downstream(
     readers: Sequence[GraphReader], reached: dict[str, _Reach], depth: int, dependents: Dependents
 ) -> list[_Other]:
-    """Each repository once, by way of the nearest that affects it."""
+    """Each repository once, by way of the nearest that affects it. Those that only import come last."""
     found: list[_Other] = []
     seen, waiting = {readers[0].revision.root}, [(readers, reached)]
     for sources, affected in waiting:
@@ -218,7 +218,7 @@ def _downstream(
                 entering = [affected[edge.target].on_to(node, edge, edge.label) for node, edge in way.uses]
                 found.append(_Other(dependent, way, *_walk(reader, (), entering, depth)))
                 waiting.append(([reader], found[-1].reached))
-    return found
+    return sorted(found, key=lambda other: not other.reached)
 
 
 def _walk(
