@@ -45,12 +45,13 @@ export function ChangeSet({ id }) {
         <p class="row">
           <${Badge} state=${effects.risk}>${effects.risk} risk<//>
           ${!(effects.broken.total || effects.toCheck.total) && "No known use breaks."}
-        </p>
+        </p>`}
+      <${List} page=${files} more="kg changes show ${id} --limit 5000">${file}<//>
+      ${effects && html`
         <${Group} title="Broken uses" page=${effects.broken}>${use}<//>
         <${Group} title="Uses to check" page=${effects.toCheck}>${use}<//>
         <${Group} title="New drift" page=${effects.drift}>${(finding) => html`<${Finding} finding=${finding} />`}<//>
         <${Group} title="Why" page=${effects.reasons}>${(reason) => html`<${Reason} ...${reason} />`}<//>`}
-      <${List} page=${files} more="kg changes show ${id} --limit 5000">${file}<//>
       <p class="quiet"><${Prose} text=${nextStep} /></p>
       <${Decision} choices=${[
         ...(canApply ? [[`Apply ${counted(accepted.length, "accepted file")}`, APPLY, { id }]] : []),

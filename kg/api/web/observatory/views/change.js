@@ -15,7 +15,10 @@ import { html, useMemo } from "../vendor/libraries.js";
 
 const HITS = "total items { symbol { ref } precision path { edge to precision } }";
 const LISTED = 20;
-const CHANGE = `query($base: String) {
+// `graph` comes first because the time that it takes to index a revision is not held against the request.
+const CHANGE = `query($base: String, $start: String, $end: String) {
+  start: graph(at: $start) { buildId }
+  end: graph(at: $end) { buildId }
   review(base: $base, limit: 60) {
     level revision { id origin commit } base { id origin commit }
     reasons { ${REASONS} }
@@ -32,7 +35,8 @@ const CHANGE = `query($base: String) {
 }`;
 
 export default function Change({ parameters: { base } }) {
-  const result = useQuery(CHANGE, { base });
+  const [start, end] = base?.split(/\.{2,3}/).map((name) => name || "HEAD") ?? [];
+  const result = useQuery(CHANGE, { base, start, end });
   const review = result.data?.review;
   return html`
     <div class="stack">

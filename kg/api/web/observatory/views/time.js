@@ -12,7 +12,9 @@ const TIMELINE = `query($limit: Int) {
   commits(limit: $limit) { commits { nextOffset items { readable commit { id time author subject } } } }
   history(limit: 50) { revision { id origin } revisions { items { id origin time totals { symbols } } } }
 }`;
+// `graph` comes first because the time that it takes to index a revision is not held against the request.
 const DIFFERENCE = `query($from: String, $to: String, $limit: Int) {
+  graph(at: $from) { buildId }
   architecture(base: $from, at: $to, limit: 5000) { ${ARCHITECTURE} }
   diff(base: $from, at: $to, limit: $limit) {
     base { id origin commit } revision { id origin commit } symbolCounts { change count } unread
