@@ -93,12 +93,15 @@ class Project:
     def problems(self):
         return {each.path: each.code for each in self.kg.status(limit=1000).diagnostics.items}
 
-    def assert_equals_clean_build(self):
+    def assert_equals_clean_build(self, with_records=False):
+        kept = self.kg._records
         with (
             tempfile.TemporaryDirectory() as home,
             mock.patch.dict(os.environ, KG_HOME=home),
             Workspace.open(self.root) as clean,
         ):
+            if with_records:
+                kept._rows("VACUUM INTO ?", clean._records.path)
             expected = everything(clean)
         assert everything(self.kg) == expected
 

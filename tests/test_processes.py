@@ -1,19 +1,16 @@
 """Several processes share one store, and any of them may be killed."""
 
 import json
-import os
 import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import psutil
 import pytest
 from support import KG, Project
 
 from kg import Workspace
-from kg.model.errors import KgError
 
 # Every version of the file defines one pair, so a mix of two revisions shows.
 WRITER = """
@@ -134,11 +131,3 @@ def test_asking_again_writes_nothing_and_holds_no_transaction(project):
     project.kg.diff()
     assert (database.connection.pragma("data_version"), database.connection.total_changes()) == version
     assert not database.connection.in_transaction
-
-
-def test_a_damaged_graph_file_is_named(project):
-    project.write({"a.py": ""}).run("index")
-    [path] = Path(os.environ["KG_HOME"]).rglob("graph-*.db")
-    path.write_bytes(b"not a database" * 1000)
-    with pytest.raises(KgError, match=f"{path.name} is damaged"):
-        project.kg.index()

@@ -17,6 +17,7 @@ from kg.api import serving
 from kg.api.progress import terminal_progress
 from kg.api.tui import command as watch
 from kg.model.errors import BadInput, KgError
+from kg.model.faults import DEBUG, explained
 from kg.model.operation import OPERATIONS, Offer, Operation
 from kg.workspace import Workspace
 
@@ -34,13 +35,15 @@ _CONTROLS = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)], "�")
 def main() -> NoReturn:
     gc.freeze()
     gc.disable()  # a command ends before its garbage matters; a server turns this on again
+    if not os.environ.get(DEBUG):  # Neo4j's driver, for one, fails in freeing a half-made connection
+        sys.unraisablehook = lambda _: None
     try:
         code = run(sys.argv[1:])
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         code = 0
-    except OSError as error:  # such as a full disk
-        print(f"kg: {error}", file=sys.stderr)
+    except OSError as error:  # such as a full disk under the output
+        print(f"kg: {explained(error)}", file=sys.stderr)
         code = 1
     except KeyboardInterrupt:
         code = 130
@@ -53,7 +56,12 @@ def run(argv: Sequence[str]) -> int:
         arguments = build_parser(argv).parse_args(argv)
         code: int | None = arguments.run(arguments)
         return code or 0
-    except KgError as error:
+    except BrokenPipeError:
+        raise
+    except Exception as cause:
+        if os.environ.get(DEBUG) and not isinstance(cause, KgError):
+            raise
+        error = explained(cause)
         if "--json" in argv:
             _print_json({"error": error.as_json()})
         else:
@@ -221,8 +229,10 @@ def _describe_graphql(command: Parser) -> None:
         from kg.api.graphql.execution import Query, execute, is_subscription, refusal
         from kg.api.graphql.request import Limits, Request
         from kg.api.graphql.schema import schema
+        from kg.api.logs import log_briefly
         from kg.model.caller import Caller, called_by
 
+        log_briefly()
         text = (
             sys.stdin.buffer.read().decode("utf-8-sig", "replace")
             if arguments.query == "-"

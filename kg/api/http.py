@@ -75,7 +75,7 @@ def serve_http(app: ASGIApp, listener: socket.socket) -> None:
 def http_server(app: ASGIApp) -> uvicorn.Server:
     # No access log: an address may hold a client's secrets.
     config = uvicorn.Config(
-        app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=3
+        app, log_config=None, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=3
     )
     return uvicorn.Server(config)
 

@@ -24,8 +24,10 @@ def opening(arguments: Arguments) -> dict[str, Any]:
 
 
 def _session(arguments: Arguments) -> "Session":
+    from kg.api.logs import log_briefly
     from kg.api.session import Session
 
+    log_briefly()
     return Session(
         arguments.folder, opening(arguments) | {"writable": vars(arguments).get("allow_write", False)}
     )

@@ -1,5 +1,6 @@
 """A workspace for a server: opened by the first request, so that an idle server does no work."""
 
+import logging
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
@@ -8,7 +9,8 @@ from typing import Any
 from kg.answers.replies import Answer
 from kg.model.caller import Caller, called_by
 from kg.model.errors import KgError
-from kg.model.operation import Offer
+from kg.model.faults import explained
+from kg.model.operation import OPERATIONS, Offer
 from kg.repo.location import require_folder, server_state
 from kg.store.records import Records
 from kg.workspace import Workspace
@@ -37,10 +39,19 @@ class Session:
             return self._records
 
     def ask(self, name: str, arguments: dict[str, Any], who: Caller = CLIENT) -> Answer:
-        with self._lock:
-            workspace = self._workspace = self._workspace or Workspace.open(self._folder, **self._options)
         with called_by(who):
-            answer = workspace.perform(name, arguments)
+            try:
+                with self._lock:
+                    workspace = self._workspace or Workspace.open(self._folder, **self._options)
+                    self._workspace = workspace
+                answer = workspace.perform(name, arguments)
+            except KgError:
+                raise
+            except Exception as error:
+                if name not in OPERATIONS:  # a walk of the graph, whose errors GraphQL sorts
+                    raise
+                logging.getLogger(__name__).exception("%s failed", name)
+                raise explained(error) from error
         # It indexes, so not before the first answer, which would wait for it, nor after a cancelled one.
         if not self._is_prepared:
             self._is_prepared = True

@@ -59,5 +59,9 @@ class StaleBase(Refused):
         )
 
 
+class Damaged(KgError):
+    """The graph file could not be read. The next request starts a new one."""
+
+
 class Cancelled(KgError):
     code = "cancelled"

@@ -2,13 +2,14 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property, wraps
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, cast, get_args, get_origin
 
 import msgspec
 
 from kg.model.caller import caller
-from kg.model.errors import BadInput, Refused
+from kg.model.errors import BadInput, Damaged, Refused
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 # The most that an operation does: it reads, keeps records, runs the repository's code, or writes its files.
@@ -127,7 +128,11 @@ def operation(
             names = [parameter.name for parameter in declared.parameters if parameter.positional]
             if len(given) > len(names):
                 raise TypeError(f"{declared.name}() takes at most {len(names)} positional arguments")
-            return method(self, **declared.checked(dict(zip(names, given, strict=False)) | named))
+            arguments = declared.checked(dict(zip(names, given, strict=False)) | named)
+            if effect == "reads":  # any other may have had its effect already
+                with suppress(Damaged):
+                    return method(self, **arguments)
+            return method(self, **arguments)
 
         return cast(Method, checking)
 

@@ -9,6 +9,7 @@ from kg.repo.git import Git, finish, split
 from kg.repo.settings import SETTINGS_PATH, select
 from kg.repo.snapshot import Snapshot
 
+DEEPEN = "This clone is shallow: run `git fetch --unshallow`, or in GitHub Actions set `fetch-depth: 0`."
 _LINK_MODE, _SUBMODULE_MODE, _DELETED_MODE = "120000", "160000", "000000"
 _Entries = dict[str, tuple[str, str, str]]  # by path: the mode, the object and its size
 
@@ -19,8 +20,13 @@ def resolve_commit(git: Git, name: str) -> str:
     except KgError:  # git dies on some forms, such as an upstream that is not set
         commit = None
     if not commit or not commit.isalnum():
-        raise BadInput(f"Unknown revision {name!r}. Give a commit, branch, tag or an id from `kg history`.")
+        advice = DEEPEN if is_shallow(git) else "Give a commit, branch, tag or an id from `kg history`."
+        raise BadInput(f"Unknown revision {name!r}. {advice}")
     return commit
+
+
+def is_shallow(git: Git) -> bool:
+    return git.run("rev-parse", "--is-shallow-repository").strip() == b"true"
 
 
 def parents_of(git: Git, commit: str) -> list[str]:

@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 from kg.ingest.indexer import Indexer
+from kg.model.errors import Damaged
 from kg.model.graph import Node
 from kg.model.revision import EMPTY, Ancestry, HistoryEntry, Log, Progress, Revision
 from kg.repo import commits
@@ -15,6 +17,8 @@ from kg.store.records import Records
 from kg.store.sqlite.database import Database
 from kg.store.sqlite.reader import SqliteReader
 from kg.workspace.source import Source
+
+T = TypeVar("T")
 
 
 class Checkout(Source):
@@ -61,9 +65,8 @@ class Checkout(Source):
 
     @contextmanager
     def reading(self, *names: str | None) -> Iterator[list[SqliteReader]]:
-        self.follow_location()
         while True:
-            found = [self.indexer.sync(name) for name in names]
+            found = self._synced(lambda: [self.indexer.sync(name) for name in names])
             with self.database.reading():
                 # Another process may have pruned one since.
                 if all(self.database.holds(stored) for stored, _ in found):
@@ -80,17 +83,23 @@ class Checkout(Source):
     @contextmanager
     def reading_files(self, name: str | None) -> Iterator[tuple[SqliteReader, bytes]]:
         """A revision as its files alone give it, with no records over it, and its membership."""
-        self.follow_location()
         while True:
-            stored, revision = self.indexer.sync_files(name)
+            stored, revision = self._synced(lambda: self.indexer.sync_files(name))
             with self.database.reading():
                 if self.database.holds(stored):
                     yield SqliteReader(self.database, stored, revision), stored.membership
                     return
             self.indexer.forget()
 
+    def _synced(self, sync: Callable[[], T]) -> T:
+        with suppress(Damaged):
+            self.follow_location()
+            return sync()
+        self.follow_location()
+        return sync()
+
     def follow_location(self) -> None:
-        """The state may have been deleted, or the folder made a repository, since the last question."""
+        """Since the last question, the state may be gone or damaged, or the folder made a repository."""
         if not (self.location.is_current() and self.database.is_in_place()):
             location = Location(self.location.start)
             self.close()

@@ -2,12 +2,14 @@
 
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Annotated, TypeVar
 
 from msgspec import Meta
 
 from kg.answers.cypher import Table, table
 from kg.answers.export import exported
+from kg.model.errors import Damaged
 from kg.model.operation import operation
 from kg.store.reader import GraphReader
 from kg.store.snapshot import Snapshot
@@ -21,6 +23,8 @@ _SPARQL_TURN = threading.Lock()  # each query takes a copy of the graph
 class GraphQuestions(Revisions):
     def read(self, question: Callable[[GraphReader], T], *, at: str | None = None) -> T:
         """Asks any function of a reader. It must not keep the reader, wait, or ask the workspace."""
+        with suppress(Damaged), self._reading(at) as [reader]:
+            return question(reader)
         with self._reading(at) as [reader]:
             return question(reader)
 

@@ -24,8 +24,10 @@ from kg.api.graphql.documents import fields_under, read_document
 from kg.api.graphql.paging import read_cursor
 from kg.api.graphql.request import Request, Stopped
 from kg.model.errors import BadInput, KgError
+from kg.model.faults import explained
 
 _MAX_ERRORS = 50
+
 _log = logging.getLogger(__name__)
 
 
@@ -99,8 +101,8 @@ def _cause(error: GraphQLError) -> KgError:
     if isinstance(original, KgError):
         return original
     if error.path and original and not isinstance(original, GraphQLError | UnicodeError):
-        _log.error("%s", error.message, exc_info=original)
-        return KgError(error.message)
+        _log.error("A field failed", exc_info=original)
+        return explained(original)
     return BadInput(error.message[:2000])
 
 

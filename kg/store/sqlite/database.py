@@ -4,13 +4,13 @@ import os
 import time
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any, NamedTuple
 
 import apsw
 import msgspec
 
-from kg.model.errors import KgError
+from kg.model.errors import Damaged, KgError
 from kg.model.revision import Digests, HistoryEntry, Origin, Totals
 from kg.model.text import clean_source
 from kg.store.sqlite import schema
@@ -37,8 +37,17 @@ class Database:
         self.remembered: dict[str, dict[int, Any]] = {}  # what readers have loaded, by query and part
         self._texts: dict[str, bytes] = {}  # by hash
         self._text_bytes = 0
+        try:
+            self._open()
+        except Damaged:
+            self.close()
+            self._open()
+
+    def _open(self) -> None:
+        self._is_damaged = False
         with self._explained():
             self.connection = apsw.Connection(self.path)
+            self._inode = os.stat(self.path).st_ino
             self.connection.set_busy_timeout(WRITER_WAIT_SECONDS * 1000)
             self.connection.execute(
                 "PRAGMA synchronous=NORMAL; PRAGMA cache_size=-32000; PRAGMA threads=2;"
@@ -46,7 +55,6 @@ class Database:
             ).fetchall()
             if not self.connection.pragma("user_version"):
                 self._create()
-            self._inode = os.stat(self.path).st_ino
 
     def _create(self) -> None:
         self.connection.pragma("page_size", 8192)
@@ -61,14 +69,33 @@ class Database:
                 self.connection.execute(schema.TABLES + "PRAGMA user_version=1")
 
     def is_in_place(self) -> bool:
-        """False once the file was deleted, even if another process has made a new one."""
+        """False once the file is found damaged, or deleted, even if another process has made a new one."""
+        return not self._is_damaged and self._is_at_path()
+
+    def _is_at_path(self) -> bool:
         try:
             return os.stat(self.path).st_ino == self._inode
         except OSError:
             return False
 
     def close(self) -> None:
-        self.connection.close()
+        try:
+            if self._is_damaged:
+                self._discard()
+        finally:
+            self._inode = 0  # a new file may now be given the number
+            self.connection.close()
+
+    def _discard(self) -> None:
+        """Not emptied in place: other processes know its parts by number, and must see that it is new."""
+        with suppress(FileNotFoundError):
+            os.truncate(self.path + "-turn", 0)  # it holds nothing, and may be what is damaged
+        if not self._is_at_path():  # another process was first, and may be building
+            return
+        with self._turn():
+            for suffix in ("-wal", "-shm", "") if self._is_at_path() else ():
+                with suppress(FileNotFoundError):
+                    os.unlink(self.path + suffix)
 
     def rows(self, sql: str, *parameters: Any) -> list[Any]:
         return self.connection.execute(sql, parameters).fetchall()
@@ -85,11 +112,16 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Waits for other writers. All of it is stored or none, apart from what `publish` has."""
-        # The turn is a lock of its own, so that it outlasts `publish`. It ends with the process, too.
+        with self._turn():
+            yield from self._transaction("BEGIN IMMEDIATE")
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """A lock of its own, so that it outlasts `publish`. It ends with the process, too."""
         with self._explained(), closing(apsw.Connection(self.path + "-turn")) as turn:
             turn.set_busy_timeout(WRITER_WAIT_SECONDS * 1000)
             turn.execute("BEGIN IMMEDIATE")
-            yield from self._transaction("BEGIN IMMEDIATE")
+            yield
 
     def publish(self) -> str:
         """Commits, and goes on writing. Parts that no revision has yet are in no answer."""
@@ -112,16 +144,33 @@ class Database:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (apsw.CorruptError, apsw.NotADBError) as error:
-            raise KgError(f"{self.path} is damaged ({error}). Delete it, and it is built again.") from None
+        except apsw.FullError:
+            raise KgError(f"Cannot write {self.path}: the disk is full. Make room, and try again.") from None
         except (
-            apsw.FullError,
             apsw.IOError,
             apsw.CantOpenError,
             apsw.ReadOnlyError,
             apsw.BusyError,
         ) as error:
             raise KgError(f"Cannot use {self.path}: {error}.") from None
+        except (KgError, OSError, MemoryError):
+            raise
+        except Exception as error:
+            if not self._is_damage(error):
+                raise
+            self._is_damaged = True
+            raise Damaged(f"{self.path} was damaged ({error}). The next request builds it again.") from None
+
+    def _is_damage(self, error: Exception) -> bool:
+        """Damage can come out as any error, in whatever code uses the rows."""
+        import zstandard
+
+        if isinstance(error, apsw.CorruptError | apsw.NotADBError | zlib.error | zstandard.ZstdError):
+            return True
+        try:
+            return bool(self.value("PRAGMA quick_check(1)") != "ok")
+        except (apsw.CorruptError, apsw.NotADBError, apsw.SQLError, UnicodeError):
+            return True
 
     def revision(self, id: str, builder: str | None = None) -> Stored | None:
         """Without a builder, whichever build is newest."""
