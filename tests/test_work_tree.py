@@ -186,3 +186,34 @@ def test_an_open_workspace_survives_its_state_being_deleted_and_git_arriving(fol
     folder.git("init", "-q")
     commit = folder.commit()
     assert folder.kg.index().revision.commit == commit
+
+
+def test_an_edit_to_a_large_file_that_keeps_its_size_is_another_revision(project):
+    project.write({"data.json": "1" * 3_000_000}).commit()
+    first = project.kg.status().revision.id
+    assert first == project.kg.status(at="HEAD").revision.id
+    assert project.write({"data.json": "2" * 3_000_000}).kg.status().revision.id != first
+    assert project.write({"data.json": "1" * 3_000_000}).kg.status().revision.id == first
+
+
+@pytest.mark.parametrize("is_watching", [False, True])
+def test_the_commit_of_a_submodule_is_part_of_the_revision(project, is_watching):
+    def present(at=None):
+        return project.kg.status(at=at).revision.id
+
+    library = Project(project.root.parent / "library").write({"a.py": "a = 1\n"})
+    library.git("init", "-q")
+    library.commit()
+    library.write({"a.py": "a = 2\n"}).commit()
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(library.root), "lib")
+    project.commit()
+    if is_watching:
+        project.kg.prepare()
+    first = present()
+    assert first == present("HEAD")
+    project.git("-C", "lib", "checkout", "-q", "HEAD^")
+    second = present()
+    project.commit()
+    assert first != second == present() == present("HEAD")
+    project.git("submodule", "deinit", "-q", "lib")
+    assert present() == second

@@ -4,14 +4,21 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from kg.model.errors import BadInput, KgError
-from kg.repo import snapshot
+from kg.repo import snapshot, submodules
 from kg.repo.git import Git, finish, split
 from kg.repo.settings import SETTINGS_PATH, select
 from kg.repo.snapshot import Snapshot
 
 DEEPEN = "This clone is shallow: run `git fetch --unshallow`, or in GitHub Actions set `fetch-depth: 0`."
-_LINK_MODE, _SUBMODULE_MODE, _DELETED_MODE = "120000", "160000", "000000"
+_LINK_MODE, _DELETED_MODE = "120000", "000000"
 _Entries = dict[str, tuple[str, str, str]]  # by path: the mode, the object and its size
+
+
+def uncommitted_deletions(git: Git) -> list[str]:
+    deleted = split(git.run("ls-files", "-z", "--deleted"))
+    if head := finish(git.start_resolving("HEAD")).decode().strip():
+        deleted += split(git.run("diff-index", "-z", "--cached", "--name-only", "--diff-filter=D", head))
+    return deleted
 
 
 def resolve_commit(git: Git, name: str) -> str:
@@ -103,12 +110,12 @@ def _read_entries(
         return git.blobs([entries[path][1] for path in paths])
 
     def not_read(path: str) -> str | None:
-        mode, _, size = entries[path]
-        if mode == _SUBMODULE_MODE:
-            return snapshot.NESTED
+        mode, object_id, size = entries[path]
+        if mode == submodules.MODE:
+            return snapshot.NESTED + object_id * (submodules.LIST in entries)
         if not size.isdigit():
             raise KgError(f"{path} of {name} is not in this partial clone. Fetch it first.")
-        return snapshot.TOO_LARGE + size if int(size) > snapshot.MAX_FILE_BYTES else None
+        return snapshot.name_large(size) if int(size) > snapshot.MAX_HASHED_BYTES else None
 
     has_settings = SETTINGS_PATH in entries and entries[SETTINGS_PATH][0] != _LINK_MODE
     settings = b"".join(read([SETTINGS_PATH])) if has_settings and not not_read(SETTINGS_PATH) else None
@@ -123,6 +130,7 @@ def _read_entries(
         blob: snapshot.name_content(data) for blob, data in zip(missing, git.blobs(missing), strict=True)
     }
     for path in wanted:
-        mode, blob, _ = entries[path]
-        files[path] = (snapshot.LINK if mode == _LINK_MODE else "") + (learnt.get(blob) or known[blob])
+        mode, blob, size = entries[path]
+        content = (snapshot.LINK if mode == _LINK_MODE else "") + (learnt.get(blob) or known[blob])
+        files[path] = content if int(size) <= snapshot.MAX_FILE_BYTES else snapshot.name_large(size, content)
     return Snapshot(snapshot.set_aside_bad_names(files), commit, read), learnt

@@ -18,9 +18,9 @@ class Location:
         self.has_git = checkout is not None
         self.root = checkout or _project_around(start)
         if checkout:
-            self.git_dir = _follow(os.path.join(checkout, ".git"))
+            self.git_dir = follow(os.path.join(checkout, ".git"))
             common = os.path.join(self.git_dir, "commondir")
-            self.common_dir = _follow(common) if os.path.exists(common) else self.git_dir
+            self.common_dir = follow(common) if os.path.exists(common) else self.git_dir
             self.state = make_state(self.common_dir)
             self.git = Git(self.root)
         else:
@@ -93,7 +93,7 @@ def _project_around(start: str) -> str:
     return start
 
 
-def _follow(pointer: str) -> str:
+def follow(pointer: str) -> str:
     """The folder that a `.git` or `commondir` entry stands for."""
     if os.path.isdir(pointer):
         return os.path.realpath(pointer)

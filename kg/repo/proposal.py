@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from kg.model.revision import is_ai_ignore
 from kg.repo.location import Location
 from kg.repo.settings import SETTINGS_PATH, select
-from kg.repo.snapshot import MAX_FILE_BYTES, TOO_LARGE, Snapshot, name_content
+from kg.repo.snapshot import MAX_FILE_BYTES, Snapshot, name_content, name_large
 from kg.repo.worktree import NEVER_INDEXED
 
 
@@ -27,5 +27,6 @@ def proposed(location: Location, present: Snapshot, contents: Mapping[str, bytes
         if (data := contents[path]) is None:
             files.pop(path, None)
         else:
-            files[path] = name_content(data) if len(data) <= MAX_FILE_BYTES else f"{TOO_LARGE}{len(data)}"
+            content = name_content(data)
+            files[path] = content if len(data) <= MAX_FILE_BYTES else name_large(len(data), content)
     return Snapshot(files, present.commit, read)

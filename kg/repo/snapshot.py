@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterator, Sequence
 
 MAX_FILE_BYTES = 2 * 1024 * 1024
+MAX_HASHED_BYTES = 100 * 1024 * 1024  # a larger file is known by its size alone
 
 # A file's content is named by its SHA-256, or by one of these and a detail when it is not read.
 TOO_LARGE, LINK, NESTED, UNREADABLE = "!large:", "!link:", "!repository:", "!unreadable:"
@@ -25,6 +26,11 @@ def name_content(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
+def name_large(size: int | str, sha256: str = "") -> str:
+    """With its hash, an edit that keeps the size is another revision too."""
+    return f"{TOO_LARGE}{size}:{sha256}"
+
+
 def was_read(content: str) -> bool:
     return content[0] != "!"
 
@@ -32,8 +38,9 @@ def was_read(content: str) -> bool:
 def why_not_read(content: str) -> tuple[str, str]:
     """A diagnostic's code and message."""
     kind, _, detail = content.partition(":")
+    size = detail.partition(":")[0]
     return {
-        TOO_LARGE: ("too-large", f"Not read: {detail} bytes is over the limit of {MAX_FILE_BYTES}."),
+        TOO_LARGE: ("too-large", f"Not read: {size} bytes is over the limit of {MAX_FILE_BYTES}."),
         LINK: ("symlink", "Not read: symbolic links are not followed."),
         NESTED: ("nested-repository", "Not entered: this is another repository. Run kg inside it."),
         UNREADABLE: ("unreadable", f"Not read: {detail}."),

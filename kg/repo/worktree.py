@@ -1,5 +1,6 @@
 """Reads the files on disk as a snapshot, doing as little as is safe when few have changed."""
 
+import hashlib
 import marshal
 import os
 import stat
@@ -9,7 +10,7 @@ from contextlib import suppress
 
 from kg.model.errors import KgError
 from kg.model.revision import AI_IGNORE, is_ai_ignore
-from kg.repo import snapshot
+from kg.repo import snapshot, submodules
 from kg.repo.git import finish, split
 from kg.repo.location import Location, short_digest, write_atomically
 from kg.repo.settings import SETTINGS_PATH, select
@@ -33,6 +34,7 @@ class WorkTree:
         self._last: Snapshot | None = None
         self._listed: set[str] = set()
         self._hard_linked: set[str] = set()  # writes through their other names raise no event here
+        self._submodules: dict[str, str] = {}
         self._watcher: Watcher | None = None
         self._wants_watcher = False
         self._rule_files: list[str] = []
@@ -46,7 +48,7 @@ class WorkTree:
         except BaseException:
             self._drop_watcher()  # its events are spent
             raise
-        last = self._last
+        files, last = self._with_submodules(files), self._last
         if last is None or commit != last.commit or (files is not last.files and files != last.files):
             self._last = last = Snapshot(files, commit, self._read_all)
         if self._unsaved > _SAVE_AFTER:
@@ -62,6 +64,17 @@ class WorkTree:
     def close(self) -> None:
         self._wants_watcher = False
         self._drop_watcher()
+
+    def _with_submodules(self, files: dict[str, str]) -> dict[str, str]:
+        """A checkout in one raises no event here, so each is looked at every time."""
+        moved = {
+            path: content
+            for path, indexed in self._submodules.items()
+            if files.get(path, "").startswith(snapshot.NESTED)
+            and files[path]
+            != (content := snapshot.NESTED + (submodules.checked_out(self._root + path) or indexed))
+        }
+        return files | moved if moved else files
 
     def _drop_watcher(self) -> None:
         if self._watcher:
@@ -139,6 +152,9 @@ class WorkTree:
         # Git still lists tracked files below a folder that has become a link, perhaps out of the tree.
         if links := tuple(path + "/" for path, content in files.items() if content.startswith(snapshot.LINK)):
             files = {path: content for path, content in files.items() if not path.startswith(links)}
+        has_list = os.path.exists(self._root + submodules.LIST)
+        nested = [path for path, content in files.items() if content == snapshot.NESTED] if has_list else []
+        self._submodules = submodules.in_index(git, nested) if nested else {}
         return snapshot.set_aside_bad_names(files), commit
 
     def _unchanged(self) -> dict[str, str]:
@@ -176,16 +192,20 @@ class WorkTree:
             return snapshot.UNREADABLE + "it is not a regular file"
         if status.st_nlink > 1:
             self._hard_linked.add(path)
-        if status.st_size > snapshot.MAX_FILE_BYTES:
-            return f"{snapshot.TOO_LARGE}{status.st_size}"
+        if status.st_size > snapshot.MAX_HASHED_BYTES:
+            return snapshot.name_large(status.st_size)
         if (cached := self._cache.get(path)) and cached[0] == _stamp(status):
             return cached[1]
-        content = snapshot.name_content(read_file(self._root + path))
+        if status.st_size > snapshot.MAX_FILE_BYTES:
+            with open(_opened(self._root + path), "rb") as file:
+                content = snapshot.name_large(status.st_size, hashlib.file_digest(file, "sha256").hexdigest())
+        else:
+            content = snapshot.name_content(read_file(self._root + path))
         # A second write within one tick of the file system's clock would leave the stamp as it is.
         tick = 50_000_000 if status.st_ctime_ns % 1_000_000_000 else 2_000_000_000
         if now - status.st_ctime_ns > tick:
             self._cache[path] = _stamp(status), content
-            self._unsaved += 1
+            self._unsaved += 1 + _SAVE_AFTER * (status.st_size > snapshot.MAX_FILE_BYTES)
         return content
 
     def _read(self, path: str) -> bytes | None:
@@ -227,10 +247,14 @@ class WorkTree:
         return ""
 
 
-def read_file(path: str) -> bytes:
+def _opened(path: str) -> int:
     # The file may have become a link or a pipe since it was examined.
     flags = sum(getattr(os, name, 0) for name in ("O_RDONLY", "O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
-    descriptor = os.open(path, flags)
+    return os.open(path, flags)
+
+
+def read_file(path: str) -> bytes:
+    descriptor = _opened(path)
     try:
         return os.read(descriptor, min(os.fstat(descriptor).st_size, snapshot.MAX_FILE_BYTES))
     finally:
