@@ -92,13 +92,18 @@ class Indexer:
             with database.writing():
                 if not database.holds(plain):  # it was pruned, which the caller finds too, and asks again
                     return plain
-                overlay = Overlay(database, self._records, plain, revision)
+                overlay = Overlay(database, self._records, plain, revision, self._built(plain))
                 apply_overlays(overlay, stamps)
                 built = overlay.manifest
                 stored = database.add_revision(builder, plain.digests, built.membership(), built.totals())
                 prune(database)
         self._overlaid = (plain.serial, builder), stored
         return stored
+
+    def _built(self, stored: Stored | None) -> "Manifest | None":
+        if stored and self._manifest and self._manifest[0] == (stored.id, stored.membership):
+            return self._manifest[1]
+        return None
 
     def _named(self, stored: Stored, origin: Origin, commit: str | None) -> tuple[Stored, Revision]:
         return stored, Revision(stored.id, origin, commit, self._location.root)
@@ -232,10 +237,7 @@ class Indexer:
         writer = Writer(database)
         builder = Builder(writer, pool, self._version, self._progress)
         with _suited_to_building(builder.close):
-            if base and self._manifest and self._manifest[0] == (base.id, base.membership):
-                manifest = self._manifest[1]
-            else:
-                manifest = Manifest(writer.parts(base.membership) if base else ())
+            manifest = self._built(base) or Manifest(writer.parts(base.membership) if base else ())
             manifest = builder.build(manifest, snapshot)
         pool.close(keep=1)  # for the next edit
         if not keep_digests and manifest.contents != snapshot.files:

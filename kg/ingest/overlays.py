@@ -25,9 +25,17 @@ _OVERLAYS: list[tuple[tuple[str, ...], str]] = [
 class Overlay:
     """A revision that is being added to. The result must depend only on it and on the records."""
 
-    def __init__(self, database: Database, records: Records, stored: Stored, revision: Revision) -> None:
+    def __init__(
+        self,
+        database: Database,
+        records: Records,
+        stored: Stored,
+        revision: Revision,
+        built: Manifest | None = None,
+    ) -> None:
+        """`built` is the revision's manifest if that is at hand, since reading it costs more than an edit."""
         self.records, self.digests, self.writer = records, stored.digests, Writer(database)
-        self.manifest = Manifest(self.writer.parts(stored.membership))
+        self.manifest = built.with_files((), ()) if built else Manifest(self.writer.parts(stored.membership))
         self._database, self._stored, self._revision = database, stored, revision
 
     def reader(self) -> SqliteReader:
