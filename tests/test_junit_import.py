@@ -89,8 +89,20 @@ def test_a_test_is_proven_only_if_all_of_its_cases_in_all_reports_passed(tested)
             "test/calc.test.js::keeps %i",
         ),
         ("java", ("shop.CalcTest$Inner", "deep()"), "src/test/java/shop/CalcTest.java::deep"),
+        ("java", ("shop.CalcTest", "Adds up"), "src/test/java/shop/CalcTest.java::same"),
+        ("java", ("shop.CalcTest", "[1] 1"), "src/test/java/shop/CalcTest.java::each"),
     ],
-    ids=["gotestsum", "nextest", "nextest target", "jest-junit", "mocha-junit-reporter", "mocha", "gradle"],
+    ids=[
+        "gotestsum",
+        "nextest",
+        "nextest target",
+        "jest-junit",
+        "mocha-junit-reporter",
+        "mocha",
+        "gradle",
+        "gradle display name",
+        "gradle row",
+    ],
 )
 def test_other_runners_names_for_a_test(project, sample, attributes, test):
     require(project.write((SAMPLES / f"{sample}.txt").read_text()), [test])
@@ -162,3 +174,59 @@ def test_a_tables_odd_row_cannot_fail_unseen(project, row, state):
         suite(*(case(inner, "test/calc.test.js", f"calc v1.0 > add > {name}") for inner, name in rows)),
     )
     assert states(project) == {test: state}
+
+
+def test_a_report_does_not_replace_another_of_the_same_name_or_folder(tested):
+    outside = tested.root.parent
+    for job, inner in (("linux", "<failure/>"), ("macos", "")):
+        (outside / job).mkdir()
+        imported(tested, suite(case(inner)), f"{job}/junit.xml")
+    assert states(tested) == {TEST: "failing"}
+    imported(tested, suite(case()), "linux/junit.xml")
+    assert states(tested) == {TEST: "proven"}
+    for job, inner in (("a", "<failure/>"), ("b", "")):
+        for shard in "12":
+            (outside / f"{job}{shard}.xml").write_text(suite(case(inner)))
+        recorded = tested.kg.evidence_import([str(each) for each in outside.glob(f"{job}?.xml")])
+    assert states(tested) == {TEST: "failing"} and str(outside) not in recorded.evidence.producer
+
+
+@pytest.mark.parametrize("change", ["delete", "git rm", "move in"])
+def test_a_change_that_writes_no_file_outdates_a_report_too(tested, change):
+    tested.write(
+        {"app/a.py": "a = 1\n", "app/b.py": "b = 1\n", "old/gone.py": "", "old/kept.py": ""}
+    ).commit()
+    (tested.root / "old/gone.py").unlink()  # before the tests, which is no fault
+    (older := tested.root.parent / "older.py").write_text("a = 0\n")
+    imported(tested, suite(case()))
+    time.sleep(0.03)
+    if change == "delete":
+        (tested.root / "app/a.py").unlink()
+    elif change == "git rm":
+        tested.git("rm", "-rq", "app")
+    else:
+        older.replace(tested.root / "app/a.py")
+    with pytest.raises(Refused, match=r"app/a\.py was"):
+        tested.kg.evidence_import([str(tested.root.parent / "report.xml")])
+
+
+def test_a_new_report_file_of_a_run_that_began_before_an_edit_is_refused(tested):
+    hour_ago = (datetime.now(UTC) - timedelta(hours=1)).isoformat()
+    copied, with_no_zone = (
+        suite(case(), more=f'timestamp="{hour_ago}" time="1"'),
+        suite(case(more='time="600"')),
+    )
+    for report in (copied, with_no_zone):
+        with pytest.raises(Refused, match="was written after"):
+            imported(tested, report)
+    imported(tested, suite(case(), more='timestamp="0001-01-01T00:00:00Z" time="0.000000"'))  # gotestsum
+    for seconds in ("nan", "inf", "1,5", "-1e400", ""):
+        imported(tested, suite(case(more=f'time="{seconds}"')))
+
+
+def test_a_row_that_gradle_does_not_name_proves_neither_of_two_tables(project):
+    tests = [f"src/test/java/shop/CalcTest.java::{name}" for name in ("each", "flaky")]
+    require(project.write((SAMPLES / "java.txt").read_text()), tests)
+    project.replace("src/test/java/shop/CalcTest.java", "@Test void flaky", "@RepeatedTest(2) void flaky")
+    imported(project, suite(case("", "shop.CalcTest", "[1] 1")))
+    assert set(states(project).values()) == {"unproven"}

@@ -254,3 +254,29 @@ def test_stages_run_as_a_task_once_a_person_has_approved_them(project):
 
     with served(project, KG_HOME=os.environ["KG_HOME"]) as server:
         server.talk(conversation, **taking_tasks())
+
+
+def test_stages_and_a_plans_checks_run_as_tasks_and_a_cancelled_one_proves_nothing(project):
+    waiting = "import os, time\nwhile not os.path.exists('../go'): open('../began', 'w'); time.sleep(0.05)"
+    policy = {"name": "shop", "verification": {"low": {"stages": ["fuzz", "property"], "reviewers": []}}}
+    executors(project, script("unit", ""), script("laws", "", "property"), script("fuzzer", waiting, "fuzz"))
+    project.write({".kg/project.yaml": json.dumps(policy)}).commit()
+
+    async def conversation(client):
+        async def ended(tool, **arguments):
+            state = await until(client, await start(client, "more_tools", name=tool, arguments=arguments))
+            return state.result["content"][0]["text"]
+
+        await client.call_tool("more_tools", {"name": "verification_plan"})
+        assert "pass" in await ended("verification_execute_stages", stages=["property"])
+        id = await start(client, "more_tools", name="verification_run")
+        await until(client, id, lambda _: (project.root.parent / "began").exists())
+        await send(client, "cancel", id)
+        assert (await until(client, id)).status == "cancelled"
+        status = await client.call_tool("more_tools", {"name": "verification_status"})
+        assert "missing: stage fuzzer" in status.content[0].text
+        (project.root.parent / "go").touch()
+        assert "Ready." in await ended("verification_run")
+
+    with served(project, "--allow-risky-exec") as server:
+        server.talk(conversation, **taking_tasks())

@@ -148,7 +148,8 @@ def test_a_run_does_only_what_is_left_and_a_missing_program_is_no_pass(bank, tmp
         ),
         {"id": "fuzzer", "stage": "fuzz", "program": "no-such-fuzzer"},
         script("mutants", "pass", "mutation"),
-    ).kg.plan()
+    ).commit()
+    bank.kg.plan()
     assert blockers(bank.kg.plan_run()) == {"stage props": "fail", "stage fuzzer": "missing"}
     second = bank.kg.plan_run()
     assert (blockers(second), log.read_text()) == ({"stage fuzzer": "missing"}, "tpp")
@@ -363,3 +364,31 @@ def test_bad_requests_name_their_cause(bank):
     ]:
         with pytest.raises(error, match=words):
             call()
+
+
+def test_a_run_for_a_nearer_base_neither_meets_a_plan_nor_hides_its_failure(bank):
+    bank.write({"tests/test_other.py": "def test_other():\n    assert 1\n"}).commit()
+    nearer = bank.replace("bank/web.py", "return text", "return text + 1").kg.status().revision.id
+    bank.replace("tests/test_other.py", "assert 1", "assert 2").kg.plan()
+    review(bank, "correctness")
+    assert bank.kg.verify(base=nearer).checks.items[0].result == "pass"
+    assert blockers(bank.kg.plan_status()) == {"check pytest": "missing"}
+    assert blockers(bank.kg.plan_run()) == {"check pytest": "fail"}
+    bank.kg.verify(base=nearer)
+    assert blockers(bank.kg.plan_status())["test tests/test_bank.py::test_cash"] == "fail"
+
+
+def test_a_client_cannot_take_back_the_failure_that_another_reported(bank):
+    revision = quickly(bank).kg.plan().revision.id
+    for name, result in (("staging", "fail"), ("agent", "pass")):
+        with client(name):
+            bank.kg.stages_submit("runtime_canary", result, "canary", revision)
+    assert blockers(bank.kg.plan_status())["stage runtime_canary"] == "fail"
+    bank.kg.stages_submit("runtime_canary", "pass", "canary", revision)
+    assert "stage runtime_canary" not in blockers(bank.kg.plan_status())
+
+
+def test_a_change_that_turns_a_check_off_needs_a_person(bank):
+    executors(bank, script("unit", "pass"), script("slow", "exit(1)")).commit()
+    made = executors(bank, script("unit", "pass"), {"id": "slow", "enabled": False}).kg.plan()
+    assert blockers(made)["approval by a person"] == "missing"

@@ -25,6 +25,7 @@ Outcome = Literal["failed", "error", "flaky", "skipped", "expected_failure", "pa
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)  # worst first
 Dimension = Literal["format", "lint", "types", "static_analysis", "test", "security", Stage]
 DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
+QUICK_POLICY = "verify/quick"  # of a run that chose its tests for the change since HEAD
 
 
 class Evidence(Record, kw_only=True, omit_defaults=True):
@@ -49,6 +50,7 @@ class Evidence(Record, kw_only=True, omit_defaults=True):
     category: str | None = None  # a stage, or a check's dimension, such as `test` or `lint`
     plan: str | None = None
     model: str | None = None
+    client: str | None = None  # that claims a stage's result
     void: bool = False  # the files changed under the run, so it is kept and counts for nothing
 
     @property

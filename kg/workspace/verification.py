@@ -11,7 +11,7 @@ from kg.answers.proof.runs import EvidenceDetails, Quality, Recorded, Verificati
 from kg.answers.proof.status import proof_counts
 from kg.model.caller import caller
 from kg.model.errors import BadInput, NotFound, Refused
-from kg.model.evidence import Basis, Evidence, Kind, Result, Stage, new_evidence_id
+from kg.model.evidence import QUICK_POLICY, Basis, Evidence, Kind, Result, Stage, new_evidence_id
 from kg.model.operation import operation
 from kg.model.revision import Digests
 from kg.workspace.arguments import Base, Limit, Offset, text
@@ -46,7 +46,8 @@ class VerificationOperations(ProofQuestions, TrustOperations):
         chosen, notes = self._checks_for(checks or [], full=full, base=base)
         if dry_run:
             return self._shown(chosen, notes, limit, 0)
-        ran = self._run_checks(chosen, "verify/full" if full else "verify/quick", timeout=timeout)
+        policy = "verify/full" if full else QUICK_POLICY + f"/{base}" * bool(base)
+        ran = self._run_checks(chosen, policy, timeout=timeout)
         return self._verification(ran, notes, limit)
 
     @operation(tool="verification_executor_status", example="kg stages", needs="checkout")
@@ -88,7 +89,12 @@ class VerificationOperations(ProofQuestions, TrustOperations):
         summary: Annotated[str, text("what it found")] = "",
     ) -> Recorded:
         """Record a stage that an outside system ran. A pass counts only from the command line."""
-        return self._submit_stage(stage, result, producer, revision, summary, None)
+        from kg.actions.verification import ledger
+
+        with self._pinned(revision) as (reader, digests):
+            evidence = _brought("stage", stage, producer, stage, result, summary, reader, digests)
+            ledger.keep(self._records, [evidence])
+        return self._recorded(evidence, revision, [], 1)
 
     @operation(tool=None, example="kg evidence import FILE", effect="records", operator=True)
     def evidence_import(
@@ -109,6 +115,7 @@ class VerificationOperations(ProofQuestions, TrustOperations):
         from kg.actions.verification import importing
         from kg.actions.verification.checks import prefix_of
         from kg.actions.verification.judging import Tested, keep_check
+        from kg.repo.commits import uncommitted_deletions
 
         if any("\0" in each for each in (*reports, ran_in or "")):
             raise BadInput("A path holds a NUL character.")
@@ -119,7 +126,8 @@ class VerificationOperations(ProofQuestions, TrustOperations):
             if prefix and not any(path.startswith(prefix) for path in reader.files()):
                 raise BadInput(f"There is no folder {ran_in!r} in the repository.")
             if reader.revision.origin == "worktree":
-                importing.refuse_outdated(self.root, self._inputs(reader), read)
+                deleted = uncommitted_deletions(self._location.git)
+                importing.refuse_outdated(self.root, self._inputs(reader), deleted, read)
             tested = Tested(
                 reader, self.root, prefix, [case for each in read.values() for case in each.cases]
             )
@@ -211,9 +219,7 @@ class VerificationOperations(ProofQuestions, TrustOperations):
                 if each.is_stage
             ]
 
-    def _run_checks(
-        self, checks: Sequence["Check"], policy: str, *, plan: str | None = None, timeout: int | None = None
-    ) -> list["Ran"]:
+    def _run_checks(self, checks: Sequence["Check"], policy: str, *, timeout: int | None) -> list["Ran"]:
         """Asks for all approvals at once. Other questions are answered while a program runs."""
         from msgspec.structs import replace
 
@@ -232,25 +238,11 @@ class VerificationOperations(ProofQuestions, TrustOperations):
             self._progress(f"Running {each.id}", done, len(checks))
             check = replace(each, timeout=timeout or each.timeout)
             ran.append(
-                run_check(check, permits[each.id], self._pinned, self._records, policy, plan)
+                run_check(check, permits[each.id], self._pinned, self._records, policy)
                 if each.installed
                 else Ran(check, None, "its program is not installed")
             )
         return ran
-
-    def _submit_stage(
-        self, stage: Stage, result: Result, producer: str, at: str, summary: str, plan: str | None
-    ) -> Recorded:
-        from msgspec.structs import replace
-
-        from kg.actions.verification import ledger
-
-        with self._pinned(at) as (reader, digests):
-            evidence = replace(
-                _brought("stage", stage, producer, stage, result, summary, reader, digests), plan=plan
-            )
-            ledger.keep(self._records, [evidence])
-        return self._recorded(evidence, at, [], 1)
 
     @contextmanager
     def _pinned(self, at: str | None = None) -> Iterator[tuple["GraphReader", Digests]]:
@@ -326,4 +318,5 @@ def _brought(
         commit=reader.revision.commit,
         summary=cleaned(summary, 500),
         category=category,
+        client=None if basis == "import" else caller().name,
     )

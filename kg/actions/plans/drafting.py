@@ -15,6 +15,7 @@ from kg.answers.design.state import Design, design_errors, design_of, name_of
 from kg.answers.design.trace import touched_requirements
 from kg.answers.plans.policy import policy_at, strictest
 from kg.answers.plans.survey import EVERYTHING
+from kg.ingest.design.layout import EXECUTORS
 from kg.model.graph import design_id
 from kg.model.plans import Demand, Job, Plan, PlanReason, Policy, RiskLevel, Role, new_id
 from kg.model.revision import EMPTY, Digests, Revision
@@ -25,6 +26,7 @@ _ON_REQUEST = ("static_analysis", "security")  # a full plan leaves them out unl
 _MAX_FAULTS = 200
 _NO_CHANGE = "Nothing differs from the base. For a change that is committed, name its base."
 _LOOSER = "This change loosens the verification policy. The base's policy holds until the change is in it."
+_OTHER_CHECKS = "This change edits the executors, which decide what is checked, so a person must approve it."
 
 
 def pinned(base: Revision) -> str:
@@ -46,6 +48,7 @@ def draft(
     level = cast(RiskLevel, max(assessed.level, least, key=LEVELS.index))
     own = policy_at(reader, level)
     policy = strictest(own, policy_at(change.before, level))
+    edits_checks = any(pair.node.ref in EXECUTORS for pair in change.files)
     blocking = without((i for i in all_issues(reader, change, run_rule) if i.blocking), read_baseline(reader))
     faults = [
         *(each.text() for each in design_errors(reader)),
@@ -58,12 +61,16 @@ def draft(
         base=pinned(change.before.revision),
         risk=level,
         reasons=[PlanReason(*astuple(each)) for each in assessed.reasons.items],
-        policy=strictest(policy, replace(policy, reviewers=tuple(roles))),
+        policy=strictest(policy, replace(policy, reviewers=tuple(roles), human_approval=edits_checks)),
         demands=[],
         faults=[shorten(each, 500) for each in faults[:_MAX_FAULTS]],
         files=sorted(pair.node.ref for pair in change.files),
         requirements=sorted(map(name_of, touched_requirements(design_of(reader), change))),
-        notes=[_LOOSER] * (policy != strictest(own)) + [_NO_CHANGE] * (not change.files),
+        notes=[
+            *[_LOOSER] * (policy != strictest(own)),
+            *[_OTHER_CHECKS] * edits_checks,
+            *[_NO_CHANGE] * (not change.files),
+        ],
     )
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from kg.actions.verification.junit import NotJunit, Report, read_junit
 from kg.model.errors import BadInput, Refused
+from kg.repo.location import short_digest
 from kg.repo.worktree import stamps
 
 
@@ -27,21 +28,36 @@ def read_reports(paths: Sequence[str]) -> dict[str, Report]:
 
 
 def producer_of(root: str, paths: Sequence[str]) -> str:
-    """Importing the same report again replaces it. Reports of other jobs count beside it."""
-    common = os.path.commonpath(paths)
-    inside = common.startswith(root + os.sep)
-    return "junit:" + (os.path.relpath(common, root) if inside else os.path.basename(common))
+    """Importing the same reports again replaces them. Any others count beside them."""
+    names = sorted({path.removeprefix(root + os.sep) for path in paths})
+    if len(names) == 1 and not os.path.isabs(names[0]):
+        return "junit:" + names[0]
+    # Evidence is shared, so it names no folder outside the repository.
+    return f"junit:{os.path.basename(os.path.commonpath(paths))}#{short_digest(repr(names))[:8]}"
 
 
-def refuse_outdated(root: str, files: Collection[str], reports: dict[str, Report]) -> None:
-    """A report says nothing of its revision, so it is the work tree's only if no file is newer."""
-    written = min(os.stat(path).st_mtime_ns for path in reports)
-    spans = [span for report in reports.values() for span in report.spans]
-    began, ended = (min(spans)[0], max(end for _, end in spans)) if spans else (0, 0)
+def refuse_outdated(
+    root: str, files: Collection[str], deleted: Collection[str], reports: dict[str, Report]
+) -> None:
+    """A report says nothing of its revision, so no file may have changed since its run began."""
+    written = {path: os.stat(path).st_mtime_ns for path in reports}
+    began = min(
+        min(written[path] - report.seconds * 1e9, report.began * 1e9) for path, report in reports.items()
+    )
+    ended = max(written.values())
+
+    def refusal(path: str, verb: str) -> Refused:
+        return Refused(
+            f"{os.path.relpath(path, root)} was {verb} after the tests began, so the report is not "
+            "about this work tree. Run the tests again, or name their commit with --at."
+        )
+
     paths = sorted({os.path.join(root, path) for path in files} - reports.keys())
     for path, stamp in zip(paths, stamps(paths), strict=True):
-        if stamp and (stamp[0] > written or began < stamp[0] / 1e9 < ended):
-            raise Refused(
-                f"{os.path.relpath(path, root)} was written after the tests began, so the report is not "
-                "about this work tree. Run the tests again, or name their commit with --at."
-            )
+        # A file that is moved into place keeps its time of writing, and not that of its last change.
+        if stamp and (stamp[0] > began or stamp[1] > ended):
+            raise refusal(path, "written")
+    for gone in (Path(root, path) for path in deleted):
+        folder = next(each for each in gone.parents if each.exists())
+        if not os.path.lexists(gone) and folder.stat().st_mtime_ns > ended:
+            raise refusal(str(gone), "deleted, or its folder changed,")

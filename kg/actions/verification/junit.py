@@ -1,5 +1,6 @@
 """JUnit XML. It has no standard, so this follows what runners write."""
 
+import math
 import os
 from collections.abc import Iterator
 from datetime import datetime
@@ -37,7 +38,8 @@ class NotJunit(BadInput):
 
 class Report(NamedTuple):
     cases: list[Case]
-    spans: list[tuple[float, float]]  # when each suite began and ended, where it names a time zone
+    began: float  # when its first suite did; infinite where none names a time zone
+    seconds: float  # that its longest case took; a suite's time may be the sum of cases that ran at once
 
 
 def read_junit(path: str) -> Report:
@@ -55,7 +57,8 @@ def read_junit(path: str) -> Report:
 
 
 def _read(path: str, events: Iterator[tuple[str, Element]]) -> Report:
-    report = Report([], [])
+    cases: list[Case] = []
+    began, seconds = math.inf, 0.0
     above: list[tuple[Element, int]] = []  # each open element, with the failures before it
     failures = 0
     for event, element in events:
@@ -69,19 +72,20 @@ def _read(path: str, events: Iterator[tuple[str, Element]]) -> Report:
             continue
         _, before = above.pop()
         if element.tag == "testcase":
-            report.cases.append(_case(element, [each for each, _ in above]))
-            failures += report.cases[-1].outcome in (*FAILURES, "flaky")
+            cases.append(_case(element, [each for each, _ in above]))
+            seconds = max(seconds, _seconds(element))
+            failures += cases[-1].outcome in (*FAILURES, "flaky")
             element.clear()
         elif element.tag in ("testsuite", "testsuites"):
-            report.spans.extend(_span(element))
+            began = min(began, _began(element))
             counted = any(element.get(name, "0").strip("0. ") for name in ("failures", "errors"))
             own = next((each for each in element if each.tag in ("failure", "error")), None)
             if own is not None or (counted and failures == before):  # it failed outside any test
                 message = "the suite reports a failure of none of its tests" if own is None else _message(own)
-                report.cases.append(Case(element.get("name", ""), "", "error", message))
+                cases.append(Case(element.get("name", ""), "", "error", message))
                 failures += 1
             element.clear()
-    return report
+    return Report(cases, began, seconds)
 
 
 def _case(element: Element, suites: list[Element]) -> Case:
@@ -108,11 +112,19 @@ def _message(element: Element) -> str:
     return f"{heading[:_MAX_MESSAGE]}\n{text}".strip()
 
 
-def _span(suite: Element) -> list[tuple[float, float]]:
+def _began(suite: Element) -> float:
     try:
-        began, seconds = datetime.fromisoformat(suite.get("timestamp", "")), float(suite.get("time", ""))
-        # A time in whole seconds may be up to one early.
-        late = 0 if began.microsecond else 1
-        return [(began.timestamp() + late, began.timestamp() + seconds)] if began.tzinfo else []
+        began = datetime.fromisoformat(suite.get("timestamp", ""))
+        if not began.tzinfo or began.year <= 1970:  # gotestsum has the year 1 where nothing ran
+            return math.inf
+        return began.timestamp() + (0 if began.microsecond else 1)  # whole seconds may be up to one early
     except (ValueError, OverflowError):
-        return []
+        return math.inf
+
+
+def _seconds(case: Element) -> int:
+    """Whole ones, since a file's time is not exact."""
+    try:
+        return min(int(float(case.get("time", ""))), 10**9)
+    except (ValueError, OverflowError):
+        return 0

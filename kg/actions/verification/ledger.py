@@ -43,10 +43,13 @@ def complaints(records: Records, revision: str) -> list[tuple[Evidence, list[Com
 def _superseded_by(new: list[Evidence], earlier: list[Evidence]) -> list[Evidence]:
     # A test that a later full run did not reach no longer has that producer's word.
     rerun = {each.producer for each in new if (each.kind, each.basis, each.depth) == ("check", "run", "full")}
+    # What the operator brings from a producer settles what clients have said in its name.
+    vouched = {(each.subject, each.producer) for each in new if each.basis == "import"}
     kept = [
         each
         for each in earlier
         if not (each.basis == "run" and each.producer in rerun and each.kind == "test")
+        and not (each.client is not None and (each.subject, each.producer) in vouched)
     ]
     latest: dict[tuple[object, ...], Evidence] = {}
     for each in (*kept, *new):
@@ -71,5 +74,5 @@ def _newest(evidence: list[Evidence]) -> list[Evidence]:
 
 
 def _source(evidence: Evidence) -> tuple[object, ...]:
-    """With the basis in it, a claim cannot replace a run by taking its producer's name."""
-    return evidence.kind, evidence.subject, evidence.producer, evidence.basis
+    """A claim cannot replace a run, or another client's claim, by taking its producer's name."""
+    return evidence.kind, evidence.subject, evidence.producer, evidence.basis, evidence.client

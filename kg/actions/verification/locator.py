@@ -16,6 +16,9 @@ _JS = ("javascript", "typescript", "tsx")
 _OWN_RULES = ("python", "go", "rust", *_JS)
 _PLACEHOLDER = re.compile(r"%[psdifjoO#$]|\$\{[^}]*\}|\$[\w.#]+")
 _RUST_FILE = re.compile(r"(?P<crate>(?:.*/)?)(?P<kind>src/bin|src|tests|benches|examples)/(?P<rest>.*)\.rs")
+_DISPLAY_NAME = re.compile(r'@(?:[\w.]*\.)?DisplayName\(\s*(?:value\s*=\s*)?"((?:[^"\\]|\\.)*)"\s*\)')
+_TEMPLATE = re.compile(r"@(?:[\w.]*\.)?(?:ParameterizedTest|RepeatedTest|TestFactory|TestTemplate)\b")
+_ROW = re.compile(r"\[\d+\]|repetition \d+ of ")
 _MAX_BASES = 30
 
 
@@ -48,6 +51,7 @@ class Locator:
             self._by_ending[posixpath.basename(path)].append(path)
         self._paths: dict[str, list[str]] = {}
         self._bases: dict[str, list[Node]] = {}
+        self._headings: dict[str, list[tuple[Node, str]]] = {}
 
     def find(self, case: Case) -> list[Found]:
         """All that it may be."""
@@ -198,10 +202,36 @@ class Locator:
             package = "".join(f"/{each}" for each in parts[: -len(own)])
             is_there = self._language(path) != "java" or f"/{posixpath.dirname(path)}".endswith(package)
             if is_there and parts[-len(own) :] == own[-len(parts) :]:
-                found.append(self._member(path, holder.qualified_name or "", name))
+                found += self._displayed(case, self._member(path, holder.qualified_name or "", name), holder)
         if found or not paths:
             return found
         return [Found(node.path or "", node) for node in self._named.get(name, ()) if node.path in paths]
+
+    def _displayed(self, case: Case, named: Found, holder: Node) -> list[Found]:
+        """Gradle gives JUnit 5's display name, which for a row of a table does not name its method."""
+        methods = [(Found(named.path, node, holder), text) for node, text in self._methods(holder)]
+        titled = [
+            found
+            for found, text in methods
+            if (title := _DISPLAY_NAME.search(text))
+            and re.sub(r"\\(.)", r"\1", title[1]).strip() == case.name
+        ]
+        if named.test:
+            return [named, *(each for each in titled if each.test != named.test)]
+        tables = [found for found, text in methods if _TEMPLATE.search(text)]
+        is_own_row = _ROW.match(case.name) and not self._bases_of(holder)
+        return titled or (tables if tables and is_own_row else [named])
+
+    def _methods(self, holder: Node) -> list[tuple[Node, str]]:
+        """Each with its annotations."""
+        if holder.id not in self._headings:
+            lines = self._text(self._files[holder.path or ""]).split("\n")
+            self._headings[holder.id] = [
+                (node, "\n".join(lines[(node.start_line or 1) - 1 : node.line]))
+                for _, node in self._reader.neighbours([holder.id], "out", ["CONTAINS"])
+                if node.kind == "test"
+            ]
+        return self._headings[holder.id]
 
     @cached_property
     def _titles(self) -> tuple[dict[str, list[Node]], dict[str | None, list[tuple[re.Pattern[str], Node]]]]:

@@ -43,9 +43,7 @@ class Ran(NamedTuple):
     tested: Tested | None = None
 
 
-def run_check(
-    check: Check, permit: runner.Permit, present: Present, records: Records, policy: str, plan: str | None
-) -> Ran:
+def run_check(check: Check, permit: runner.Permit, present: Present, records: Records, policy: str) -> Ran:
     root = permit.root
     with present() as (reader, before):
         stamped = _stamped(root, reader.files())  # they also show an edit that is undone before the end
@@ -92,7 +90,6 @@ def run_check(
             summary=summary,
             depth=check.depth,
             category=check.dimension,
-            plan=plan,
             void=is_void,
         )
         evidence, kept = keep_check(records, evidence, tested, complaints, output)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from kg.answers.proof.rollup import EvidenceItem, aggregate
+from kg.model.evidence import QUICK_POLICY
 from kg.model.plans import Demand, Job, Plan
 from kg.model.text import shorten
 
@@ -49,7 +50,9 @@ def demanded(plan: Plan, demand: Demand, found: Sequence[EvidenceItem]) -> Gate:
     if not demand.subject:
         other = "`kg stages submit`" if demand.kind == "stage" else "`kg evidence import`"
         step = "the project declares none; name one in .kg/executors.yaml"
-        step += f", or use {other}" * (demand.kind == "stage" or demand.category == "test")
+        step += f", use {other}" * (demand.kind == "stage" or demand.category == "test")
+        field = f"verification.{plan.risk}.{demand.kind}s"
+        step += f", or leave it out of `{field}` in the base's project file"
     elif any(each.basis == "claim" for each in counting):
         step = "it is only claimed to pass"
     else:
@@ -82,7 +85,8 @@ def _is_deep_enough(evidence: EvidenceItem, demand: Demand, plan: Plan) -> bool:
     """A quick run counts only where it chose its tests for this plan's change."""
     if evidence.kind == "test" or evidence.depth == "full":
         return True
-    return not demand.full and (evidence.policy == policy_name(plan) or evidence.commit == plan.base)
+    is_since_base = (evidence.policy, evidence.commit) == (QUICK_POLICY, plan.base)
+    return not demand.full and (is_since_base or evidence.policy == policy_name(plan))
 
 
 def policy_name(plan: Plan) -> str:
@@ -102,10 +106,13 @@ def _other_failures(plan: Plan, evidence: Sequence[EvidenceItem], gates: list[Ga
     """A failure counts whoever asked for the run, so a second plan is no way around one."""
     shown = {(gate.kind, gate.subject.partition(" (for ")[0]) for gate in gates if gate.result == "fail"}
     cited = {id for gate in gates for id in gate.evidence}
+    # A later run of other tests may pass the check, and leave one that failed as it is.
+    failed = {each.producer for each in evidence if each.result == "fail" and each.kind in ("check", "stage")}
     for each in evidence:
+        is_run = each.kind in ("check", "stage") or (each.kind == "test" and each.producer not in failed)
         is_judgement = each.kind in ("review", "approval") and each.plan != plan.id
         is_new = each.id not in cited and (each.kind, each.subject) not in shown
-        if each.result == "fail" and is_new and (is_judgement or each.kind in ("check", "stage")):
+        if each.result == "fail" and is_new and (is_judgement or is_run):
             yield _gate(each.kind, each.subject + f" (in {each.plan})" * is_judgement, [each], "")
 
 
