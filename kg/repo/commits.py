@@ -16,9 +16,8 @@ _Entries = dict[str, tuple[str, str, str]]  # by path: the mode, the object and 
 
 def uncommitted_deletions(git: Git) -> list[str]:
     deleted = split(git.run("ls-files", "-z", "--deleted"))
-    if head := finish(git.start_resolving("HEAD")).decode().strip():
-        deleted += split(git.run("diff-index", "-z", "--cached", "--name-only", "--diff-filter=D", head))
-    return deleted
+    staged = staged_changes(git, head_commit(git))
+    return [*deleted, *(path for path, (mode, _) in staged.items() if mode == _DELETED_MODE)]
 
 
 def resolve_commit(git: Git, name: str) -> str:

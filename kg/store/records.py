@@ -12,6 +12,7 @@ import msgspec
 
 from kg.model.errors import KgError, Refused
 from kg.model.record import Record
+from kg.store.sqlite.database import unusable
 
 R = TypeVar("R", bound=Record)
 
@@ -160,12 +161,8 @@ class Records:
             raise KgError(
                 f"{self.path} is damaged ({error}). It cannot be rebuilt: restore it, or move it aside."
             ) from None
-        except apsw.FullError:
-            raise KgError(
-                f"Cannot write {self.path}: the disk is full. Nothing was lost. Make room, and try again."
-            ) from None
         except apsw.Error as error:
-            raise KgError(f"Cannot use {self.path}: {error}.") from None
+            raise unusable(self.path, error) from None
 
 
 @contextmanager

@@ -31,6 +31,13 @@ class Stored(NamedTuple):
     totals: Totals
 
 
+def unusable(path: str, error: apsw.Error) -> KgError:
+    """Where a full disk keeps SQLite from making its shared memory file, it only says "disk I/O error"."""
+    if isinstance(error, apsw.FullError) or getattr(error, "extendedresult", 0) == apsw.SQLITE_IOERR_SHMSIZE:
+        return KgError(f"Cannot write {path}: the disk is full. Nothing was lost. Make room, and try again.")
+    return KgError(f"Cannot use {path}: {error}.")
+
+
 class Database:
     def __init__(self, folder: str) -> None:
         self.path = os.path.join(folder, schema.FILE_NAME)
@@ -144,15 +151,14 @@ class Database:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except apsw.FullError:
-            raise KgError(f"Cannot write {self.path}: the disk is full. Make room, and try again.") from None
         except (
+            apsw.FullError,
             apsw.IOError,
             apsw.CantOpenError,
             apsw.ReadOnlyError,
             apsw.BusyError,
         ) as error:
-            raise KgError(f"Cannot use {self.path}: {error}.") from None
+            raise unusable(self.path, error) from None
         except (KgError, OSError, MemoryError):
             raise
         except Exception as error:
