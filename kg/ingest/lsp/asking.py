@@ -161,11 +161,13 @@ def _confirmed(
     for each in outgoing:
         for span in each.spans:
             by_end.setdefault(span.end, set()).add(each.target)
+    # Syntax may have followed a call through a library, as from Rust's `parse` to a `from_str`.
+    unbound = {(line, site.name) for site in source.links.sites for line in site.lines}
     found = {}
     for spot, start in asked:
         places = by_end.get(text.position(start.line, text.column(start) + len(spot.name)), set())
         ours = {(place.path, place.start.line + 1) for place in places if place.inside}
-        if places and ours == source.bound.get(spot[:2], set()):
+        if places and ours == source.bound.get(spot[:2], set()) and (ours or spot[:2] in unbound):
             found[spot, start] = sorted(places)
     return found
 

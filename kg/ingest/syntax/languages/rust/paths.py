@@ -59,8 +59,8 @@ class Paths:
             return modules[-1:] if name == "crate" else modules[name == "super" :][:1]
         while True:
             if found := self._own(path, scope, name, mark, private=True, imports=imports):
-                # Where a `cfg` leaves an import out, a glob under another `cfg` may bring the name.
-                if all(self._program.read(path, keys.gated_key(scope, each)) for each in ("*", name)):
+                # Where a `cfg` leaves an import out, a glob may bring the name.
+                if self._program.read(path, keys.gated_key(scope, name)):
                     return merge(found + self._through_globs(path, scope, name, mark))
                 return found
             is_block = self.crates.is_block(path, scope)
