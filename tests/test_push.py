@@ -184,6 +184,17 @@ def test_a_whole_clone_completes_what_a_shallow_one_pushed(shop, store, tmp_path
     assert whole_graph(store.kg) == whole_graph(shop.kg)
 
 
+def test_a_late_push_does_not_move_a_branch_back(shop, store):
+    early = shop.git("rev-parse", "HEAD")
+    later = shop.write({"a.py": "def added(): ...\n"}).commit()
+    assert not shop.kg.push(store.url).is_behind
+    shop.git("reset", "-q", "--hard", early)
+    assert shop.kg.push(store.url).is_behind
+    assert store.kg.status().revision.commit == later and ["added"] in store.plain(SYMBOLS)
+    assert not shop.kg.push(store.url, rewind=True).is_behind
+    assert store.kg.status().revision.commit == early and ["added"] not in store.plain(SYMBOLS)
+
+
 def test_a_folder_without_git_has_a_history(folder, store):
     folder.write({"a.py": "def one(): ...\n"}).kg.push(store.url)
     folder.write({"a.py": "def one(): ...\ndef two(): return 2\n"}).kg.push(store.url)

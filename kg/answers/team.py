@@ -13,6 +13,7 @@ class Pushed(Answer):
     store: str  # to give as --store
     branch: str | None  # None where only a commit was added
     changed: bool
+    is_behind: bool  # the branch is at a later commit, and was not moved
     is_shown: bool  # plain Cypher and Neo4j Browser see this branch
     with_source: bool
     parts: int
@@ -23,7 +24,9 @@ class Pushed(Answer):
         place = self.store + (f", branch {self.branch}" if self.branch else "")
         sent = f"{counted(self.parts, 'part')}, {counted(self.bytes, 'byte')} in {self.seconds:.2f} s"
         yield f"Pushed to {place}: {sent}" if self.changed else f"{place} is up to date."
-        if self.branch and not self.is_shown:
+        if self.is_behind:
+            yield "The branch is at a later commit, and stays there. Push with --rewind to move it back."
+        elif self.branch and not self.is_shown:
             yield "Neo4j Browser shows another branch. Push with --show to change that."
         if not self.with_source:
             yield "No source text was sent. Push with --source for answers that quote code."

@@ -39,6 +39,7 @@ class TeamQuestions(Revisions):
         branch: Annotated[str, text("the branch to move; default: git's")] | None = None,
         source: Annotated[bool, Meta(description="also send the text of the files")] = False,
         show: Annotated[bool, Meta(description="make this the branch that plain Cypher sees")] = False,
+        rewind: Annotated[bool, Meta(description="move the branch even to an earlier commit")] = False,
         at: At | None = None,
     ) -> Pushed:
         """Send the graph to a Neo4j store: only what it lacks, and as one revision."""
@@ -51,7 +52,7 @@ class TeamQuestions(Revisions):
         from kg.store.neo4j.writer import publish
 
         started = time.perf_counter()
-        if not caller().is_operator and (url or source or show or branch):
+        if not caller().is_operator and (url or source or show or rewind or branch):
             # A client could send the code, and the operator's password, wherever it liked.
             raise Refused(f"A client may push only to the server's {PUSH_URL}, and give nothing but `at`.")
         if not (url := url or os.environ.get(PUSH_URL)):
@@ -70,14 +71,17 @@ class TeamQuestions(Revisions):
             upload.send()
             head, *bases = self._with_history(upload, blobs, [head, *bases])
             upload.send()
-            changed = publish(blobs, head, bases, moved, show=show, progress=self._progress)
-        is_shown = bool(moved) and (show or known is None or known.branch == moved)
+            changed, is_behind = publish(
+                blobs, head, bases, moved, show=show, rewind=rewind, progress=self._progress
+            )
+        is_shown = bool(moved) and ((show and not is_behind) or known is None or known.branch == moved)
         seconds = round(time.perf_counter() - started, 3)
         return Pushed(
             head.revision(self.root),
             address.of(name),
             moved,
             changed,
+            is_behind,
             is_shown,
             source,
             upload.parts,

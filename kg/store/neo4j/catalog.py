@@ -119,6 +119,11 @@ def lock(transaction: Transaction, name: str, *, removing: bool = False) -> dict
     return found
 
 
+def head_of(transaction: Transaction, name: str, branch: str | None) -> Push | None:
+    query = "MATCH (b:KgBranch {owner: $name, branch: $branch}) RETURN b.push"
+    return next(map(decode, transaction.run(query, name=name, branch=branch).value()), None)
+
+
 def record(transaction: Transaction, name: str, push: Push, branch: str | None, *, moves: bool) -> bool:
     """Adds to the history of `branch`, and makes this its head if it `moves`. False if that was so.
 

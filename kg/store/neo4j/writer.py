@@ -1,6 +1,7 @@
 """Makes pushed revisions visible. Their blobs are stored by then, so this is one transaction."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from kg.model.revision import Progress
 from kg.model.timeline import timeline
@@ -14,34 +15,50 @@ from kg.store.neo4j.shown import Shown, Side
 from kg.store.reader import Subgraph
 
 
+class Published(NamedTuple):
+    changed: bool
+    is_behind: bool  # the branch was at a later commit, and stays there
+
+
 def publish(
-    blobs: Blobs, head: Push, bases: Sequence[Push], branch: str | None, *, show: bool, progress: Progress
-) -> bool:
-    """Records them and moves `branch`, if there is one, to `head`. False if all was so already.
+    blobs: Blobs,
+    head: Push,
+    bases: Sequence[Push],
+    branch: str | None,
+    *,
+    show: bool,
+    rewind: bool,
+    progress: Progress,
+) -> Published:
+    """Records them and moves `branch`, if there is one, to `head`.
 
     Neo4j lets a query see a transaction that is half applied. So while the shown graph may change, the
     repository has no `steady` mark, and a query counts only if the mark is the same before and after it.
     """
     server, name = blobs.server, blobs.keys.repository
 
-    def work(transaction: Transaction) -> bool | None:
+    def work(transaction: Transaction) -> Published | None:
         state = catalog.lock(transaction, name)
         shown = catalog.decode(state["shown"]) if "shown" in state else None
-        is_shown = branch is not None and (show or state.get("shown_branch", branch) == branch)
+        is_behind = not rewind and _is_behind(blobs, head, catalog.head_of(transaction, name, branch))
+        moves = branch is not None and not is_behind
+        is_shown = moves and (show or state.get("shown_branch", branch) == branch)
         differs = is_shown and not (shown and shown.identity == head.identity)
         if differs and "steady" in state:
             transaction.run("MATCH (r:KgRepository {owner: $name}) REMOVE r.steady", name=name).consume()
             return None
         changed = [catalog.record(transaction, name, base, branch, moves=False) for base in bases]
-        changed.append(catalog.record(transaction, name, head, branch, moves=branch is not None))
+        changed.append(catalog.record(transaction, name, head, branch, moves=moves))
         if differs:
             _show(transaction, blobs, shown, head, progress)
         if is_shown:
             query = "MATCH (r:KgRepository {owner: $name}) SET r.shown_branch = $branch"
             transaction.run(query, name=name, branch=branch).consume()
-        return any(changed) or differs or (is_shown and state.get("shown_branch") != branch)
+        return Published(
+            any(changed) or differs or (is_shown and state.get("shown_branch") != branch), is_behind
+        )
 
-    while (changed := server.writing(work)) is None:
+    while (published := server.writing(work)) is None:
         pass
     # Taking the lock shows that no other push is half applied.
     server.write(
@@ -49,7 +66,13 @@ def publish(
         " SET r.steady = coalesce(r.steady, randomUUID())",
         name=name,
     )
-    return changed
+    return published
+
+
+def _is_behind(blobs: Blobs, push: Push, present: Push | None) -> bool:
+    """CI jobs end in any order, and old ones are run again."""
+    later = blobs.one(present.commits, Commits).ancestry if present and present.commits else []
+    return any(push.entry.commit in parents for _, parents in later)
 
 
 def _show(transaction: Transaction, blobs: Blobs, old: Push | None, new: Push, progress: Progress) -> None:
