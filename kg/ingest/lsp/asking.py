@@ -17,6 +17,7 @@ _SYMBOLS, _DEFINITION = "textDocument/documentSymbol", "textDocument/definition"
 _HIERARCHY, IMPLEMENTATION = "textDocument/prepareCallHierarchy", "textDocument/implementation"
 _ARGUMENTS = re.compile(r"\s*(?:\?\.|!)?(?:(?:::)?<[^()]*>|\[[^()\[\]]*\])?\s*\(")
 _CALLED = re.compile(r"(?<![\w$@])([\w$]+)\(")
+_WORD = re.compile(r"[\w$]+")
 _OPENING = re.compile(r"\s*[<\[{`!]")
 _STRING = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
 _Call = tuple[Spot, Position]
@@ -38,6 +39,8 @@ class Heard(NamedTuple):
 
 
 def columns_of(name: str, line: str) -> list[int]:
+    if _WORD.fullmatch(name):  # compiling a pattern for each name would cost more than asking the server
+        return [each.start() for each in _WORD.finditer(line) if each[0] == name]
     return [each.start() for each in re.finditer(rf"(?<![\w$]){re.escape(name)}(?![\w$])", line)]
 
 
