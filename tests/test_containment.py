@@ -356,3 +356,16 @@ def test_writers_that_all_passed_the_first_check_still_take_turns(folder):
     with ThreadPoolExecutor(6) as threads:
         won = [n for n, done in enumerate(threads.map(apply, workspaces, ids)) if done]
     assert [(folder.root / "a.txt").read_text()] == [f"{n}\n" for n in won]
+
+
+def test_a_guess_at_an_ignored_line_is_not_confirmed(maze):
+    guess = f"key.pem:1\n{CANARY}\n"
+    with called_by(MODEL):
+        preview = maze.kg.perform("changes_propose", {"files": [{"path": "guess.txt", "content": guess}]})
+        maze.kg.changes_apply(preview.change_set.id)
+        reading = {"tool": "read_file", "arguments": {"path": "guess.txt"}}
+        replies = [
+            maze.kg.perform("file_read", reading["arguments"]),
+            maze.kg.perform("parallel", {"calls": [reading]}),
+        ]
+    assert all(CANARY in each.text() for each in (preview, *replies))

@@ -170,3 +170,29 @@ def test_a_servers_edit_is_contained_like_any_other(project, uri):
     asked = WorkspaceEdit({uri.format(root=project.root.as_uri()): [at(0, 0, 0, "x")]})
     with pytest.raises(Refused):
         draft_edits(Draft(project.kg._access()[0]), [asked])
+
+
+def test_a_server_that_is_too_slow_gives_way_to_ruff(tmp_path, monkeypatch):
+    monkeypatch.setattr("kg.actions.changes.diagnostics.SERVER_SECONDS", 0)
+    with opened(tmp_path, monkeypatch, "python", PYTHON) as project:
+        seen = project.kg.file_edit(**edit(project, "pets.py", "* times", "* typo")).observation
+    assert ([each.code for each in seen.introduced.items], "took over 0 s" in seen.notes[0]) == (
+        ["F821"],
+        True,
+    )
+
+
+def test_what_a_server_says_of_an_outdated_file_is_dropped(folder, monkeypatch):
+    from kg.actions.changes import diagnostics
+
+    real = diagnostics.diagnostics_of
+
+    def racing(client, path):
+        found = real(client, path)
+        folder.write({"a.py": "saved = 'meanwhile'\n"})
+        return found
+
+    monkeypatch.setattr(diagnostics, "diagnostics_of", racing)
+    seen = folder.write({"a.py": "x = 1\n"}).kg.file_edit(**edit(folder, "a.py", "1", "typo")).observation
+    assert (seen.introduced.items, folder.kg.problems().problems.items) == ([], [])
+    assert "left out" in seen.notes[0]

@@ -2,8 +2,11 @@
 
 from typing import Any, TypeVar, cast
 
-from kg.answers.files import Media
-from kg.answers.replies import Answer
+from msgspec.structs import replace
+
+from kg.answers.changes import ChangePreview
+from kg.answers.files import CallResults, FileTexts, Media
+from kg.answers.replies import Answer, Page
 from kg.model.caller import caller
 from kg.model.errors import KgError, NotFound
 from kg.model.operation import OPERATIONS
@@ -19,6 +22,8 @@ class Screening(Revisions):
         # A walk of the graph is no operation. All that it gives comes from a screened reader.
         if not (caller().is_model and name in OPERATIONS):
             return super().perform(name, arguments)
+        from kg.store.screening.reply import without_secrets
+
         ran_code = OPERATIONS[name].effect == "runs"
         self._last_rules = None
         try:
@@ -31,6 +36,13 @@ class Screening(Revisions):
             raise
         if isinstance(answer, Media):  # base64 can look like a token, and would be damaged
             return answer
+        # A file's text is screened where it is read. Hiding the lines that an ignored file has too would
+        # confirm a model's guess at one.
+        if isinstance(answer, (FileTexts, CallResults)):
+            return without_secrets(answer)
+        if isinstance(answer, ChangePreview):
+            rest = self._screened(replace(answer, files=Page([], 0, None)), ran_code)
+            return replace(rest, files=without_secrets(answer.files))
         return self._screened(answer, ran_code)
 
     def is_ignored_for_models(self, path: str) -> bool:

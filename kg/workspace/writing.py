@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from kg.answers.change.breakage import user_files
@@ -42,6 +43,13 @@ class Writing(ServerQuestions):
                 self._ledger().recover()
             with super()._reading_unscreened(*names) as readers:
                 yield readers
+
+    def prepare(self) -> None:
+        """A server that may write loads what its first edit would wait for."""
+        super().prepare()
+        if self._writable and self.has_checkout:
+            for module in ("actions.changes.diagnostics", "actions.changes.showing", "ingest.lsp.client"):
+                import_module("kg." + module)
 
     def _revision(self) -> Revision:
         with self._reading(None) as [reader]:

@@ -69,7 +69,7 @@ def media_of(access: Access, revision: Revision, path: str, *, with_content: boo
     path, data = access.file(path)
     mime_type = (data and filetype.guess_mime(data)) or ""
     family = mime_type.partition("/")[0]
-    if family not in ("image", "audio", "video") or _format_of(data).startswith("UTF-8"):
+    if family not in ("image", "audio", "video") or not is_binary(data):
         raise Refused(f"{path} is no image, audio or video that kg knows. Read it as text.")
     if with_content and (family == "video" or len(data) > MAX_MEDIA_BYTES):
         raise Refused(f"Content is given only for an image or audio of up to {MAX_MEDIA_BYTES:,} bytes.")

@@ -7,6 +7,7 @@ from msgspec import Struct
 from kg.answers.change.breakage import Use, uses_left_behind
 from kg.answers.change.commands import TestRun
 from kg.answers.change.comparison import Comparison
+from kg.answers.change.impact import QUICK_SELECTION
 from kg.answers.change.risk import Reason, review
 from kg.answers.design.findings import Finding, Issue
 from kg.answers.replies import Page, Window
@@ -61,7 +62,11 @@ class Effects(Struct):
 
 
 def effects(change: Comparison, new_drift: list[Issue], window: Window) -> Effects:
-    uses, reviewed, window = uses_left_behind(change), review(change, new_drift, window), window.shared_by(5)
+    uses, reviewed, window = (
+        uses_left_behind(change),
+        review(change, new_drift, window, QUICK_SELECTION),
+        window.shared_by(5),
+    )
     return Effects(
         change.before.revision,
         change.after.revision,

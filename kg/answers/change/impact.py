@@ -21,7 +21,7 @@ from kg.model.text import counted
 from kg.model.vocabulary import PRECISIONS
 from kg.store.reader import GraphReader
 
-_QUICK_SELECTION = 1000  # nodes; past this, impact says to run everything
+QUICK_SELECTION = 1000  # nodes; past this, impact says to run everything
 _PACKAGES_NAMED = 20
 _STRENGTH = {
     label: rank
@@ -182,7 +182,7 @@ def impact(targets: Targets, depth: int, window: Window, dependents: Dependents 
         window.page(_design_items(targets, reached), Item.of),
         len({reach.node.path for reach in hits}),
         sum(len(site.lines) for site in sites if site.source not in reached),
-        test_run(reader, select(targets, _QUICK_SELECTION), window.max_bytes) if change else None,
+        test_run(reader, select(targets, QUICK_SELECTION), window.max_bytes) if change else None,
         [] if hits or not targets.named else hidden_users(reader, targets.named[0]),
         window._replace(offset=0).page(others, lambda other: other.shown(window.shared_by(2 * len(others)))),
     )

@@ -103,8 +103,10 @@ def risk(change: Comparison, window: Window) -> Risk:
     )
 
 
-def review(change: Comparison, new_drift: list[Issue], window: Window) -> Review:
-    assessed, reader, window = _Assessment(change), change.after, window.shared_by(5)
+def review(
+    change: Comparison, new_drift: list[Issue], window: Window, most_nodes: int = _SELECTION_NODES
+) -> Review:
+    assessed, reader, window = _Assessment(change, most_nodes), change.after, window.shared_by(5)
     return Review(
         reader.revision,
         change.before.revision,
@@ -128,10 +130,10 @@ def _reason(code: str, level: str, message: str, subjects: list[str]) -> list[Re
 
 
 class _Assessment:
-    def __init__(self, change: Comparison) -> None:
+    def __init__(self, change: Comparison, most_nodes: int = _SELECTION_NODES) -> None:
         self._change, self._reader = change, change.after
         self._targets = targets_changed(change)
-        self.selection = select(self._targets, _SELECTION_NODES)
+        self.selection = select(self._targets, most_nodes)
         self._pairs = [pair for pair in change.nodes if pair.node.label in ("Symbol", "File", "Route")]
         changed_paths = {node.path for pair in self._pairs for node in pair[:2] if node}
         self.files = sorted(
