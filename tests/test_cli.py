@@ -12,6 +12,7 @@ import pytest
 from shop import SHOP
 from support import KG
 
+from kg.api.cli import run
 from kg.model.operation import OPERATIONS
 
 
@@ -25,21 +26,21 @@ def shop(project):
 
 
 @pytest.mark.parametrize("name", OPERATIONS)
-def test_each_commands_example_gives_text_and_json_that_name_the_revision(shop, name):
-    assert (
-        OPERATIONS[name].example.split("\n")[0]
-        in shop.run(*OPERATIONS[name].command.split(), "--help").stdout
-    )
+def test_each_commands_example_gives_text_and_json_that_name_the_revision(shop, name, capfd, monkeypatch):
+    monkeypatch.chdir(shop.root)  # in this process, because there are so many
+    with pytest.raises(SystemExit):
+        run([*OPERATIONS[name].command.split(), "--help"])
+    assert OPERATIONS[name].example.split("\n")[0] in capfd.readouterr().out
     for example in OPERATIONS[name].example.split("\n"):
         if OPERATIONS[name].effect == "runs" or re.search(r"\b(ID|FILE|FOLDER|URL|HANDLE|TRACE)\b", example):
             continue  # it needs a set-up of its own, which its feature's tests have
         arguments = shlex.split(example)[1:]
-        text = shop.run(*arguments)
+        status, text = run(arguments), capfd.readouterr()
+        assert (status, text.err) == (0, "")
         shop.git("stash", "--include-untracked")
-        structured = shop.run(*arguments, "--json")
+        run([*arguments, "--json"])
+        assert f"revision {json.loads(capfd.readouterr().out)['revision']['id']}" in text.out
         shop.git("stash", "--include-untracked")
-        assert (text.returncode, text.stderr) == (0, "")
-        assert f"revision {json.loads(structured.stdout)['revision']['id']}" in text.stdout
 
 
 @pytest.mark.parametrize(

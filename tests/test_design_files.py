@@ -108,7 +108,7 @@ def test_the_example_in_the_manual():
     }
     assert auth.get("implementation") == ["glob:src/auth/**", "symbol:src/db.py::Sessions.expire"]
     assert auth.get("broken") is None
-    assert criterion.get("verification") == ["test:tests/test_auth.py::test_old_session", "check:lint"]
+    assert criterion.get("verification") == ["test:tests/test_auth.py::test_old_session", "check:ruff"]
     assert edges(design) == [
         "REQ-1 ACCEPTED_BY AC-1",
         "auth DEPENDS_ON storage",
