@@ -1,11 +1,12 @@
 """`kg verify` and `kg evidence import` with the real test runners."""
 
 import json
+import os
 import subprocess
 import sys
 
 import pytest
-from proving import require, results, sample, states
+from proving import need, require, results, sample, states
 
 
 def expected(**by_state):
@@ -201,3 +202,14 @@ def test_maven(trusting):
         "pass",
         {"src/test/java/other/NewTest.java::NewTest.t"},
     )
+
+
+def test_a_file_that_is_put_back_with_its_old_time_is_built_again(trusting):
+    need("cargo")
+    code = "#[test]\nfn holds() { assert!(%s) }\n"
+    manifest = '[package]\nname = "a"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\n'
+    require(trusting.write({"Cargo.toml": manifest, "src/lib.rs": code % "true"}), ["src/lib.rs::holds"])
+    for value, state in (("true", "proven"), ("false", "failing")):
+        os.utime(trusting.write({"src/lib.rs": code % value}).root / "src/lib.rs", (1e9, 1e9))  # as `cp -p`
+        trusting.kg.verify(["cargo-test"], full=True)
+        assert states(trusting) == {"src/lib.rs::holds": state}

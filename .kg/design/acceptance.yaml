@@ -134,6 +134,14 @@
       path: tests/test_records.py
       symbol: test_evidence_outlives_the_graph
 
+- id: AC-pushed-proof
+  title: Pushed proof
+  statement: A team's store gives the evidence and problems of the checkout that was pushed.
+  verification:
+    - kind: test
+      path: tests/test_team_proof.py
+      symbol: test_proof_follows_each_push_even_of_the_same_files
+
 - id: AC-failing-server
   title: Failing server
   statement: A server that hangs, crashes or says nothing changes no edge.

@@ -58,10 +58,10 @@
 
 - id: REQ-records
   title: Records are never lost
-  intent: Evidence outlives a killed writer and a rebuilt graph.
+  intent: Evidence outlives a killed writer and a rebuilt graph, and reaches a team's store.
   priority: critical
   implemented_by: [store]
-  acceptance: [AC-killed-writer, AC-rebuilt]
+  acceptance: [AC-killed-writer, AC-rebuilt, AC-pushed-proof]
 
 - id: REQ-semantic
   title: Semantic facts are a server's own, and fresh

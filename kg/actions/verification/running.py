@@ -28,6 +28,7 @@ from kg.store.records import Records
 _MAX_OUTPUT_BYTES = 200_000_000  # `go test` and cargo report every test there
 _TALLY_CHARACTERS = 5_000_000
 _NO_TESTS_COLLECTED = 5  # pytest's exit status
+_BUILT_BY_TIME = ("rust", "java", "kotlin", "c", "cpp", "csharp")
 
 # Syncs, and opens the work tree as it is now.
 Present = Callable[[], AbstractContextManager[tuple[GraphReader, Digests]]]
@@ -46,6 +47,7 @@ class Ran(NamedTuple):
 def run_check(check: Check, permit: runner.Permit, present: Present, records: Records, policy: str) -> Ran:
     root = permit.root
     with present() as (reader, before):
+        _touch_backdated(root, check, reader)
         stamped = _stamped(root, reader.files())  # they also show an edit that is undone before the end
         hashes = _hashes(reader)
     with tempfile.TemporaryDirectory(prefix="kg-", ignore_cleanup_errors=True) as scratch:
@@ -96,6 +98,16 @@ def run_check(check: Check, permit: runner.Permit, present: Present, records: Re
     is_unexplained = result != "pass" and not kept and not is_void
     tail = cleaned("\n".join(output.strip().split("\n")[-20:])[-1500:], 1500) if is_unexplained else ""
     return Ran(check, evidence, summary, outcome.seconds, kept, tail, tested)
+
+
+def _touch_backdated(root: str, check: Check, reader: GraphReader) -> None:
+    """cargo, Maven and make do not rebuild a file that `mv` or `cp -p` put in place with an old time."""
+    languages = {each for each in _BUILT_BY_TIME if each in check.languages or not check.languages}
+    paths = [path for path, file in reader.files().items() if file.get("language") in languages]
+    for path, stamp in _stamped(root, paths).items():
+        if stamp and stamp[1] - stamp[0] > 1e9:
+            with suppress(OSError):
+                os.utime(os.path.join(root, path), follow_symlinks=False)
 
 
 def _hashes(reader: GraphReader) -> dict[str, str | None]:
