@@ -95,8 +95,7 @@ def _with_whole_command(argv: Sequence[str]) -> list[str]:
     return words
 
 
-def build_parser(argv: Sequence[str]) -> Parser:
-    """Describes only the commands that `argv` may name, because argparse is slow to set up."""
+def _root_parser() -> Parser:
     parser = _Parser(prog="kg", description="A versioned knowledge graph of a code base.", allow_abbrev=False)
     parser.add_argument(
         "-C", dest="folder", default=".", metavar="DIR", help="the repository (default: here)"
@@ -107,6 +106,12 @@ def build_parser(argv: Sequence[str]) -> Parser:
     parser.add_argument("--json", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument(_RISKY, action="store_true", help="run programs, such as tests, without approval")
     parser.add_argument("--version", action="version", version=f"kg {__version__}")
+    return parser
+
+
+def build_parser(argv: Sequence[str]) -> Parser:
+    """Describes only the commands that `argv` may name, because argparse is slow to set up."""
+    parser = _root_parser()
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, (summary, example, describe) in _commands().items():
         command = commands.add_parser(
@@ -118,14 +123,16 @@ def build_parser(argv: Sequence[str]) -> Parser:
             add_help=name in argv,
         )
         if command.add_help:
-            command.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print JSON")
-            command.add_argument("-C", dest="folder", default=argparse.SUPPRESS, help=argparse.SUPPRESS)
-            command.add_argument("--store", default=argparse.SUPPRESS, help=argparse.SUPPRESS)
-            command.add_argument(
-                _RISKY, action="store_true", default=argparse.SUPPRESS, help=argparse.SUPPRESS
-            )
-            describe(command)
+            _describe_command(describe, command)
     return parser
+
+
+def _describe_command(describe: Callable[[Parser], None], command: Parser) -> None:
+    command.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print JSON")
+    command.add_argument("-C", dest="folder", default=argparse.SUPPRESS, help=argparse.SUPPRESS)
+    command.add_argument("--store", default=argparse.SUPPRESS, help=argparse.SUPPRESS)
+    command.add_argument(_RISKY, action="store_true", default=argparse.SUPPRESS, help=argparse.SUPPRESS)
+    describe(command)
 
 
 def _describe_operation(operation: Operation, command: Parser) -> None:
@@ -258,6 +265,41 @@ def _describe_graphql(command: Parser) -> None:
     command.set_defaults(run=query)
 
 
+def _describe_doctor(command: Parser) -> None:
+    def report(arguments: Arguments) -> int:
+        from kg.workspace.doctor import examine
+
+        with terminal_progress() as progress:
+            found = list(examine(arguments.folder, arguments.store, progress))
+        if arguments.json:
+            _print_json({"findings": found})
+        else:
+            for each in found:
+                print(
+                    f"{each.state:8}{each.subject}: {each.detail}".replace("\n", "\n" + " " * 8).translate(
+                        _CONTROLS
+                    )
+                )
+        return int(any(each.state == "broken" for each in found))
+
+    command.set_defaults(run=report)
+
+
+def _describe_completion(command: Parser) -> None:
+    command.add_argument("shell", type=str.lower, choices=("bash", "zsh"))
+
+    def show(arguments: Arguments) -> None:
+        from kg.api.completion import script
+
+        commands = {
+            name: (summary, partial(_describe_command, describe))
+            for name, (summary, _, describe) in _commands().items()
+        }
+        print(script(arguments.shell, _root_parser(), commands))
+
+    command.set_defaults(run=show)
+
+
 _COMMANDS: dict[str, tuple[str, str, Callable[[Parser], None]]] = {
     "graphql": (
         "Run a GraphQL query.",
@@ -268,6 +310,16 @@ _COMMANDS: dict[str, tuple[str, str, Callable[[Parser], None]]] = {
         "Print the whole graph as JSON lines, RDF or GraphML.",
         "kg export --format jsonl > graph.jsonl\nkg export --format turtle > graph.ttl",
         _describe_export,
+    ),
+    "doctor": (
+        "Try all that kg depends on, and say how to mend what is broken.",
+        "kg doctor",
+        _describe_doctor,
+    ),
+    "completion": (
+        "Print a script that completes kg's commands and options in a shell.",
+        "kg completion bash > ~/.local/share/bash-completion/completions/kg",
+        _describe_completion,
     ),
     **serving.COMMANDS,
     **watch.COMMANDS,

@@ -70,6 +70,13 @@ class Records:
         rows = self._rows("SELECT data_version, total_changes() FROM pragma_data_version")
         return (_inode(self.path), *rows[0]) if rows else ()
 
+    def count_checked(self) -> int:
+        """Reads the whole file, so that any damage is reported."""
+        with self._explained():
+            if (found := self._rows("PRAGMA quick_check(1)")) not in ([], [("ok",)]):
+                raise apsw.CorruptError(found[0][0].splitlines()[-1])
+        return sum(row[0] for row in self._rows("SELECT count(*) FROM record"))
+
     def add(self, record: Record) -> bool:
         """False, with nothing changed, if its id is taken."""
         return self._insert(record, "NOTHING")

@@ -171,12 +171,16 @@ class Database:
         """Damage can come out as any error, in whatever code uses the rows."""
         import zstandard
 
-        if isinstance(error, apsw.CorruptError | apsw.NotADBError | zlib.error | zstandard.ZstdError):
-            return True
+        plain = (apsw.CorruptError, apsw.NotADBError, zlib.error, zstandard.ZstdError)
+        return isinstance(error, plain) or not self.check()
+
+    def check(self) -> bool:
+        """Reads the whole file. One that is not sound is discarded on closing."""
         try:
-            return bool(self.value("PRAGMA quick_check(1)") != "ok")
+            self._is_damaged = self.value("PRAGMA quick_check(1)") != "ok"
         except (apsw.CorruptError, apsw.NotADBError, apsw.SQLError, UnicodeError):
-            return True
+            self._is_damaged = True
+        return not self._is_damaged
 
     def revision(self, id: str, builder: str | None = None) -> Stored | None:
         """Without a builder, whichever build is newest."""
