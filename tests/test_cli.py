@@ -7,13 +7,16 @@ import re
 import shlex
 import subprocess
 import sys
+from inspect import getattr_static
 
 import pytest
 from shop import SHOP
 from support import KG
 
+from kg import Workspace
 from kg.api.cli import run
 from kg.model.operation import OPERATIONS
+from kg.workspace import EVERYDAY, workspace_for
 
 
 @pytest.fixture
@@ -84,6 +87,24 @@ def test_a_query_with_nothing_to_index_imports_nothing_heavy(shop):
     )
     assert "apsw" in imported
     assert not imported & {"mcp", "graphql", "rdflib", "pydantic", "tree_sitter", "rich", "kglite", "ruamel"}
+
+
+@pytest.mark.parametrize("command", " ".join(EVERYDAY.values()).split())
+def test_an_everyday_command_runs_as_in_the_whole_workspace(command):
+    part = workspace_for(command)
+    differing = {
+        name
+        for name in dir(part)
+        if name[:2] != "__" and getattr_static(part, name) is not getattr_static(Workspace, name)
+    }
+    assert differing <= {"perform", "prepare", "close"}  # they screen for models, and tend servers
+    assert all(hasattr(part, name) for name, each in OPERATIONS.items() if each.command.split()[0] == command)
+
+
+def test_help_names_every_command_and_a_slip_gets_a_hint(folder):
+    words = set(re.findall(r"\w+", folder.run("--help").stdout))
+    assert {word for each in OPERATIONS.values() for word in each.command.split()} <= words
+    assert "callers" in folder.run("calers", "x").stderr
 
 
 def test_progress_is_shown_on_a_terminal_only(folder):

@@ -7,19 +7,23 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Annotated, Any, Literal, NoReturn, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn, cast, get_args, get_origin
 
 import msgspec
 
 from kg import __version__
 from kg.answers.export import FORMATS
 from kg.api import serving
+from kg.api.overview import overview
 from kg.api.progress import terminal_progress
 from kg.api.tui import command as watch
 from kg.model.errors import BadInput, KgError
 from kg.model.faults import DEBUG, explained
 from kg.model.operation import OPERATIONS, Offer, Operation
-from kg.workspace import Workspace
+from kg.workspace import workspace_for
+
+if TYPE_CHECKING:
+    from kg.workspace import Workspace
 
 Arguments = argparse.Namespace
 Parser = argparse.ArgumentParser
@@ -52,8 +56,10 @@ def main() -> NoReturn:
 
 def run(argv: Sequence[str]) -> int:
     try:
-        argv = _with_whole_command(argv)
-        arguments = build_parser(argv).parse_args(argv)
+        start = _command_index(argv)
+        workspace = workspace_for("".join(argv[start : start + 1]))
+        argv = _with_whole_command(argv, start)
+        arguments = _parser("".join(argv[start : start + 1])).parse_args(argv, Arguments(workspace=workspace))
         code: int | None = arguments.run(arguments)
         return code or 0
     except BrokenPipeError:
@@ -82,16 +88,27 @@ def _commands() -> dict[str, tuple[str, str, Callable[[Parser], None]]]:
     return {**derived, **_COMMANDS}
 
 
-def _with_whole_command(argv: Sequence[str]) -> list[str]:
+def _command_index(argv: Sequence[str]) -> int:
+    valued = {n + 1 for n, word in enumerate(argv) if word in _VALUED}
+    return next((n for n, word in enumerate(argv) if n not in valued and word[:1] != "-"), len(argv))
+
+
+def _with_whole_command(argv: Sequence[str], start: int) -> list[str]:
     """A command of several words becomes one argument, as `evidence` and `evidence import` both exist."""
     words, commands = list(argv), _commands()
-    valued = {n + 1 for n, word in enumerate(words) if word in _VALUED}
-    start = next((n for n, word in enumerate(words) if n not in valued and word[:1] != "-"), len(words))
     for end in range(min(start + 3, len(words)), start, -1):
         if (name := " ".join(words[start:end])) in commands:
             return [*words[:start], name, *words[end:]]
     if family := [name for name in commands if name.split()[:1] == words[start : start + 1]]:
         raise BadInput(f"`kg {words[start]}` is the start of a command. Give one of:", family)
+    if start < len(words):
+        from difflib import get_close_matches
+
+        close = get_close_matches(words[start], commands)
+        raise BadInput(
+            f"There is no command {words[start][:80]!r}. {'Did you mean:' if close else 'See `kg --help`.'}",
+            close,
+        )
     return words
 
 
@@ -109,21 +126,22 @@ def _root_parser() -> Parser:
     return parser
 
 
-def build_parser(argv: Sequence[str]) -> Parser:
-    """Describes only the commands that `argv` may name, because argparse is slow to set up."""
-    parser = _root_parser()
-    commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name, (summary, example, describe) in _commands().items():
-        command = commands.add_parser(
-            name,
-            help=summary,
-            description=summary,
-            epilog="example:\n  " + example.replace("\n", "\n  "),
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-            add_help=name in argv,
-        )
-        if command.add_help:
-            _describe_command(describe, command)
+def _parser(name: str) -> Parser:
+    """Describes only the command that was given, because argparse is slow to set up."""
+    parser, known = _root_parser(), _commands()
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    commands = parser.add_subparsers(
+        metavar="COMMAND", required=True, help="`kg COMMAND --help` describes it, with an example"
+    )
+    if name not in known:
+        parser.epilog = overview({name: summary for name, (summary, *_) in known.items()})
+        return parser
+    summary, example, describe = known[name]
+    epilog = "example:\n  " + example.replace("\n", "\n  ")
+    _describe_command(
+        describe,
+        commands.add_parser(name, description=summary, epilog=epilog, formatter_class=parser.formatter_class),
+    )
     return parser
 
 
@@ -176,10 +194,12 @@ def _describe_operation(operation: Operation, command: Parser) -> None:
 
 
 @contextmanager
-def _opened(arguments: Arguments) -> Iterator[Workspace]:
+def _opened(arguments: Arguments) -> Iterator["Workspace"]:
     with (
         terminal_progress() as progress,
-        Workspace.open(arguments.folder, progress=progress, **serving.opening(arguments)) as workspace,
+        cast("Workspace", arguments.workspace).open(
+            arguments.folder, progress=progress, **serving.opening(arguments)
+        ) as workspace,
     ):
         yield workspace
 

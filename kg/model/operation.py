@@ -61,6 +61,7 @@ class Operation:
         self.tool, self.example, self.effect = tool, example, effect
         self.operator, self.slow, self.needs = operator, slow, needs
         self.result = method.__annotations__["return"]
+        self.module = method.__module__.rpartition(".")[2]
         self._method = method
 
     @cached_property

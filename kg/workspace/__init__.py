@@ -1,54 +1,40 @@
 """The one facade: bring the graph up to date, then answer from it."""
 
-from kg.workspace.architecture import ArchitectureQuestions
-from kg.workspace.asking import Asking
-from kg.workspace.changes import ChangeOperations
-from kg.workspace.code import CodeQuestions
-from kg.workspace.context import ContextQuestions
-from kg.workspace.cypher import CypherQuestions
-from kg.workspace.design import DesignQuestions
-from kg.workspace.documents import DocumentImports
-from kg.workspace.editing import EditOperations
-from kg.workspace.evaluation import EvaluationQuestions
-from kg.workspace.facts import FactQuestions
-from kg.workspace.files import FileOperations
-from kg.workspace.graph import GraphQuestions
-from kg.workspace.problems import ProblemOperations
-from kg.workspace.providers import ProviderOperations
-from kg.workspace.reconciliation import ReconciliationOperations
-from kg.workspace.refactoring import RefactorOperations
-from kg.workspace.screening import Screening
-from kg.workspace.search import SearchQuestions
-from kg.workspace.semantic import SemanticOperations
-from kg.workspace.team import TeamQuestions
-from kg.workspace.watching import Watching
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from kg.workspace.revisions import Revisions
+    from kg.workspace.whole import Workspace
+
+__all__ = ["Workspace", "workspace_for"]
+
+# Loading every operation takes longer than most answers. These modules' commands need only their own.
+EVERYDAY = {
+    "code": "index status outline source callers callees impact tests diff history",
+    "context": "context",
+    "search": "find search grep match mentions",
+    "design": "trace drift review risk check",
+    "cypher": "cypher queries",
+    "asking": "ask",
+}
 
 
-class Workspace(
-    CodeQuestions,
-    ContextQuestions,
-    DesignQuestions,
-    SearchQuestions,
-    EvaluationQuestions,
-    FactQuestions,
-    DocumentImports,
-    GraphQuestions,
-    Asking,
-    ArchitectureQuestions,
-    CypherQuestions,
-    TeamQuestions,
-    ProblemOperations,
-    ChangeOperations,
-    EditOperations,
-    RefactorOperations,
-    FileOperations,
-    SemanticOperations,
-    ReconciliationOperations,
-    Watching,
-    ProviderOperations,
-    Screening,
-):
-    """A work tree and its revisions. Every answer reflects the files on disk when it was asked.
+def workspace_for(command: str) -> "type[Revisions]":
+    """Declares at least the operations whose command starts with this word, and gives their class."""
+    from kg.workspace.recovery import Recovering
 
-    Threads may share one; they take turns.
-    """
+    for module, commands in EVERYDAY.items():
+        if command in commands.split():
+            members = vars(import_module(f"{__name__}.{module}")).values()
+            part = next(each for each in members if isinstance(each, type) and command in vars(each))
+            return type("Workspace", (part, Recovering), {})
+    from kg.workspace.whole import Workspace
+
+    return Workspace
+
+
+def __getattr__(name: str) -> object:
+    if name != "Workspace":
+        raise AttributeError(name)
+    return workspace_for("")

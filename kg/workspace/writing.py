@@ -1,9 +1,7 @@
 """What every operation that writes shares: a draft becomes a change set, which is previewed or applied."""
 
-import os
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -19,8 +17,7 @@ from kg.model.changes import ChangeSet, PlannedFile
 from kg.model.errors import Cancelled, KgError, Refused
 from kg.model.operation import NEEDS_WRITING
 from kg.model.revision import PROPOSAL, Revision
-from kg.repo.location import journal_path
-from kg.store.reader import GraphReader
+from kg.workspace.recovery import Recovering
 from kg.workspace.servers import ServerQuestions
 
 if TYPE_CHECKING:
@@ -34,16 +31,7 @@ if TYPE_CHECKING:
 LISTED = 20  # of each list in the reply to a write
 
 
-class Writing(ServerQuestions):
-    @contextmanager
-    def _reading_unscreened(self, *names: str | None) -> Iterator[list[GraphReader]]:
-        """First waits for a write that is under way, or takes back one that was cut short."""
-        with self._lock:
-            if self._writable and self.has_checkout and os.path.exists(journal_path(self._location)):
-                self._ledger().recover()
-            with super()._reading_unscreened(*names) as readers:
-                yield readers
-
+class Writing(Recovering, ServerQuestions):
     def prepare(self) -> None:
         """A server that may write loads what its first edit would wait for."""
         super().prepare()
@@ -54,11 +42,6 @@ class Writing(ServerQuestions):
     def _revision(self) -> Revision:
         with self._reading(None) as [reader]:
             return reader.revision
-
-    def _ledger(self) -> "Ledger":
-        from kg.actions.changes.ledger import Ledger
-
-        return Ledger(self._location, self._records)
 
     def _access(self) -> tuple["Access", Revision]:
         from kg.actions.changes.access import Access

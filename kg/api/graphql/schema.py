@@ -14,7 +14,7 @@ from graphql import (
     get_nullable_type,
 )
 
-import kg.workspace  # noqa: F401  it declares the operations
+import kg.workspace.whole  # noqa: F401  it declares the operations
 from kg.api.graphql.graph import RESERVED, GraphTypes
 from kg.api.graphql.types import Types, camel, default_of, description_of
 from kg.model.operation import EVERYTHING, OPERATIONS, Offer, Operation

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
+import kg.workspace.whole  # noqa: F401  it declares the operations
 from kg.answers.replies import Window
 from kg.model.errors import BadInput, NotFound
 from kg.model.operation import EVERYTHING, OPERATIONS, Effect, Offer, Operation
-from kg.workspace import Workspace
 
 Json = dict[str, Any]
 
@@ -42,7 +42,7 @@ def tool_sets(offer: Offer = EVERYTHING) -> dict[str, list[str]]:
     sets: dict[str, list[str]] = {}
     for tool, operation in TOOLS.items():
         if offer.includes(operation):
-            sets.setdefault(getattr(Workspace, operation.name).__module__.split(".")[2], []).append(tool)
+            sets.setdefault(operation.module, []).append(tool)
     return dict(sorted(sets.items()))
 
 

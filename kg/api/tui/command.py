@@ -12,7 +12,6 @@ import msgspec
 
 from kg.api.serving import opening
 from kg.model.errors import BadInput
-from kg.workspace import Workspace
 
 if TYPE_CHECKING:
     from kg.api.tui.monitor import Monitor
@@ -25,6 +24,7 @@ def _describe(command: argparse.ArgumentParser) -> None:
 
 def _watch(arguments: argparse.Namespace) -> int | None:
     from kg.api.tui.monitor import Monitor
+    from kg.workspace import Workspace
 
     if not 0 <= arguments.port <= 65535:
         raise BadInput("The port must be from 0 to 65535.")
