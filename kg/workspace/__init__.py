@@ -23,11 +23,13 @@ EVERYDAY = {
 def workspace_for(command: str) -> "type[Revisions]":
     """Declares at least the operations whose command starts with this word, and gives their class."""
     from kg.workspace.recovery import Recovering
+    from kg.workspace.revisions import Revisions
 
     for module, commands in EVERYDAY.items():
         if command in commands.split():
             members = vars(import_module(f"{__name__}.{module}")).values()
-            part = next(each for each in members if isinstance(each, type) and command in vars(each))
+            classes = (each for each in members if isinstance(each, type) and issubclass(each, Revisions))
+            part = next(each for each in classes if command in vars(each))
             return type("Workspace", (part, Recovering), {})
     from kg.workspace.whole import Workspace
 
