@@ -3,7 +3,8 @@
 python bench/kills.py neo4j://HOST [--kills 100] [--seed 0]
 
 Each kill is a SIGKILL, at a random share of the time that the work last took. One that comes too late is not
-counted. After each, the graph must equal a clean build, and every record must still be there.
+counted. Writing the files is a small part of applying a change, so half of those kills are timed from its
+start. After each, the graph must equal a clean build, and every record must still be there.
 """
 
 import argparse
@@ -25,6 +26,7 @@ from support import Project
 from team import whole_graph
 
 from kg import Workspace
+from kg.repo.location import journal_path
 
 FILES = 20
 # It speaks once Python has started, so that no kill is spent on that.
@@ -32,7 +34,8 @@ CHILD = """
 import json, sys
 from kg import Workspace
 print(flush=True)
-Workspace.open(allow_risky_exec=True).perform(*json.loads(sys.argv[1]))
+name, arguments = json.loads(sys.argv[1])
+Workspace.open(allow_risky_exec=name == "verify").perform(name, arguments)
 print(flush=True)
 """
 
@@ -45,12 +48,14 @@ def modules(version):
     return {f"m{n}.py": text(n) for n in range(FILES)}
 
 
-def is_killed(project, request, after):
-    """Also gives the seconds that it worked."""
+def is_killed(project, request, after, once=None):
+    """Also gives the seconds that it worked. `after` counts from when the file `once` exists."""
     command = [sys.executable, "-c", CHILD, json.dumps(request)]
     with subprocess.Popen(command, cwd=project.root, stdout=subprocess.PIPE, bufsize=0) as child:
         child.stdout.read(1)
         started = time.monotonic()
+        while once and not os.path.exists(once) and not select.select([child.stdout], [], [], 0.0005)[0]:
+            pass
         select.select([child.stdout], [], [], after)
         child.kill()
         has_ended = bool(child.stdout.read(1))
@@ -107,12 +112,18 @@ def run(project, url, kills, chance):
     project.write(modules(0) | {".gitignore": "__pycache__\n.*_cache\n", "pytest.ini": "[pytest]\n"}).commit()
     project.kg.push(url)
     works, hits, seconds, version = [indexing, pushing, verifying, applying], Counter(), {}, 0
+    half_written = 0
     while hits.total() < kills:
         work, version = min(works, key=hits.__getitem__), version + 1
         project.kg.facts_record(f"word{version}", alias=[f"other{version}"])
         kept, steps = records(project), work(project, url, version)
         after = seconds.get(work) and chance.uniform(0, seconds[work] * 1.1)
-        was_killed, took = is_killed(project, next(steps), after)
+        journal = journal_path(project.kg._location)
+        timing = (
+            (chance.uniform(0, 0.03), journal) if after and work is applying and hits[work] % 2 else (after,)
+        )
+        was_killed, took = is_killed(project, next(steps), *timing)
+        half_written += os.path.exists(journal)
         if was_killed:
             hits[work] += 1
         else:
@@ -124,6 +135,7 @@ def run(project, url, kills, chance):
             f"{hits.total():3} {work.__name__} {'killed' if was_killed else 'ended'} at {took:.3f} s",
             flush=True,
         )
+    print(f"{half_written} kills fell while files were being written")
     counts = ", ".join(f"{count} {work.__name__}" for work, count in hits.items())
     print(
         f"{kills} kills ({counts}): no difference, and all {project.kg._records.count_checked()} records kept"

@@ -78,10 +78,15 @@ def test_any_page_may_be_lost(shop, seed):
         assert answers(shop) == expected
 
 
-def test_an_open_workspace_follows_another_process_that_builds_it_again(shop):
+@pytest.mark.parametrize(
+    "damage", [os.unlink, lambda path: overwrite(path, 0, bytes(PAGE))], ids=["deleted", "zeroed"]
+)
+def test_an_open_workspace_follows_another_process_that_builds_it_again(shop, damage):
     assert shop.callers("discount") == CALLERS
-    shop.kg._database.rows("PRAGMA wal_checkpoint(TRUNCATE)")
-    overwrite(graph_file(), 0, bytes(PAGE))
+    shop.write({"logged.py": ""}).kg.index()  # so that its log is in use
+    if damage is not os.unlink:
+        shop.kg._database.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+    damage(graph_file())
     shop.write({"new.py": "from shop.prices import discount\ndef new(): discount()\n"})
     assert "new.py::new" in shop.run("callers", "discount").stdout
     assert set(shop.callers("discount")) == {*CALLERS, "new.py::new"}

@@ -120,6 +120,22 @@ def test_a_file_with_an_odd_name_can_be_asked_about(shop, tmp_path):
         assert kg.log(f"{name}::odd").changes.total == 1, name
 
 
+def test_an_odd_name_does_not_get_past_aiignore(shop):
+    shop.write({name: CALLER.replace("odd", "canary") for name in NAMES}).write(
+        {".aiignore": "*\n!shop/\n!shop/*\n"}
+    )
+    with called_by(Caller(is_model=True)):
+        for name, arguments in [
+            ("callers", {"symbol": "discount"}),
+            ("impact", {"target": "discount"}),
+            ("review", {}),
+            ("diff", {}),
+            ("context", {"goal": "discount"}),
+            ("cypher", {"query": "MATCH (n) OPTIONAL MATCH (n)-[r]->() RETURN n, r"}),
+        ]:
+            assert "canary" not in repr(shop.kg.perform(name, arguments)), name
+
+
 def test_a_merge_in_progress_lists_each_file_once(shop, tmp_path):
     found = merging(shop, tmp_path).kg.cypher("MATCH (f:File) RETURN f.path").rows
     assert [found.count([path]) for path in ("both.py", "gone.py", "shop/prices.py")] == [1, 1, 1]

@@ -19,6 +19,8 @@ _SIMILAR = 70  # percent
 
 def find_one(reader: GraphReader, text: str) -> Node:
     """`text` is `name`, `Class.name`, `path::Class.name`, a path, or an id."""
+    if text != text.strip() and (exact := reader.nodes([file_id(text), f"symbol:{text}"])):
+        return next(iter(exact.values()))  # a file's name may have a space at either end
     text = text.strip().removesuffix("()")
     if not text:
         raise BadInput("Name a symbol as `name`, `Class.name` or `path::Class.name`, or a file by its path.")

@@ -41,6 +41,8 @@ def main() -> NoReturn:
     gc.disable()  # a command ends before its garbage matters; a server turns this on again
     if not os.environ.get(DEBUG):  # Neo4j's driver, for one, fails in freeing a half-made connection
         sys.unraisablehook = lambda _: None
+    if not sys.stdout:
+        sys.exit("kg: Standard output is closed.")
     try:
         code = run(sys.argv[1:])
         sys.stdout.flush()

@@ -163,7 +163,8 @@ class ArchitectureQuestions(Revisions):
     def _symbol_changes(self, revision: Revision, node: Node, commits: int) -> Iterable[tuple[Commit, str]]:
         from kg.ingest.history import symbol_changes
 
-        path, _, key = node.ref.partition("::")
+        path = node.path or ""
+        key = node.ref.removeprefix(path + "::")
         log = self._log(revision, commits, path)
         return symbol_changes(self._location.git, self._indexer.workers(), log, path, key)
 

@@ -52,6 +52,8 @@ class Database:
 
     def _open(self) -> None:
         self._is_damaged = False
+        if not os.path.exists(self.path):
+            self._start_file()
         with self._explained():
             self.connection = apsw.Connection(self.path)
             self._inode = os.stat(self.path).st_ino
@@ -62,6 +64,15 @@ class Database:
             ).fetchall()
             if not self.connection.pragma("user_version"):
                 self._create()
+
+    def _start_file(self) -> None:
+        """A deleted file's log and its index may still be open in another process, and must not be shared."""
+        with self._turn():
+            if not os.path.exists(self.path):
+                for suffix in ("-wal", "-shm"):
+                    with suppress(FileNotFoundError):
+                        os.unlink(self.path + suffix)
+                apsw.Connection(self.path).close()
 
     def _create(self) -> None:
         self.connection.pragma("page_size", 8192)
@@ -95,14 +106,10 @@ class Database:
 
     def _discard(self) -> None:
         """Not emptied in place: other processes know its parts by number, and must see that it is new."""
-        with suppress(FileNotFoundError):
-            os.truncate(self.path + "-turn", 0)  # it holds nothing, and may be what is damaged
-        if not self._is_at_path():  # another process was first, and may be building
-            return
-        with self._turn():
-            for suffix in ("-wal", "-shm", "") if self._is_at_path() else ():
-                with suppress(FileNotFoundError):
-                    os.unlink(self.path + suffix)
+        if self._is_at_path():  # or another process was first, and may be building
+            with self._turn():
+                if self._is_at_path():
+                    os.unlink(self.path)
 
     def rows(self, sql: str, *parameters: Any) -> list[Any]:
         return self.connection.execute(sql, parameters).fetchall()
@@ -125,7 +132,10 @@ class Database:
     @contextmanager
     def _turn(self) -> Iterator[None]:
         """A lock of its own, so that it outlasts `publish`. It ends with the process, too."""
-        with self._explained(), closing(apsw.Connection(self.path + "-turn")) as turn:
+        path = self.path + "-turn"
+        if os.path.exists(path) and os.path.getsize(path):  # nothing is kept in it, so this is damage
+            os.truncate(path, 0)
+        with self._explained(), closing(apsw.Connection(path)) as turn:
             turn.set_busy_timeout(WRITER_WAIT_SECONDS * 1000)
             turn.execute("BEGIN IMMEDIATE")
             yield
