@@ -34,7 +34,7 @@ def edits_for(root: Path, count: int) -> list[tuple[str, str, str]]:
 async def measure(root: Path, home: str, count: int) -> None:
     server = StdioServerParameters(
         command=sys.executable,
-        args=["-P", "-m", "kg", "mcp", "--allow-write"],
+        args=["-P", "-m", "kg", "mcp", "--allow-write", "--tools", "all"],
         cwd=root,
         env=os.environ | {"KG_HOME": home},
     )

@@ -285,3 +285,13 @@ def test_a_store_offers_nothing_that_edits():
     offer = Offer(writable=True, has_checkout=False)
     assert not {"editing", "changes", "refactoring", "files"} & tools.tool_sets(offer).keys()
     assert not {"fileEdit", "changesApply", "designInit", "run"} & schema(offer).mutation_type.fields.keys()
+
+
+def test_a_person_in_a_subfolder_means_that_folder(project):
+    with Workspace.open(project.write({"sub/a.txt": ""}).root / "sub") as kg:
+        kg.file_move("a.txt", "b.txt")
+        kg.file_create("sub/c.txt", "")
+        kg.file_create("../d.txt", "")
+        with pytest.raises(Refused, match="outside"):
+            kg.file_create("../../e.txt", "")
+    assert sorted(disk(project.root)) == ["d.txt", "sub", "sub/b.txt", "sub/c.txt"]

@@ -195,4 +195,4 @@ def test_what_a_server_says_of_an_outdated_file_is_dropped(folder, monkeypatch):
     monkeypatch.setattr(diagnostics, "diagnostics_of", racing)
     seen = folder.write({"a.py": "x = 1\n"}).kg.file_edit(**edit(folder, "a.py", "1", "typo")).observation
     assert (seen.introduced.items, folder.kg.problems().problems.items) == ([], [])
-    assert "left out" in seen.notes[0]
+    assert "left out" in seen.notes[-1]

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from kg.answers.replies import Answer, more_text
 from kg.answers.source import numbered
+from kg.model.text import counted
 
 
 class FileText(Struct):
@@ -26,7 +27,7 @@ class FileText(Struct):
         if self.first_line <= self.total_lines:
             yield numbered(self.content, self.first_line)
         else:
-            yield f"It has {self.total_lines:,} lines."
+            yield f"It has {counted(self.total_lines, 'line')}."
         if self.next_offset is not None:
             yield more_text(self.total_lines, self.next_offset)
 

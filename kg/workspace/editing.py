@@ -1,5 +1,6 @@
 """Edits that are applied at once. Each is a change set, so it can be undone."""
 
+import os
 from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
@@ -73,7 +74,7 @@ class EditOperations(Writing):
     @operation(tool="create_file", example="kg file create FILE 'RATE = 2'", effect="writes")
     def file_create(self, path: Path, content: Content) -> AppliedChanges:
         """Create a new file, and the folders above it."""
-        return self._requested("Create", [FileRequest(path, content=content)])
+        return self._requested("Create", [FileRequest(self._new(path), content=content)])
 
     @operation(
         tool="create_files", example="""kg files create '{"path": "FILE", "content": ""}'""", effect="writes"
@@ -88,7 +89,7 @@ class EditOperations(Writing):
     @operation(tool="create_directory", example="kg folder create FOLDER", effect="writes")
     def folder_create(self, path: Path) -> AppliedChanges:
         """Create an empty folder."""
-        return self._write(f"Create {path}", lambda draft: draft.create_folder(path))
+        return self._write(f"Create {path}", lambda draft: draft.create_folder(self._new(path)))
 
     @operation(tool="move_path", example="kg file move FILE lib/new.py", effect="writes")
     def file_move(
@@ -99,7 +100,7 @@ class EditOperations(Writing):
         sha256: Hash | None = None,
     ) -> AppliedChanges:
         """Move or rename a file or folder. Imports are not rewritten: the reply lists those that broke."""
-        return self._requested("Move", [FileRequest(self._named(path), sha256, move_to=to)])
+        return self._requested("Move", [FileRequest(self._named(path), sha256, move_to=self._new(to))])
 
     @operation(
         tool="move_paths", example="""kg files move '{"path": "FILE", "to": "lib/new.py"}'""", effect="writes"
@@ -123,6 +124,13 @@ class EditOperations(Writing):
                 self._permit_deleting(changes.files)
             done = self._apply(ledger, changes, changes.files)
         return self._feedback(revision, *done)
+
+    def _new(self, path: str) -> str:
+        """For a person in a subfolder, a path whose folder exists from there means that place."""
+        whole = os.path.normpath(os.path.join(start := self._location.start, path))
+        if start == self.root or not caller().is_operator or os.path.isabs(path):
+            return path
+        return os.path.relpath(whole, self.root) if os.path.isdir(os.path.dirname(whole)) else path
 
     def _requested(self, verb: str, files: list[FileRequest]) -> AppliedChanges:
         return self._write(title_of(verb, files), lambda draft: draft.request(files))

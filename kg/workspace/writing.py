@@ -32,6 +32,8 @@ LISTED = 20  # of each list in the reply to a write
 
 
 class Writing(Recovering, ServerQuestions):
+    _unapproved: tuple[str, ...] = ()  # the servers that a reply has told of
+
     def prepare(self) -> None:
         """A server that may write loads what its first edit would wait for."""
         super().prepare()
@@ -172,7 +174,12 @@ class Writing(Recovering, ServerQuestions):
                     )
 
         who, servers = caller(), [find(self.root, language), *([ruff()] if language == "python" else [])]
-        for server in (each for each in servers if each and self._is_permitted(each.command())):
+        approved = [each for each in servers if each and self._is_permitted(each.command())]
+        if (main := servers[0]) and main not in approved and main.program not in self._unapproved:
+            self._unapproved += (main.program,)
+            asks = f"semantic_diagnostics, or `kg semantic diagnostics {paths[0]}`, asks for that."
+            observer.notes.append(f"{main.server.name} would check more, once it is approved: {asks}")
+        for server in approved:
             hurried = who._replace(cancelled=Deadline(time.monotonic() + SERVER_SECONDS))
             try:
                 with called_by(hurried), self._following(self._running(server)) as client:
