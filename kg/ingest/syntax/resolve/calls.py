@@ -173,11 +173,17 @@ class Calls:
         )
 
     def _overloads(self, path: str, function: Value, arguments: Arguments) -> tuple[Signature, ...]:
-        """Of several overloads, the first that the arguments do not rule out."""
+        """Of several overloads, the first that the arguments do not rule out, unless that is a guess."""
         signatures = self._signatures(function)
         if len(signatures) < 2:
             return signatures
         fitting = [signature for signature in signatures if signature.takes(len(arguments))]
+        if _disagree(fitting):  # as where a literal's value decides
+            given = self._evaluator.each(path, arguments)
+            fits = [fit(self._evaluator.members, signature.parameter, given) for signature in fitting]
+            fitting = [each for each, score in zip(fitting, fits, strict=True) if score == max(fits)]
+            if _disagree(fitting):
+                return ()
         return tuple(fitting[:1]) or signatures[-1:]
 
     def _inferred(self, path: str, signature: Signature, arguments: Arguments) -> dict[str, Values]:
@@ -207,3 +213,9 @@ class Calls:
             elif kind == LAMBDA and has_variable(pattern[2]):
                 results = merge([result for value in actual for result in self.result(path, value, ())])
                 self._unify(path, pattern[2], results, given)
+
+
+def _disagree(signatures: list[Signature]) -> bool:
+    """Whether they return different classes of ours."""
+    results = (frozenset(value[1:3] for value in each.result if value[0] == INSTANCE) for each in signatures)
+    return len(set(filter(None, results))) > 1
