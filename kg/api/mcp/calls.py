@@ -15,6 +15,7 @@ from kg.api.mcp.tools import Json
 from kg.api.session import CLIENT, Session
 from kg.model.caller import MEDIA_CAPABILITY, Caller
 from kg.model.errors import BadInput, Cancelled, KgError
+from kg.model.faults import Internal
 from kg.model.operation import Offer, Operation
 
 Context = ServerRequestContext[Any, Any]
@@ -31,7 +32,7 @@ class Call(NamedTuple):
         started = time.perf_counter()
         try:
             answer = session.ask(self.operation.name, self.arguments, who)
-        except Cancelled:
+        except (Cancelled, Internal):
             raise
         except KgError as error:
             result = text_result(str(error), is_error=True)

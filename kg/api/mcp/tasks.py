@@ -21,6 +21,7 @@ from kg.api.mcp.tools import Json
 from kg.api.session import Session
 from kg.model.caller import Caller
 from kg.model.errors import Cancelled, KgError, Refused
+from kg.model.faults import Internal
 from kg.model.record import Record, now
 
 if TYPE_CHECKING:
@@ -109,6 +110,8 @@ class Tasks:
             self._change(id, status="completed", message="Finished", result=result)
         except Cancelled:
             self._change(id, status="cancelled", message="Cancelled by the client")
+        except Internal as error:
+            self._change(id, status="failed", message=error.message)
         except Exception:
             logging.getLogger(__name__).exception("The task of %s failed", call.operation.tool)
             self._change(id, status="failed", message="Internal error. The server's log has the cause.")
