@@ -1,12 +1,13 @@
 """JSON-RPC with a child process. No call waits without limit, whatever the child does."""
 
-import logging
+import json
 import queue
+import re
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, Any, NamedTuple
 
 import msgspec
 
@@ -17,10 +18,10 @@ from kg.repo.runner import Child
 
 METHOD_NOT_FOUND = -32601
 MAX_MESSAGE_BYTES = 256_000_000
+_LENGTH = re.compile(rb"Content-Length: (\d+)\r\n")
 _MAX_HEADER_BYTES = 8000
 _IN_FLIGHT = 32  # enough to keep a server busy, and few enough for a cancellation to be felt
 _POLL_SECONDS = 0.05
-_SILENT = logging.Logger("kg.lsp", logging.CRITICAL)
 
 Request = tuple[str, Any]  # method, parameters
 
@@ -123,25 +124,16 @@ class Connection:
                     self._child.stdin.flush()
 
     def _read(self) -> None:
-        from pygls.io_ import run
-
-        def broken(error: Exception, _: object = None) -> None:
-            self.close(f"broke the protocol ({shorten(str(error), 200)})")
-
         with self._child.stdout as pipe:
             try:
-                run(threading.Event(), _Bounded(pipe), cast(Any, self), _SILENT, broken)
-            except ValueError as error:
-                broken(error)
+                for body in _bodies(pipe):
+                    self._receive(json.loads(body))
+            except Exception as error:  # whatever a server sends must end it, and not just this thread
+                self.close(f"broke the protocol ({shorten(str(error), 200)})")
         status = self._child.wait(1)
         self.close("closed its output" if status is None else f"ended with status {status}")
 
-    # pygls frames the messages, and calls these two. Its typed messages would cost more than the server's
-    # own work on thousands of replies, and it drops a reply that strays from the specification.
-
-    structure_message = None
-
-    def handle_message(self, message: dict[str, Any]) -> None:
+    def _receive(self, message: dict[str, Any]) -> None:
         with self._changed:
             id = message.get("id")
             if "method" in message:
@@ -157,15 +149,16 @@ class Connection:
             self._changed.notify_all()
 
 
-class _Bounded:
-    def __init__(self, pipe: IO[bytes]) -> None:
-        self._pipe = pipe
-
-    def readline(self) -> bytes:
-        return self._pipe.readline(_MAX_HEADER_BYTES)
-
-    def read(self, n: int) -> bytes:
-        if n > MAX_MESSAGE_BYTES:
-            raise ValueError(f"a message of {n:,} bytes")
-        data = self._pipe.read(n)
-        return data if len(data) == n else b""
+def _bodies(pipe: IO[bytes]) -> Iterator[bytes]:
+    """pygls frames messages too, but importing that part takes longer than an edit with all its feedback."""
+    size = 0
+    while line := pipe.readline(_MAX_HEADER_BYTES):
+        if not size and (found := _LENGTH.fullmatch(line)):
+            size = int(found[1])
+        elif size and not line.strip():
+            if size > MAX_MESSAGE_BYTES:
+                raise ValueError(f"a message of {size:,} bytes")
+            if len(body := pipe.read(size)) < size:
+                return
+            yield body
+            size = 0
