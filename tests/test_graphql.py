@@ -26,6 +26,7 @@ from kg.api.graphql.request import Limits, Request
 from kg.api.graphql.schema import build_schema, schema
 from kg.api.graphql.types import camel
 from kg.api.session import CLIENT
+from kg.ingest.indexer import Indexer
 from kg.model.caller import called_by
 from kg.model.operation import OPERATIONS, Operation
 from kg.store.sqlite.reader import SqliteReader
@@ -307,3 +308,20 @@ def test_a_request_is_limited_in_time(project, query):
     assert "over the limit of 0.2 s" in error(project, query, limits=Limits(0.2, 10**12))
     assert time.monotonic() - started < 30
     assert data(project, "{ graph { totals { files } } }")["graph"]["totals"]["files"] == 21
+
+
+@pytest.mark.parametrize(
+    "field", ['diff(base: "HEAD~1")', 'risk(base: "HEAD~1..HEAD")', 'status(at: "HEAD~1")']
+)
+def test_indexing_does_not_count_against_the_time(project, monkeypatch, field):
+    project.write({"a.py": "def one(): ..."}).commit()
+    project.write({"a.py": "def two(): ..."}).commit()
+    clock, sync, spent = time.monotonic, Indexer.sync, []
+
+    def slow_sync(self, name):
+        spent.append(100)
+        return sync(self, name)
+
+    monkeypatch.setattr(Indexer, "sync", slow_sync)
+    monkeypatch.setattr(time, "monotonic", lambda: clock() + sum(spent))
+    assert data(project, f"{{ {field} {{ revision {{ id }} }} }}") and spent

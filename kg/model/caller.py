@@ -1,9 +1,10 @@
 """Who asked for the operation that is running. A surface sets it, and any layer may read it."""
 
+import math
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import NamedTuple
 
@@ -33,6 +34,14 @@ class Deadline(threading.Event):
     def is_set(self) -> bool:
         return time.monotonic() > self.end
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        left, self.end = self.end - time.monotonic(), math.inf
+        try:
+            yield
+        finally:
+            self.end = time.monotonic() + left
+
 
 _current: ContextVar[Caller | None] = ContextVar("caller", default=None)
 
@@ -48,6 +57,12 @@ def called_by(who: Caller) -> Iterator[None]:
         yield
     finally:
         _current.reset(earlier)
+
+
+def untimed() -> AbstractContextManager[None]:
+    """For work that does not count against the caller's deadline, if it has one."""
+    cancelled = caller().cancelled
+    return cancelled.paused() if isinstance(cancelled, Deadline) else nullcontext()
 
 
 def stop_if_cancelled() -> None:

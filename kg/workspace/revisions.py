@@ -3,13 +3,13 @@
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, Self
 
 from kg.answers.change.comparison import Comparison, compare
 from kg.answers.replies import Answer, Window
 from kg.ingest.indexer import Indexer
-from kg.model.caller import caller, stop_if_cancelled
+from kg.model.caller import caller, stop_if_cancelled, untimed
 from kg.model.errors import BadInput, KgError, Refused
 from kg.model.operation import NEEDS_CHECKOUT
 from kg.model.revision import Log, Progress, Revision
@@ -158,7 +158,10 @@ class Revisions:
 
     @contextmanager
     def _reading_unscreened(self, *names: str | None) -> Iterator[list[GraphReader]]:
-        with self._lock, self._source.reading(*names) as readers:
+        with ExitStack() as stack:
+            with untimed():  # if indexing were stopped, a large repository could never be asked
+                stack.enter_context(self._lock)
+                readers = stack.enter_context(self._source.reading(*names))
             yield list(readers)
 
     def _follow_location(self) -> None:

@@ -66,11 +66,8 @@ class Request:
         if (
             operation.effect != "reads" or operation.slow
         ):  # each has its own limits, and must not end half done
-            started = time.monotonic()
-            try:
+            with self._deadline.paused():
                 return self._ask(operation.name, arguments, self._who)
-            finally:
-                self._deadline.end += time.monotonic() - started
         at = arguments.get("at")
         name = at or WORK_TREE
         if "at" not in arguments or ".." in f"{at} {arguments.get('base')}":
