@@ -4,6 +4,7 @@ import argparse
 import gc
 import os
 import sys
+import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -103,6 +104,7 @@ def _describe_serve(command: Parser) -> None:
         command.add_argument(flag, metavar=metavar, action="append", default=[], help=help)
 
     def serve(arguments: Arguments) -> None:
+        from kg.api.graphql.schema import schema
         from kg.api.guard import Credentials
         from kg.api.http import build_app, listen, serve_http
         from kg.api.mcp.tools import tools_in
@@ -127,6 +129,7 @@ def _describe_serve(command: Parser) -> None:
         )
         gc.freeze()
         gc.enable()
+        threading.Thread(target=schema, args=[session.offer], daemon=True).start()  # while the page loads
         serve_http(app, listener)
 
     command.set_defaults(run=serve)
