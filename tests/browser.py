@@ -27,6 +27,13 @@ def chromium():
         browser.close()
 
 
+def hurry(page):
+    """For a test that waits on the page's polls and retries, which are seconds apart."""
+    page.add_init_script(
+        "const later = setTimeout; window.setTimeout = (run, ms) => later(run, Math.min(ms, 500));"
+    )
+
+
 @pytest.fixture
 def page(chromium):
     """The test fails if a script throws, the page breaks its content security policy, or it asks another host."""

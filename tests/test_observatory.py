@@ -11,6 +11,7 @@ from urllib.parse import urlencode
 from xml.etree import ElementTree
 
 import pytest
+from browser import hurry
 from playwright.sync_api import expect
 from shop import REQUIREMENTS, SHOP
 from support import Project
@@ -115,6 +116,7 @@ def test_the_architecture_overlays_declared_and_actual(shown, served):
     expect(part(page, "Dependency")).to_be_visible()
 
     page.get_by_role("link", name="Matrix").click()
+    assert page.locator(".matrix .self").first.bounding_box()["height"] > 30  # it grows to its frame
     page.get_by_role("link", name="pricing → constructor: unobserved").click()
     expect(part(page, "Dependency")).to_contain_text("no import or call shows it")
     page.get_by_role("table").get_by_role("link", name="Pricing", exact=True).click()
@@ -224,17 +226,19 @@ def test_the_keyboard_searches_and_asks_cypher(shown):
         expect(where).to_contain_text(text)
 
 
+@pytest.mark.parametrize("served", ["checkout"], indirect=True)  # the store plays no part
 def test_the_export_stands_alone_in_either_theme(shown):
     page, papers = shown, []
-    for _ in range(2):
+    for is_again in (False, True):
+        if is_again:
+            page.keyboard.press("t")
+            page.reload()
         with page.expect_download() as download:
             page.get_by_role("button", name="Export SVG").click()
         svg = ElementTree.parse(download.value.path()).getroot()
         assert {"Web", "Cart", "Pricing", ODD} <= {text.text for text in svg.iterfind(".//{*}text")}
         assert not any({"href", "class", "style"} & each.attrib.keys() for each in svg.iterfind(".//*"))
         papers.append(svg.find("{*}rect").get("fill"))
-        page.keyboard.press("t")
-        page.reload()
     assert papers == ["rgb(255, 255, 255)", "rgb(20, 25, 37)"]
 
 
@@ -257,6 +261,7 @@ def test_the_page_follows_changes(shown, served):
 
 
 def test_from_an_empty_folder_to_a_design_and_over_a_restart(project, page):
+    hurry(page)
     with project.serving(KG_TOKEN="a+b/c") as server:
         page.goto(f"{server['url']}/#/architecture?as=layers")
         page.get_by_label("Token").fill("wröng")
@@ -302,6 +307,7 @@ def test_a_tangle_of_components_is_no_ball(project, page):
         expect(page.get_by_text("60 of 90 components")).to_be_visible()
         expect(page.locator(".box")).to_have_count(60)
         assert page.locator(".arrow").count() < 150
+        expect(page.locator(".legend")).to_contain_text(re.compile(r"Of the rest, [\d,]+ point upwards"))
         places = page.locator(".box .body").evaluate_all(
             "all => all.map(each => each.getBoundingClientRect().toJSON())"
         )
@@ -311,7 +317,7 @@ def test_a_tangle_of_components_is_no_ball(project, page):
                 one["y"] == other["y"] and abs(one["x"] - other["x"]) < one["width"]
                 for other in places[:index]
             )
-        missing = next(name for name in names if not box(page, name).count())
+        missing = min({*names} - {*page.locator(".box .title").all_text_contents()})
         visit(page, "architecture", component=missing)
-        expect(box(page, missing)).to_have_attribute("aria-current", "true")
+        expect(page.locator(".box[aria-current=true] .title")).to_have_text(missing)
         page.close()

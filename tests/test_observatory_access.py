@@ -2,6 +2,7 @@
 
 from hashlib import sha256
 
+from browser import hurry
 from msgspec.structs import replace
 from planning import BANK, client, quickly
 from playwright.sync_api import expect
@@ -17,6 +18,7 @@ def forced(button):
 
 def test_only_the_operator_decides_requests_and_plans(project, page):
     quickly(project.write(BANK))
+    hurry(page)
     with project.serving() as server:
         page.goto(f"{server['url']}/#token={server['token']}")
         visit(page, "access")

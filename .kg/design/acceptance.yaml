@@ -341,3 +341,35 @@
     - kind: test
       path: tests/test_push.py
       symbol: test_impact_crosses_repositories
+
+- id: AC-overlay
+  title: Declared and actual
+  statement: Dependencies are drawn as aligned, undeclared or unobserved, and open what is behind them.
+  verification:
+    - kind: test
+      path: tests/test_observatory.py
+      symbol: test_the_architecture_overlays_declared_and_actual
+
+- id: AC-page-follows
+  title: Live page
+  statement: The page follows saved files, and outlives a restart of its server.
+  verification:
+    - kind: test
+      path: tests/test_observatory.py
+      symbol: test_from_an_empty_folder_to_a_design_and_over_a_restart
+
+- id: AC-operator-decides
+  title: The operator decides
+  statement: The client token can approve no request or plan.
+  verification:
+    - kind: test
+      path: tests/test_observatory_access.py
+      symbol: test_only_the_operator_decides_requests_and_plans
+
+- id: AC-watch-decides
+  title: Deciding in the terminal
+  statement: A key decides the selected request and no other.
+  verification:
+    - kind: test
+      path: tests/test_watch.py
+      symbol: test_y_and_n_decide_the_selected_request_and_no_other

@@ -118,3 +118,10 @@
   priority: high
   implemented_by: [store, actions, workspace]
   acceptance: [AC-same-answers, AC-whole-push, AC-shallow-push, AC-crossing]
+
+- id: REQ-observatory
+  title: People see the architecture, and decide what agents ask
+  intent: A page and a terminal view follow the repository, and only the operator decides requests in them.
+  priority: high
+  implemented_by: [observatory, api]
+  acceptance: [AC-overlay, AC-page-follows, AC-operator-decides, AC-watch-decides]

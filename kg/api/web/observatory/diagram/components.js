@@ -76,9 +76,13 @@ function shortNames(components) {
 /** What the picture leaves out, in words. */
 export function omissions({ components, dependencies }, { nodes, edges }) {
   const drawn = edges.filter((edge) => !edge.isHidden).length;
+  // Without this, code that is full of cycles would look as if it kept to its layers.
+  const layer = new Map(nodes.map((node) => [node.id, node.layer]));
+  const upward = edges.filter((edge) => edge.isHidden && layer.get(edge.source) > layer.get(edge.target)).length;
   return [
     nodes.length < components.total && `${nodes.length} of ${counted(components.total, "component")}.`,
-    drawn < dependencies.total &&
-      `${drawn} of ${counted(dependencies.total, "arrow")}. Point at a component for all of its own.`,
+    drawn < dependencies.total && `${drawn} of ${counted(dependencies.total, "arrow")}.`,
+    upward > 0 && `Of the rest, ${counted(upward, "points", "point")} upwards.`,
+    drawn < dependencies.total && "Point at a component for all of its own.",
   ].filter(Boolean).join(" ");
 }

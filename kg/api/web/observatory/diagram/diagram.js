@@ -71,8 +71,8 @@ export function Diagram({ name, nodes, edges, chosen, chosenEdge, legend }) {
     </div>`;
 }
 
-export const Key = ({ tone, isDashed, children }) =>
-  html`<span class="key ${tone} ${isDashed ? "dashed" : ""}">${children}</span>`;
+export const Key = ({ tone, isDashed, isBox, children }) =>
+  html`<span class="key ${tone} ${isDashed ? "dashed" : ""} ${isBox ? "boxed" : ""}">${children}</span>`;
 
 const Arrowhead = ({ tone }) => html`
   <marker

@@ -2,8 +2,8 @@
 import { link } from "../core/route.js";
 import { counted, spaced, splitRef } from "../core/words.js";
 
-const MOST_IN_COLUMN = 8;
-const TONES = { changed: "info", test: "good", route: "warn", affected: "plain" }; // a file takes the first
+const MOST = { inColumn: 8, columns: 4 }; // more would shrink the labels past reading
+export const ROLES = { changed: "info", test: "good", route: "warn", affected: "plain" }; // a file takes the first
 
 export function impactGraph({ targets, affected, routes, tests }, at) {
   const roles = new Map();
@@ -27,10 +27,10 @@ export function impactGraph({ targets, affected, routes, tests }, at) {
 
   const nodes = [...column.keys()].map((id) => {
     const own = members.get(id).map((ref) => roles.get(ref) ?? "affected");
-    const role = Object.keys(TONES).find((each) => own.includes(each));
+    const role = Object.keys(ROLES).find((each) => own.includes(each));
     const [path, title] = splitRef(id);
     const note = id === path ? path.slice(0, path.lastIndexOf("/") + 1) : path;
-    return { id, title, note, tone: TONES[role], label: `${id}: ${role}`, href: link("symbol", { ref: id, at }) };
+    return { id, title, note, tone: ROLES[role], label: `${id}: ${role}`, href: link("symbol", { ref: id, at }) };
   });
   const isCut = [targets, affected, routes, tests].some((page) => page.total > page.items.length);
   const rest = left.size > 0 && `${counted(left.size, "more file")}${isCut ? " or more" : ""} not drawn.`;
@@ -41,12 +41,13 @@ export function impactGraph({ targets, affected, routes, tests }, at) {
 function grown(chains, boxOf) {
   const [column, heights, edges] = [new Map(), [], []];
   const roots = new Set(chains.map(({ refs }) => boxOf(refs[0])));
-  for (const root of [...roots].slice(0, MOST_IN_COLUMN)) column.set(root, 0);
+  for (const root of [...roots].slice(0, MOST.inColumn)) column.set(root, 0);
   for (const { refs, steps } of chains) {
     steps.forEach(({ edge, precision }, index) => {
       const [used, user] = refs.slice(index, index + 2).map(boxOf);
       const next = column.get(used) + 1;
-      if (!column.has(used) || column.has(user) || roots.has(user) || heights[next] === MOST_IN_COLUMN) return;
+      const isFull = next === MOST.columns || heights[next] === MOST.inColumn;
+      if (!column.has(used) || column.has(user) || roots.has(user) || isFull) return;
       column.set(user, next);
       heights[next] = (heights[next] ?? 0) + 1;
       const label = `${user} ${spaced(edge.toLowerCase())} ${used} (${precision})`;

@@ -21,7 +21,7 @@ export function Matrix({ nodes, edges, chosen, chosenEdge }) {
   return html`
     <div class="diagram">
       <div class="frame">
-        <table class="matrix" aria-label="Dependency matrix">
+        <table class="matrix" aria-label="Dependency matrix" style=${{ "--rows": nodes.length }}>
           <thead><tr><td />${nodes.map((node) => html`<th scope="col"><span>${node.title}</span></th>`)}</tr></thead>
           <tbody>
             ${nodes.map((row) => html`

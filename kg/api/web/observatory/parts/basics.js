@@ -73,11 +73,14 @@ export function Group({ title, ...list }) {
 
 export const Split = ({ children }) => html`<div class="split">${children}</div>`;
 
+/** A long name wraps after a dot, a slash or an underscore, and not in the middle of a word. */
+export const wrapping = (name) => name.split(/(?<=[^./_][./_])(?!_)/).map((piece) => [piece, html`<wbr />`]);
+
 /** A link to a symbol or file, by its name, with its file beside it. */
 export function CodeLink({ to, line, at, bare }) {
   const [path, name] = splitRef(to);
-  const place = html` <span class="quiet small">${path}${line ? `:${line}` : ""}</span>`;
-  return html`<span><a class="code" href=${link("symbol", { ref: to, line, at })}>${name}</a>${!bare && place}</span>`;
+  const place = html` <span class="quiet small">${wrapping(path)}${line ? `:${line}` : ""}</span>`;
+  return html`<span><a class="code" href=${link("symbol", { ref: to, line, at })}>${wrapping(name)}</a>${!bare && place}</span>`;
 }
 
 export const PathLink = ({ path, line, at }) =>

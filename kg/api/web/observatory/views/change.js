@@ -3,7 +3,7 @@ import { useQuery } from "../core/query.js";
 import { go, link } from "../core/route.js";
 import { counted, number, revisionName, toneOf } from "../core/words.js";
 import { Diagram, Key } from "../diagram/diagram.js";
-import { impactGraph } from "../diagram/impact.js";
+import { impactGraph, ROLES } from "../diagram/impact.js";
 import {
   Answer, Badge, Card, CodeLink, Empty, Group, Heading, ItemLink, List, PathLink, Prose, Split, submitting,
 } from "../parts/basics.js";
@@ -15,10 +15,7 @@ import { html, useMemo } from "../vendor/libraries.js";
 
 const HITS = "total items { symbol { ref } precision path { edge to precision } }";
 const LISTED = 20;
-// `graph` comes first because the time that it takes to index a revision is not held against the request.
-const CHANGE = `query($base: String, $start: String, $end: String) {
-  start: graph(at: $start) { buildId }
-  end: graph(at: $end) { buildId }
+const CHANGE = `query($base: String) {
   review(base: $base, limit: 60) {
     level revision { id origin commit } base { id origin commit }
     reasons { ${REASONS} }
@@ -35,8 +32,7 @@ const CHANGE = `query($base: String, $start: String, $end: String) {
 }`;
 
 export default function Change({ parameters: { base } }) {
-  const [start, end] = base?.split(/\.{2,3}/).map((name) => name || "HEAD") ?? [];
-  const result = useQuery(CHANGE, { base, start, end });
+  const result = useQuery(CHANGE, { base });
   const review = result.data?.review;
   return html`
     <div class="stack">
@@ -61,7 +57,7 @@ function Review({ review, impact, base }) {
   }
   const command = base ? ` --base ${base}` : "";
   const legend = html`
-    <${Key} tone="info">changed<//><${Key} tone="plain">affected<//><${Key} tone="good">test<//><${Key} tone="warn">route<//>
+    ${Object.entries(ROLES).map(([role, tone]) => html`<${Key} tone=${tone} isBox>${role}<//>`)}
     <${Key} tone="plain" isDashed>a guess<//><span>${graph.note}</span>`;
   return html`
     <div class="figures">

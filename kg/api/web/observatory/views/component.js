@@ -2,7 +2,7 @@
 import { useQuery } from "../core/query.js";
 import { amended, link } from "../core/route.js";
 import { counted, number, revisionName, usesText } from "../core/words.js";
-import { Answer, Badge, Card, Group, PathLink, Split } from "../parts/basics.js";
+import { Answer, Badge, Card, Group, PathLink, Split, wrapping } from "../parts/basics.js";
 import { Finding } from "../parts/findings.js";
 import { Problem, PROBLEMS } from "../parts/problem.js";
 import { html, useState } from "../vendor/libraries.js";
@@ -27,7 +27,7 @@ export function ComponentPanel({ id, at, drift, close }) {
 
   const arrow = (end) => (edge) => html`
     <${Split}>
-      <a href=${amended({ component: "", from: edge.source, to: edge.target })}>${edge[end]}</a>
+      <a href=${amended({ component: "", from: edge.source, to: edge.target })}>${wrapping(edge[end])}</a>
       <span class="row">
         ${edge.state.startsWith("un") && html`<${Badge} state=${edge.state} />`}
         <span class="quiet small">${usesText({ ...edge, guesses: edge.imports + edge.calls ? 0 : edge.guesses })}</span>

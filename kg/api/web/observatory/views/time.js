@@ -12,9 +12,7 @@ const TIMELINE = `query($limit: Int) {
   commits(limit: $limit) { commits { nextOffset items { readable commit { id time author subject } } } }
   history(limit: 50) { revision { id origin } revisions { items { id origin time totals { symbols } } } }
 }`;
-// `graph` comes first because the time that it takes to index a revision is not held against the request.
 const DIFFERENCE = `query($from: String, $to: String, $limit: Int) {
-  graph(at: $from) { buildId }
   architecture(base: $from, at: $to, limit: 5000) { ${ARCHITECTURE} }
   diff(base: $from, at: $to, limit: $limit) {
     base { id origin commit } revision { id origin commit } symbolCounts { change count } unread
@@ -111,7 +109,7 @@ function Shift({ architecture, before, after }) {
   const nodes = graph.nodes.map((node) => linked(node, { component: node.id }));
   const edges = graph.edges.map((edge) => linked(edge, { from: edge.source, to: edge.target }));
   const legend = html`
-    <${Key} tone="good">added<//><${Key} tone="bad" isDashed>removed<//><${Key} tone="info">changed<//>
+    <${Key} tone="good">added<//><${Key} tone="bad" isDashed>removed<//><${Key} tone="info" isBox>changed<//>
     <span>${omissions(architecture, graph)}</span>`;
   return html`
     <${Card} title="Architecture" flush>
