@@ -20,6 +20,7 @@ from kg.api.mcp import tools
 from kg.model.caller import MEDIA_CAPABILITY, called_by
 from kg.model.errors import KgError, Refused
 from kg.model.operation import Offer
+from kg.model.secrets import REDACTED, redact_literal_types
 
 LIBRARY = """
     --- lib.py
@@ -157,6 +158,62 @@ def test_each_deletion_needs_its_own_approval(folder):
     assert sorted(disk(folder.root)) == ["a.txt", "empty"]
 
 
+@pytest.mark.parametrize("again", [{"path": "b.txt", "content": "x"}, {"path": "a.txt", "move_to": "b.txt"}])
+def test_a_deletion_does_not_pass_for_an_edit(folder, again):
+    folder.write({"a.txt": "one", "b.txt": "two"})
+    with called_by(MODEL), pytest.raises(KgError, match="deleted and made again"):
+        folder.kg.files_edit([{"path": "b.txt", "delete": True}, again])
+
+
+def test_a_model_needs_approval_to_make_git_ignore_less(project):
+    project.write({".gitignore": "*.log\n", "a/.env": "A=b", "a/b.txt": ""}).commit()
+    kg = project.kg
+    with called_by(MODEL):
+        added = kg.file_edit(**edit(project, ".gitignore", "*.log", "# mine\n.env\n*.log"))
+    for act in (
+        lambda: kg.changes_undo(added.change_set.id),
+        lambda: kg.file_create("a/.gitignore", "!.env"),
+        lambda: kg.file_move(".gitignore", "old"),
+        lambda: kg.file_edit(**edit(project, ".gitignore", ".env\n", "")),
+    ):
+        with called_by(MODEL), pytest.raises(NeedsApproval) as raised:
+            act()
+    kg.trust_approve(raised.value.ids)
+    with called_by(MODEL):
+        act()
+        assert "A=b" in kg.file_read("a/.env").text()
+
+
+def test_a_checker_does_not_spell_out_a_secret(folder):
+    folder.write({"a.env": "DB_PASSWORD=hunter2-x9Qzz\nB=other\n"})
+    with called_by(MODEL):
+        said = folder.kg.file_move("a.env", "a.py").text() + folder.kg.problems().text()
+    assert ("other" in said, "hunter2" in said, "x9Qzz" in said) == (True, False, False)
+
+
+@pytest.mark.parametrize(
+    "message",
+    ["""Type "Literal['{}']" is no "list[int]\"""", """Type '"{}"' is no 'number'.""", 'const a: "{}"\n'],
+)
+def test_a_literal_type_does_not_give_a_secret(message):
+    assert redact_literal_types(message.format("hunter2-x9Q")) == message.format(REDACTED)
+    assert redact_literal_types(plain := message.format("read-only")) == plain
+
+
+def test_a_symbol_is_replaced_where_lines_end_in_cr(folder):
+    (folder.root / "a.py").write_bytes(b"def f():\r    return 1\rdef g(): ...\r")
+    folder.kg.symbol_replace("f", sha(folder, "a.py"), "def f():\n    return 2")
+    assert (folder.root / "a.py").read_bytes() == b"def f():\r    return 2\rdef g(): ...\r"
+
+
+def test_a_moved_folder_keeps_its_mode(folder):
+    (folder.write({"own/in/a.txt": ""}).root / "own").chmod(0o700)
+    moved = folder.kg.file_move("own", "lib/mine")
+    assert (folder.root / "lib/mine").stat().st_mode & 0o777 == 0o700
+    folder.kg.changes_undo(moved.change_set.id)
+    assert (folder.root / "own").stat().st_mode & 0o777 == 0o700
+
+
 def test_a_command_runs_with_no_shell_once_it_is_approved(folder):
     command = [sys.executable, "-c", "import sys; print(sys.argv[1]); sys.exit(3)", "$HOME; *"]
     with pytest.raises(NeedsApproval) as raised:
@@ -174,9 +231,9 @@ def test_a_command_runs_with_no_shell_once_it_is_approved(folder):
     |git push --mirror|git push -d o b|git reset --hard|git rebase main|git commit --amend|git commit --amen
     |git clean -fd|git checkout .|git restore a|git branch -D a|git stash drop|git reflog expire|git gc|git add -f a
     |git filter-branch|git update-ref -d a|git -c alias.a=b a|git -C .. status|git myalias|git pull --rebase
-    |/usr/bin/git reset|git-reset|env git reset|bash -c true|uv run git push -f|git switch -C a|git tag -f a""".split(
-        "|"
-    ),
+    |/usr/bin/git reset|git-reset|env git reset|bash -c true|uv run git push -f|git switch -C a|git tag -f a
+    |git branch -m -f a b|git branch -mf a b|git switch -m -C a|git commit -m -m --amend|git tag -fm x a|git pull -p
+    |uv run /usr/bin/git reset|find . -exec git clean|git ls-remote --upload-pack=sh .""".split("|"),
 )
 def test_forcing_and_destroying_are_refused_before_any_approval(command):
     with pytest.raises(Refused):
@@ -185,7 +242,7 @@ def test_forcing_and_destroying_are_refused_before_any_approval(command):
 
 @pytest.mark.parametrize(
     "command",
-    "git status|git --no-pager log --follow a|git commit -m -f|git push -u o b|git stash|pytest -f|grep -r git .".split(
+    "git status|git --no-pager log --follow a|git commit -m -f|git commit -amfix|git branch -m a b|git push -u o b|git stash|pytest -f|grep -r git .".split(
         "|"
     ),
 )

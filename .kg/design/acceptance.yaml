@@ -373,3 +373,27 @@
     - kind: test
       path: tests/test_watch.py
       symbol: test_y_and_n_decide_the_selected_request_and_no_other
+
+- id: AC-contained-edit
+  title: No way out
+  statement: No path reads or writes outside the root, or what is shut inside it.
+  verification:
+    - kind: test
+      path: tests/test_containment.py
+      symbol: test_no_path_reads_or_writes_what_is_shut
+
+- id: AC-whole-edit
+  title: All or nothing
+  statement: A write that is killed at any step leaves all of a set or none.
+  verification:
+    - kind: test
+      path: tests/test_containment.py
+      symbol: test_a_kill_at_any_step_leaves_all_or_nothing
+
+- id: AC-racing-edit
+  title: One writer wins
+  statement: Of two writers of one file, the other gets a stale base.
+  verification:
+    - kind: test
+      path: tests/test_containment.py
+      symbol: test_of_two_racing_writers_one_wins

@@ -125,3 +125,10 @@
   priority: high
   implemented_by: [observatory, api]
   acceptance: [AC-overlay, AC-page-follows, AC-operator-decides, AC-watch-decides]
+
+- id: REQ-edits
+  title: An edit neither clobbers nor escapes
+  intent: A change set is applied whole, to the contents that were read, and only inside the work tree.
+  priority: critical
+  implemented_by: [actions, repo, workspace]
+  acceptance: [AC-contained-edit, AC-whole-edit, AC-racing-edit]

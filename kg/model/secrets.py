@@ -58,6 +58,8 @@ _KEY_LINE = (
 )
 _URL_PASSWORD = r"""://[^\s:/@"'`]{0,100}:(?P<v>[^\s/@"'`]{3,200})@[\w\[]"""
 
+_LITERAL_TYPE = r"""(?m)(?:Literal\[b?['"]|'"|: ")(?P<v>[^\s"'`]{1,4000}+)(?:['"]\]|"(?=[';]|$))"""
+
 _PASSWORDS = ("password", "passwd", "passphrase", "pwd", "_pass", "secret")
 _KEYS = ("key", "token", "credential", "auth")
 _ASSIGNED = (
@@ -83,6 +85,16 @@ def redact(text: str) -> str:
             pieces += [text[done:start], REDACTED]
         done = max(done, end)
     return "".join([*pieces, text[done:]]) if pieces else text
+
+
+def redact_literal_types(text: str) -> str:
+    """A type checker gives a string's value as its type, far from the name by which a secret is told."""
+
+    def shown(found: re.Match[str]) -> str:
+        is_secret = len(value := found["v"]) >= 7 and _is_password(value)
+        return found[0].replace(value, REDACTED) if is_secret else found[0]
+
+    return re.sub(_LITERAL_TYPE, shown, text)
 
 
 def secret_spans(text: str) -> Iterator[tuple[int, int]]:

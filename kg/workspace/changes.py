@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from kg.answers.changes import AppliedChanges, ChangePreview, ChangeSets
+from kg.model.caller import caller
 from kg.model.edits import FileRequest
 from kg.model.errors import Refused
 from kg.model.operation import operation
@@ -97,6 +98,10 @@ class ChangeOperations(Writing):
                 raise Refused(f"{changes.name} is {changes.state}, so there is nothing to undo.")
             for file in files:
                 access.to_write(file.path)
+            if not caller().is_operator:
+                self._permit_deleting(
+                    [], self._uncovering(ledger, [(f.path, f.result, f.base) for f in files])
+                )
             done = ledger.undo(changes, files)
         return self._feedback(revision, *done)
 

@@ -156,6 +156,7 @@ class RefactorOperations(Writing):
     ) -> Iterator[tuple["Client", "Document", list["Action"]]]:
         """By each server of the file, while it runs. With `code`, only the fixes of such diagnostics."""
         from kg.actions.changes.refactors import actions, quick_fixes, whole
+        from kg.actions.semantic.lookups import outside_secrets
         from kg.ingest.lsp.protocol import Position, Range
 
         if not (parts := _SPAN.fullmatch(place.strip())):
@@ -173,7 +174,7 @@ class RefactorOperations(Writing):
                     span = Range(Position(first, indent), document.position(last, len(document.line(last))))
                 found = [
                     each
-                    for each in client.diagnostics(path)
+                    for each in outside_secrets(client, path)
                     if each.range.start.line <= span.end.line and span.start.line <= each.range.end.line
                     if code is None or _plain_code(each.code) == _plain_code(code)
                 ]

@@ -37,6 +37,7 @@ class ServerQuestions(TrustOperations):
     def semantic_hover(self, place: Where) -> SemanticHover:
         """The type and documentation of a name, from its language server."""
         from kg.actions.semantic.lookups import Places
+        from kg.model.secrets import redact_literal_types
 
         def ask(client: "Client", target: "Target") -> tuple[str, list["Place"]]:
             document = client.open(target.path)
@@ -49,7 +50,7 @@ class ServerQuestions(TrustOperations):
         with self._asked(lambda reader: self._target(reader, place), ask) as (reader, about, (said, origins)):
             if not all(map(Places(reader).is_shown, origins)):
                 raise Refused("It is defined in a file that .aiignore covers.")
-            return SemanticHover(*about, shorten(said.strip(), _MAX_HOVER) or None)
+            return SemanticHover(*about, shorten(redact_literal_types(said.strip()), _MAX_HOVER) or None)
 
     @operation(tool="semantic_definition", example="kg semantic definition src/cart.py:12:9", effect="runs")
     def semantic_definition(self, place: Where, *, limit: Limit = 50, offset: Offset = 0) -> SemanticPlaces:

@@ -92,16 +92,37 @@ class Writing(Recovering, ServerQuestions):
         if not self._writable:
             raise Refused(NEEDS_WRITING)
         if not caller().is_operator:
-            sources = {file.moved_from for file in files}
-            self._permit_deleting([f for f in files if f.state != "accepted" and f.path not in sources])
+            sources, own = {f.moved_from for f in files}, [f for f in files if f.state != "accepted"]
+            deleted = [f for f in own if f.base and not f.result and f.path not in sources]
+            opened = [(f.path, f.base, f.result) for f in own if f.result or f.path in sources]
+            self._permit_deleting(deleted, self._uncovering(ledger, opened))
         return ledger.apply(changes, files)
 
-    def _permit_deleting(self, files: Sequence[PlannedFile]) -> None:
+    def _permit_deleting(self, files: Sequence[PlannedFile], uncovering: dict[str, str]) -> None:
+        """One approval covers both the deletions and what `_uncovering` found."""
         from kg.repo.tree import FOLDER
 
-        if gone := {f"delete {file.path}": file.base for file in files if file.base and not file.result}:
+        gone, asked = {f"delete {file.path}": file.base or "" for file in files}, []
+        if gone:
             kind = "an empty folder" if set(gone.values()) == {FOLDER} else "a file"
-            self._permit_once(f"delete {kind if len(gone) == 1 else f'{len(gone)} files'}", gone)
+            asked.append(f"delete {kind if len(gone) == 1 else f'{len(gone)} files'}")
+        if uncovering:
+            asked.append("make git ignore less, which opens those files to models")
+        if asked:
+            self._permit_once(" and ".join(asked), gone | uncovering)
+
+    def _uncovering(
+        self, ledger: "Ledger", writes: Sequence[tuple[str, str | None, str | None]]
+    ) -> dict[str, str]:
+        """Of paths with the hashes that they go from and to, those that could open ignored files."""
+        from kg.actions.changes.access import uncovers
+
+        return {
+            f"change {path}": new or old or ""
+            for path, old, new in writes
+            if path.rpartition("/")[2].casefold() == ".gitignore"
+            and uncovers(ledger.data(old), ledger.data(new))
+        }
 
     def _preview(
         self, changes: ChangeSet, path: str | None = None, limit: int = LISTED, offset: int = 0

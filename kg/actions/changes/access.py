@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 
 from kg.model.errors import KgError, NotFound, Refused
 from kg.model.revision import AI_IGNORE
+from kg.model.text import clean_source
 from kg.repo.location import Location
 from kg.repo.tree import Entry, Tree
 from kg.repo.worktree import NEVER_INDEXED
@@ -60,6 +61,20 @@ class Access:
         return bool(below) and not below <= set(
             self._git.run("ls-files", "-z").decode(errors="replace").split("\0")
         )
+
+
+def uncovers(before: bytes | None, after: bytes | None) -> bool:
+    """Whether a change to a `.gitignore` does more than add to what is ignored."""
+    old, new = (
+        [line for line in clean_source(data or b"").split(b"\n") if line and not line.startswith(b"#")]
+        for data in (before, after)
+    )
+    for line in new:
+        if old[:1] == [line]:
+            del old[0]
+        elif line.startswith(b"!"):
+            return True
+    return bool(old)
 
 
 def data_of(path: str, entry: Entry | None) -> bytes:

@@ -13,7 +13,7 @@ _WRAPPERS = re.compile(
     "|timeout|watch|xargs"
 )
 _PLAIN_GIT = """
-    add apply blame cat-file check-ignore cherry-pick describe diff grep log ls-files ls-remote ls-tree merge
+    add apply blame cat-file check-ignore cherry-pick describe diff grep log ls-files ls-tree merge
     merge-base name-rev rev-list rev-parse revert shortlog show show-ref status version
 """
 # An alias can stand for anything, so git's commands are listed, each with what makes it lose work or history.
@@ -22,16 +22,18 @@ _GIT: dict[str, str] = {
     "branch": "-d -D -M -C --delete",
     "commit": "--amend",
     "fetch": "-p -P -u --prune --prune-tags --update-head-ok --refmap --upload-pack",
+    "ls-remote": "--upload-pack --exec",
     "mv": "",
-    "pull": "-r --rebase --prune --upload-pack",
+    "pull": "-p -r --rebase --prune --upload-pack",
     "push": "-d --delete --mirror --prune --receive-pack --exec",
     "stash": "drop clear",
     "switch": "-C --discard-changes",
     "tag": "-d --delete",
 }
 _READING = frozenset({"blame", "grep", "log", "diff", "ls-files", "show"})  # their -f forces nothing
+_MESSAGE = re.compile(r"--message|(?P<flags>-[aefinqsv]*)m(?P<text>.*)", re.DOTALL)
 _HARMLESS_BEFORE = ("--no-pager", "-P", "--no-optional-locks", "--literal-pathspecs")
-_VALUED = ("-m", "--message")
+_WITH_MESSAGE = frozenset({"commit", "merge", "stash", "tag"})  # elsewhere -m takes no value
 
 
 def refuse_unless_allowed(words: Sequence[str]) -> None:
@@ -45,7 +47,8 @@ def refuse_unless_allowed(words: Sequence[str]) -> None:
     if program == "git":
         _check_git(arguments)
     for at in range(1, len(arguments)):
-        if arguments[at] == "git" and arguments[at - 1] in ("run", "exec", "--"):  # as in `uv run git`
+        is_run = arguments[at - 1] in ("run", "exec", "-exec", "--")  # as in `uv run git`
+        if is_run and os.path.basename(arguments[at]) == "git":
             _check_git(arguments[at + 1 :])
 
 
@@ -59,9 +62,14 @@ def _check_git(arguments: list[str]) -> None:
             ["These can be approved: " + " ".join(sorted(_GIT))],
         )
     barred = [*_GIT.get(name, "").split(), "--force", *["-f"] * (name not in _READING)]
-    for before, word in zip(["", *rest], rest, strict=False):
+    words = iter(rest)
+    for word in words:
+        if name in _WITH_MESSAGE and (message := _MESSAGE.fullmatch(word)):
+            if not message["text"]:
+                next(words, None)
+            word = message["flags"] or ""
         is_refspec = name in ("push", "fetch", "pull") and word.startswith(("+", ":"))
-        if before not in _VALUED and (is_refspec or any(_means(word, each) for each in barred)):
+        if is_refspec or any(_means(word, each) for each in barred):
             raise Refused(
                 f"`git {name} {word[:80]}` is refused: it forces, or destroys history. A person can run it."
             )
@@ -73,5 +81,5 @@ def _means(word: str, option: str) -> bool:
         given = word.partition("=")[0]
         return len(given) > 2 and (option.startswith(given) or given.startswith(option))
     if option.startswith("-"):
-        return bool(re.match(rf"-[^-m]*{option[1]}", word))
+        return bool(re.match(rf"-[^-]*{option[1]}", word))
     return word == option

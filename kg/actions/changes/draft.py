@@ -23,6 +23,7 @@ class Draft:
         self.moved_from: dict[str, str] = {}
         self._before: dict[str, Entry | None] = {}
         self._after: dict[str, Entry | None] = {}
+        self._deleted: set[str] = set()
         self._bytes = 0
         self._has_secrets = self._adds_marker = False
 
@@ -102,6 +103,7 @@ class Draft:
         path, entry = self._existing(path, sha256)
         if entry.data is None and self.access.tree.names_in(path):
             raise Refused(f"{path} is not empty. Only one file or an empty folder can be deleted.")
+        self._deleted |= {path, self.moved_from.get(path, path)}
         self._set(path, None)
 
     def present(self, path: str) -> tuple[str, Entry | None]:
@@ -130,6 +132,10 @@ class Draft:
         path, entry = self.present(path)
         if entry:
             raise StaleBase([path], exists=True)
+        if path in self._deleted:  # it would pass for an edit, with no base and no approval
+            raise BadInput(
+                f"{path} cannot be deleted and made again in one set. Edit it, or delete it first."
+            )
         return path
 
     def _set(self, path: str, entry: Entry | None) -> None:

@@ -133,7 +133,7 @@ class Ledger:
                 changes.made_folders = tuple(sorted({*changes.made_folders, *missing}))
             else:
                 emptied, changes.made_folders = set(changes.made_folders), ()
-            writes += [Write(folder, None, Entry(None)) for folder in missing - paths]
+            writes += self._made(missing - paths, files)
             writes += self._emptied(emptied - paths, writes)
             # Nothing goes before all that replaces it is there.
             coming = sorted((write for write in writes if write.after), key=lambda write: write.path)
@@ -161,6 +161,19 @@ class Ledger:
             after = Entry(self.data(name), like.mode if like else file.mode) if name else None
             writes.append(Write(file.path, present[file.path], after))
         return writes
+
+    def _made(self, folders: Iterable[str], files: Sequence[PlannedFile]) -> list[Write]:
+        """A folder that files move to, or back to, has the mode of the one that they leave."""
+        like: dict[str, str] = {}
+        for file in files:
+            ends = (reversed(folders_above(path)) for path in (file.path, file.moved_from or ""))
+            for to, source in zip(*ends, strict=False):
+                like |= {to: source, source: to}
+        sources = {folder: self._tree.get(like[folder]) if folder in like else None for folder in folders}
+        return [
+            Write(folder, None, source if source and source.data is None else Entry(None))
+            for folder, source in sources.items()
+        ]
 
     def _emptied(self, folders: Iterable[str], writes: Sequence[Write]) -> list[Write]:
         """Removals of those that the writes leave empty."""

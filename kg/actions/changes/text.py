@@ -29,6 +29,8 @@ class EditedText:
         self._path, self._screened = path, screened
         self._mark = codecs.BOM_UTF8 * data.startswith(codecs.BOM_UTF8)
         real = data[len(self._mark) :].decode(errors="surrogateescape")
+        self._is_cr = "\r" in real and "\n" not in real  # a lone CR then ends a line, as for parsers
+        real = real.replace("\r", "\n") if self._is_cr else real
         self._is_utf8 = real.isascii() or real.translate(_STRAY) == real
         self._end = "\r\n" if 2 * real.count("\r\n") > real.count("\n") else "\n"
         self._lines = self._read(real)
@@ -41,7 +43,8 @@ class EditedText:
 
     @property
     def data(self) -> bytes:
-        return self._mark + "".join(line.real for line in self._lines).encode(errors="surrogateescape")
+        data = "".join(line.real for line in self._lines).encode(errors="surrogateescape")
+        return self._mark + (data.replace(b"\n", b"\r") if self._is_cr else data)
 
     def edit(self, edits: Sequence[Edit]) -> None:
         """Each works on the result of the one before."""
@@ -73,6 +76,8 @@ class EditedText:
         if not self._is_utf8:
             raise Refused(f"{self._path} is not UTF-8, so a language server cannot edit it safely.")
         earlier = self._lines
+        if self._is_cr:
+            text = _with_plain_ends(text).replace("\r", "\n")
         unscreened = [line._replace(seen=_with_plain_ends(line.real)) for line in earlier]
         merged = self._merged(unscreened, _split(_with_plain_ends(text)))
         if len({line.real for line in merged if line.has_secret}) < len(

@@ -9,6 +9,7 @@ from kg.ingest.lsp.asking import name_position
 from kg.ingest.lsp.protocol import Diagnostic, Document, Place, Position, Text
 from kg.model.errors import BadInput, NotFound
 from kg.model.graph import Node
+from kg.model.secrets import redact_literal_types, secret_spans
 from kg.model.text import counted, shorten
 from kg.store.reader import GraphReader
 from kg.store.screening.reader import is_hidden
@@ -83,15 +84,24 @@ class Places:
         )
 
 
+def outside_secrets(client: "Client", path: str) -> list[Diagnostic]:
+    """A server that takes a secret for code would quote it piece by piece, as undefined names."""
+    if not (found := client.diagnostics(path)):
+        return found
+    text = Text(whole := "\n".join(client.open(path).lines))
+    spans = list(secret_spans(whole))
+    return [each for each in found if not any(a <= text.offset(each.range.start) < b for a, b in spans)]
+
+
 def diagnostics_of(client: "Client", path: str) -> list[ServerDiagnostic]:
-    found, document = client.diagnostics(path), client.open(path)
+    found, document = outside_secrets(client, path), client.open(path)
 
     def shown(each: Diagnostic) -> ServerDiagnostic:
         start, end = each.range.start, each.range.end
         return ServerDiagnostic(
             *(path, start.line + 1, document.column(start) + 1, end.line + 1, document.column(end) + 1),
             *(each.level, None if each.code is None else str(each.code), each.source or client.name),
-            shorten(each.message, 2000),
+            shorten(redact_literal_types(each.message), 2000),
         )
 
     return [shown(each) for each in sorted(found, key=lambda each: (each.range, each.message))]
