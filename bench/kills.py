@@ -64,7 +64,9 @@ def is_killed(project, request, after, once=None):
 
 
 def records(project):
-    return set(project.kg._records._rows("SELECT kind, id, body FROM record"))
+    """With their bodies, apart from the summary of evidence, which each new piece rewrites."""
+    sql = "SELECT kind, id, iif(kind = 'evidence-standing', NULL, body) FROM record"
+    return set(project.kg._records._rows(sql))
 
 
 def indexing(project, url, version):
@@ -101,7 +103,6 @@ def applying(project, url, version):
     id = project.kg.changes_propose(files).change_set.id
     project.kg.changes_accept(id)
     yield "changes_apply", {"id": id}
-    project.kg.folder_create(f"folder{version}")  # the next write takes back what was cut short
     is_applied = project.kg.changes_show(id).change_set.state == "applied"
     assert on_disk() == (after if is_applied else before), "the change is half applied"
     assert not list(project.root.glob(".kg-*"))
@@ -128,9 +129,10 @@ def run(project, url, kills, chance):
             hits[work] += 1
         else:
             seconds[work] = took
+        project.kg.index()  # any request first takes back a change that was cut short
         project.assert_equals_clean_build(with_records=True)
         next(steps, None)
-        assert kept <= records(project), "a record is lost"
+        assert not (lost := kept - records(project)), f"lost: {lost}"
         print(
             f"{hits.total():3} {work.__name__} {'killed' if was_killed else 'ended'} at {took:.3f} s",
             flush=True,
