@@ -2,6 +2,8 @@ PYTHON ?= python3
 REPO ?= .
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+# A server that lives for minutes gains nothing from the optimizing compiler.
+QUICK_JVM := -Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC
 
 .PHONY: run test lint contracts
 
@@ -10,7 +12,7 @@ run: .venv/installed
 	@$(BIN)/python examples/tour.py "$(REPO)"
 
 test: .venv/installed-dev
-	PYTHON=$(BIN)/python .ci/with-neo4j $(BIN)/python -m pytest -n auto $(PYTEST_ARGS) -rfEs
+	PYTHON=$(BIN)/python NEO4J_JVM='$(QUICK_JVM)' .ci/with-neo4j $(BIN)/python -m pytest -n auto $(PYTEST_ARGS) -rfEs
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

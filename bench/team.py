@@ -1,6 +1,6 @@
 """Times the Neo4j store: copies of one repository pushed under as many names, then edits and questions.
 
-NEO4J_HEAP=2g NEO4J_PAGECACHE=1g .ci/with-neo4j python bench/team.py TREE [--copies 10]
+NEO4J_JVM=-Xmx2g NEO4J_PAGECACHE=1g .ci/with-neo4j python bench/team.py TREE [--copies 10]
 """
 
 import argparse

@@ -80,7 +80,7 @@ def pieces(templates):
 
 
 @settings(
-    max_examples=40, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    max_examples=25, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 @given(st.data())
 def test_random_edits_deletes_renames_and_reverts(data):

@@ -19,6 +19,7 @@ from kg.model.caller import Caller, called_by
 from kg.model.errors import Ambiguous, BadInput, KgError, NotFound, Refused
 from kg.repo.commits import name_at_origin
 from kg.store.neo4j.format import FORMAT
+from kg.store.neo4j.shown import Shown
 
 SYMBOLS = "MATCH (s:Symbol {repository: $name}) RETURN s.name ORDER BY s.name"
 
@@ -46,6 +47,30 @@ def test_only_what_the_server_lacks_is_sent(shop, store):
     assert edited.changed and 1 <= edited.parts <= 2
     reverted = shop.replace("shop/prices.py", "RATE * amount", "amount * RATE").kg.push(store.url)
     assert (reverted.changed, reverted.parts, reverted.bytes) == (True, 0, 0)
+
+
+def test_each_node_is_found_by_its_key_whatever_the_server_s_statistics(shop, store, monkeypatch):
+    statements, each = set(), Shown._each
+    monkeypatch.setattr(
+        Shown, "_each", lambda self, text, rows: statements.add(text) or each(self, text, rows)
+    )
+    shop.kg.push(store.url)
+    shop.write({"shop/prices.py": None, "shop/web.py": "\ndef checkout(): ...\n"}).kg.push(store.url)
+
+    def operators(plan):
+        return [
+            plan["operatorType"],
+            *(name for child in plan.get("children", ()) for name in operators(child)),
+        ]
+
+    for text in statements:
+        query = "EXPLAIN UNWIND $rows AS row " + text
+        plan = store.server.writing(
+            lambda tx, query=query: tx.run(query, rows=[], repository="").consume().plan
+        )
+        reads = [name for name in operators(plan) if "Seek" in name or "Scan" in name]
+        assert len(reads) == text.count("$repository")
+        assert all(name.startswith("NodeUniqueIndexSeek") for name in reads), text
 
 
 def test_another_clone_sends_nothing(shop, store, tmp_path):

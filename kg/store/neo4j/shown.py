@@ -63,16 +63,15 @@ class Shown:
         for (label, source, target), edges in _by_shape(
             (e for k, e in kept.items() if k not in same), old, before
         ).items():
-            ends = f"{_node('a', source, 'row[0]')}-[r:`{label}`]->{_node('b', target, 'row[1]')}"
-            self._each(f"MATCH {ends} DELETE r", [[edge.source, edge.target] for edge in edges])
-        self._nodes("MATCH {} DETACH DELETE n", gone.values())
-        self._nodes("MATCH {} SET n = row", changed)
-        self._nodes("CREATE {} SET n = row", fresh.values())
+            statement = f"{_ends(source, target)} MATCH (a)-[r:`{label}`]->(b) DELETE r"
+            self._each(statement, [[edge.source, edge.target] for edge in edges])
+        self._nodes("{found} DETACH DELETE n", gone.values())
+        self._nodes("{found} SET n = row", changed)
+        self._nodes("CREATE (n:`{label}`) SET n = row", fresh.values())
         added = (edge for key, edge in new_edges.items() if key not in same)
         for (label, source, target), edges in _by_shape(added, new, after).items():
             self._each(
-                f"MATCH {_node('a', source, 'row[0]')} MATCH {_node('b', target, 'row[1]')}"
-                f" CREATE (a)-[r:`{label}`]->(b) SET r = row[2]",
+                f"{_ends(source, target)} CREATE (a)-[r:`{label}`]->(b) SET r = row[2]",
                 [[edge.source, edge.target, edge.properties()] for edge in edges],
             )
         return any(node.label in ("Package", "Repository") for node in (*gone.values(), *fresh.values()))
@@ -97,7 +96,7 @@ class Shown:
         for node in nodes:
             rows[node.label].append({**node.properties(), "id": node.id, "repository": self._repository})
         for label, found in rows.items():
-            self._each(statement.format(_node("n", label, "row.id")), found)
+            self._each(statement.format(label=label, found=_match("n", label, "row.id")), found)
 
     def _each(self, statement: str, rows: list[Any]) -> None:
         for batch in batches(rows, _BATCH_ROWS):
@@ -113,8 +112,14 @@ def _identity(edge: Edge) -> tuple[str, str, str]:
     return edge.label, edge.source, edge.target
 
 
-def _node(name: str, label: str, id: str) -> str:
-    return f"({name}:`{label}` {{repository: $repository, id: {id}}})"
+def _match(name: str, label: str, id: str) -> str:
+    """The planner counts only committed nodes. With none, it would scan for each row."""
+    node = f"{name}:`{label}`"
+    return f"MATCH ({node} {{repository: $repository, id: {id}}}) USING INDEX SEEK {node}(repository, id)"
+
+
+def _ends(source: str, target: str) -> str:
+    return f"{_match('a', source, 'row[0]')} {_match('b', target, 'row[1]')}"
 
 
 def _by_shape(edges: Iterable[Edge], nodes: dict[str, Node], side: Side) -> dict[_Shape, list[Edge]]:
