@@ -84,6 +84,5 @@ class FactQuestions(Revisions):
     ) -> FactChanged:
         from kg.actions.facts import set_status
 
-        with self._reading(None) as [reader]:
-            revision = reader.revision
+        revision = self._revision()
         return FactChanged(revision, FactView.of(set_status(self._records, id, status, note).node()))

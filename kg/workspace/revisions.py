@@ -164,6 +164,10 @@ class Revisions:
                 readers = stack.enter_context(self._source.reading(*names))
             yield list(readers)
 
+    def _revision(self) -> Revision:
+        with self._reading(None) as [reader]:
+            return reader.revision
+
     def _follow_location(self) -> None:
         self._checkout.follow_location()
 

@@ -45,15 +45,6 @@ class Screening(Revisions):
             return replace(rest, files=without_secrets(answer.files))
         return self._screened(answer, ran_code)
 
-    def is_ignored_for_models(self, path: str) -> bool:
-        """Whether `.aiignore` covers a path from the root, which need not exist."""
-        from posixpath import normpath
-
-        from kg.store.screening.rules import rules_of
-
-        with self._reading_unscreened(None) as readers:
-            return rules_of(readers).ignores(normpath(path).lstrip("/") + "/" * path.endswith("/"))
-
     def _screened(self, reply: T, ran_code: bool) -> T:
         from kg.store.screening.reader import ScreenedReader
         from kg.store.screening.reply import without_ignored, without_secrets

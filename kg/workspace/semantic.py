@@ -15,7 +15,6 @@ from kg.answers.semantic import (
 )
 from kg.model.errors import Cancelled, KgError, Refused
 from kg.model.operation import operation
-from kg.model.revision import Revision
 from kg.model.text import shorten
 from kg.workspace.arguments import Limit, Offset, text
 from kg.workspace.servers import Language, ServerQuestions
@@ -85,7 +84,7 @@ class SemanticOperations(ServerQuestions):
         """Have language servers confirm and correct the graph's calls, for the files that changed."""
         servers, unanswered = self._refreshed(self._shares(language), force=force)
         page = self._window(limit, offset).page(sorted(unanswered.items()), lambda each: Unanswered(*each))
-        return SemanticRefresh(self._present_revision(), servers, page)
+        return SemanticRefresh(self._revision(), servers, page)
 
     @operation(tool="semantic_audit", example="kg semantic audit rust --limit 100", effect="runs", slow=True)
     def semantic_audit(
@@ -134,11 +133,7 @@ class SemanticOperations(ServerQuestions):
             self._progress(f"Installing {server.name}", 0, 1)
             install(server, self.root)
         packages = list(server.install.packages)
-        return SemanticInstall(self._present_revision(), name, server.name, packages, server.folder, state)
-
-    def _present_revision(self) -> Revision:
-        with self._reading(None) as [reader]:
-            return reader.revision
+        return SemanticInstall(self._revision(), name, server.name, packages, server.folder, state)
 
     def _probed(self, found: "Found", approved: bool) -> tuple[str, str | None, str | None]:
         """Its state, version and problem."""

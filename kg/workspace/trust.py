@@ -60,8 +60,7 @@ class TrustOperations(Revisions):
     def _trust_reply(
         self, act: Callable[["Trust"], list[TrustRequest]], limit: int = _MAX_IDS, offset: int = 0
     ) -> TrustRequests:
-        with self._reading(None) as [reader]:
-            revision = reader.revision
+        revision = self._revision()
         return TrustRequests(
             revision, self._window(limit, offset).page(act(self._trust()), lambda each: each)
         )

@@ -41,10 +41,6 @@ class Writing(Recovering, ServerQuestions):
             for module in ("actions.changes.diagnostics", "actions.changes.showing", "ingest.lsp.client"):
                 import_module("kg." + module)
 
-    def _revision(self) -> Revision:
-        with self._reading(None) as [reader]:
-            return reader.revision
-
     def _access(self) -> tuple["Access", Revision]:
         from kg.actions.changes.access import Access
         from kg.store.screening.reader import ScreenedReader
