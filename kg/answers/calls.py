@@ -7,8 +7,9 @@ from msgspec import Struct
 from kg.answers.caveats import hidden_users
 from kg.answers.naming import find_one
 from kg.answers.replies import Answer, Item, Page, Window, in_reading_order, lines_text, provenance_text
+from kg.model.digraph import reachable
 from kg.model.errors import BadInput
-from kg.model.graph import Edge, Node, Site, path_of
+from kg.model.graph import Edge, Node, Site, path_of, ref_of
 from kg.model.text import counted
 from kg.store.reader import GraphReader
 
@@ -98,7 +99,7 @@ def callers(reader: GraphReader, symbol: str, window: Window) -> Callers:
     lesser = window._replace(limit=max(window.limit // 3, 1))
 
     def link(pair: tuple[Edge, Node]) -> Link:
-        return _link(pair, pair[0].target.partition(":")[2] if pair[0].target != node.id else None)
+        return _link(pair, ref_of(pair[0].target) if pair[0].target != node.id else None)
 
     return Callers(
         reader.revision,
@@ -136,11 +137,10 @@ def _code(reader: GraphReader, text: str) -> Node:
 
 
 def _overridden(reader: GraphReader, method: Node) -> list[str]:
-    found, frontier = {method.id}, {method.id}
-    while frontier and len(found) < _MAX_BASE_METHODS:
-        frontier = {base.id for _, base in reader.neighbours(frontier, "out", ["OVERRIDES"])} - found
-        found |= frontier
-    return sorted(found - {method.id})
+    def bases(ids: set[str]) -> list[str]:
+        return [base.id for _, base in reader.neighbours(ids, "out", ["OVERRIDES"])]
+
+    return sorted(reachable([method.id], bases, enough=_MAX_BASE_METHODS) - {method.id})
 
 
 def _sorted(pairs: list[tuple[Edge, Node]]) -> list[tuple[Edge, Node]]:
@@ -158,5 +158,5 @@ def _link(pair: tuple[Edge, Node], via: str | None = None) -> Link:
 
 def _unresolved(site: Site) -> Unresolved:
     return Unresolved(
-        site.name[:200], site.source.partition(":")[2], path_of(site.source), list(site.lines[:_MAX_LINES])
+        site.name[:200], ref_of(site.source), path_of(site.source), list(site.lines[:_MAX_LINES])
     )

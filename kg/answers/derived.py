@@ -6,7 +6,7 @@ from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 from kg.model.globs import FileTree
-from kg.model.graph import Dependencies, Node
+from kg.model.graph import Dependencies, Node, file_id, is_code
 from kg.store.reader import GraphReader
 
 T = TypeVar("T")
@@ -34,11 +34,7 @@ def files_of(reader: GraphReader) -> dict[str, Node]:
 def sources_of(reader: GraphReader) -> dict[str, Node]:
     """The files in a programming language, in order of path."""
     files = files_of(reader)
-    return {
-        path: files[path]
-        for path in sorted(files)
-        if files[path].get("language") not in (None, "html", "css")
-    }
+    return {path: files[path] for path in sorted(files) if is_code(files[path])}
 
 
 @per_revision
@@ -49,3 +45,13 @@ def tree_of(reader: GraphReader) -> FileTree:
 @per_revision
 def dependencies_of(reader: GraphReader) -> Dependencies:
     return reader.dependencies()
+
+
+def file_at(reader: GraphReader, path: str | None) -> Node | None:
+    """Quicker than `files_of` for an answer that needs only a few."""
+    return reader.nodes([file_id(path)]).get(file_id(path)) if path else None
+
+
+def text_of(reader: GraphReader, file: Node | None) -> str:
+    """Empty where there is no file, or its text is not kept."""
+    return (file and reader.source(file)) or ""

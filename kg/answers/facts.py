@@ -10,7 +10,7 @@ from msgspec import Struct
 from kg.answers.derived import per_revision
 from kg.answers.design.state import design_of
 from kg.answers.replies import Answer, Page, Window
-from kg.model.graph import Node
+from kg.model.graph import Node, ref_of
 from kg.model.words import count_words
 from kg.store.reader import GraphReader
 
@@ -31,7 +31,7 @@ class FactView(Struct):
     @staticmethod
     def of(node: Node) -> "FactView":
         get, history = node.get, node.get("history")
-        about = [id.partition(":")[2] for id in get("about")]
+        about = [ref_of(id) for id in get("about")]
         said = (node.name, get("aliases"), get("meaning"), about, get("scopes"), get("source"))
         return FactView(node.ref, get("status"), *said, history[:1] + history[1:][-9:])
 
@@ -60,7 +60,7 @@ class FactMatches(Answer):
     def lines(self) -> Iterator[str]:
         if self.expansion:
             yield "Expands to: " + ", ".join(self.expansion)
-        yield from self.facts.lines(FactView.text, "Facts") if self.facts.total else ["No fact matches."]
+        yield from self.facts.lines(FactView.text, "Facts", empty="No fact matches.")
 
 
 class FactChanged(Answer):

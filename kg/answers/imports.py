@@ -53,6 +53,6 @@ class DocumentCollections(Answer):
     collections: Page[DocumentCollection]
 
     def lines(self) -> Iterator[str]:
-        yield from self.collections.lines(DocumentCollection.text, "Imported")
-        if not self.collections.total:
-            yield "No documents are imported."
+        yield from self.collections.lines(
+            DocumentCollection.text, "Imported", empty="No documents are imported."
+        )

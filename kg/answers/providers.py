@@ -70,6 +70,6 @@ def providers(reader: GraphReader, kept: set[str], window: Window) -> Providers:
     found = provenance_of(reader.all_edges())
     return Providers(
         reader.revision,
-        window.page(found, lambda each: each),
+        window.cut(found),
         sorted(kept - {each.provider for each in found})[: window.limit],
     )

@@ -57,7 +57,12 @@ class Page(Struct, Generic[T]):
     total: int
     next_offset: int | None  # ask again with this `offset` for more
 
-    def lines(self, show: Callable[[T], str], heading: str | None = None) -> Iterator[str]:
+    def lines(
+        self, show: Callable[[T], str], heading: str | None = None, *, empty: str = ""
+    ) -> Iterator[str]:
+        """`empty` is said where there are no items."""
+        if empty and not self.total:
+            yield empty
         if heading and self.total:
             yield f"{heading} ({self.total:,}):"
         for item in self.items:
@@ -76,7 +81,11 @@ class Window(NamedTuple):
     def shared_by(self, lists: int) -> "Window":
         return self._replace(max_bytes=self.max_bytes // lists)
 
+    def cut(self, items: Sequence[T]) -> Page[T]:
+        return self.page(items, lambda item: item)
+
     def page(self, found: Sequence[U], make: Callable[[U], T]) -> Page[T]:
+        """`make` runs only for what is shown. The first item is shown whatever its size."""
         items: list[T] = []
         room = self.max_bytes
         for each in found[self.offset : self.offset + self.limit]:
@@ -87,6 +96,9 @@ class Window(NamedTuple):
             items.append(item)
         end = self.offset + len(items)
         return Page(items, len(found), end if end < len(found) else None)
+
+
+ALL = Window(10**9, 0, 10**12)  # for an answer that another is made from
 
 
 def more_text(total: int, offset: int) -> str:

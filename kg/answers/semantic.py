@@ -210,9 +210,7 @@ class SemanticPlaces(ServerAnswer):
         return int(not self.places.total)
 
     def lines(self) -> Iterator[str]:
-        yield from self.places.lines(ServerPlace.text, "Places")
-        if not self.places.total:
-            yield "The server found none."
+        yield from self.places.lines(ServerPlace.text, "Places", empty="The server found none.")
 
 
 class ServerDiagnostic(Struct):
@@ -237,6 +235,8 @@ class SemanticDiagnostics(ServerAnswer):
     diagnostics: Page[ServerDiagnostic]
 
     def lines(self) -> Iterator[str]:
-        yield from self.diagnostics.lines(ServerDiagnostic.text, "Diagnostics")
-        if not self.diagnostics.total:
-            yield f"No diagnostics in {self.path}. That does not replace tests."
+        yield from self.diagnostics.lines(
+            ServerDiagnostic.text,
+            "Diagnostics",
+            empty=f"No diagnostics in {self.path}. That does not replace tests.",
+        )

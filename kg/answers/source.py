@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
+from kg.answers.derived import file_at
 from kg.answers.naming import find_file, find_one
 from kg.answers.replies import Answer, Item, Page, Window, more_text
 from kg.model.errors import NotFound
@@ -55,7 +56,7 @@ def outline(reader: GraphReader, path: str, window: Window) -> Outline:
 
 def source(reader: GraphReader, symbol: str, window: Window) -> Source:
     node = find_one(reader, symbol)
-    file = reader.nodes([file_id(node.path or "")]).get(file_id(node.path or ""))
+    file = file_at(reader, node.path)
     text = reader.source(file) if file else None
     if node.get("collection"):  # an imported section has no file, and holds its own text
         text = "\n" * ((node.line or 1) - 1) + node.get("text")
@@ -87,7 +88,7 @@ def sections_in(reader: GraphReader, paths: Collection[str]) -> list[Node]:
 
 def lines_of(node: Node, file_lines: list[str]) -> tuple[int, list[str]]:
     """The number of a node's first line, and its lines."""
-    first = node.start_line or node.line or 1
+    first = node.first_line
     return first, [shorten(line, MAX_LINE) for line in file_lines[first - 1 : node.end_line]]
 
 

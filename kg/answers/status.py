@@ -109,7 +109,7 @@ def status(reader: GraphReader, window: Window) -> Status:
         [Tally(*each) for each in others.most_common(8)],
         [Tally(*each) for each in sorted(reader.count_edges().items())],
         [Tally(*each) for each in sorted(design.items())],
-        window.page(diagnostics, lambda each: each),
+        window.cut(diagnostics),
     )
 
 

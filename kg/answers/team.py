@@ -49,6 +49,6 @@ class StoreContents(Answer):
     branches: Page[StoredBranch]
 
     def lines(self) -> Iterator[str]:
-        yield from self.branches.lines(StoredBranch.text, "Branches")
-        if not self.branches.total:
-            yield "The store is empty. Run `kg push URL` in a checkout."
+        yield from self.branches.lines(
+            StoredBranch.text, "Branches", empty="The store is empty. Run `kg push URL` in a checkout."
+        )

@@ -26,8 +26,8 @@ class TrustRequests(Answer):
     requests: Page[TrustRequest]
 
     def lines(self) -> Iterator[str]:
-        if not self.requests.total:
-            yield "Nothing has asked for approval."
-        yield from self.requests.lines(TrustRequest.text, "Operations")
+        yield from self.requests.lines(
+            TrustRequest.text, "Operations", empty="Nothing has asked for approval."
+        )
         if any(each.state == "pending" for each in self.requests.items):
             yield "A person decides with `kg trust approve ID` or `kg trust deny ID`."

@@ -15,8 +15,8 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
-from kg.model.evidence import Depth, Stage
-from kg.model.plans import CheckDimension, Role
+from kg.model.evidence import CheckDimension, Depth, Stage
+from kg.model.plans import RiskLevel, Role
 from kg.model.vocabulary import CONVENTIONS
 
 MAX_PATH_LENGTH = 1024
@@ -60,7 +60,6 @@ Id = Annotated[str, AfterValidator(_id), Field(json_schema_extra={"pattern": f"^
 RepositoryPath = Annotated[Text, AfterValidator(_path)]
 Glob = Annotated[Text, AfterValidator(_glob)]
 SymbolName = Annotated[Text, AfterValidator(lambda name: name.replace("::", "."))]
-Level = Literal["low", "medium", "high", "critical"]
 Ignored = Literal["tests", "type-only", "guesses", "calls"]
 # A component's id, `package:NAME`, or else a glob.
 Selectors = Annotated[
@@ -150,10 +149,10 @@ Rule = Annotated[
 
 
 class Risk(Record):
-    security: Level | None = None
-    compatibility: Level | None = None
-    performance: Level | None = None
-    reliability: Level | None = None
+    security: RiskLevel | None = None
+    compatibility: RiskLevel | None = None
+    performance: RiskLevel | None = None
+    reliability: RiskLevel | None = None
 
 
 class Versioned(Record):
@@ -207,7 +206,7 @@ class Requirement(Versioned):
     id: Id
     title: Text
     intent: Text
-    priority: Level = "medium"
+    priority: RiskLevel = "medium"
     implemented_by: list[Text] = []
     acceptance: list[Text] = []
     constraints: list[Text] = []

@@ -8,10 +8,10 @@ from msgspec import Struct, field
 
 from kg.model.record import Record, now
 from kg.model.revision import Digests
-from kg.model.text import shorten
+from kg.model.text import gist
 
 Result = Literal["fail", "disagree", "inconclusive", "pass"]
-RESULTS: tuple[Result, ...] = ("fail", "disagree", "inconclusive", "pass")  # worst first
+RESULTS: tuple[Result, ...] = get_args(Result)  # worst first
 # The subject of a check or stage is its id, and that of a test is its symbol's ref.
 # For the others it is a design item's id, or any name, such as a reviewer's role.
 Kind = Literal["check", "test", "stage", "review", "disagreement", "approval", "task"]
@@ -20,11 +20,14 @@ Basis = Literal["run", "import", "person", "claim"]
 Confidence = Literal["low", "medium", "high", "deterministic"]
 Depth = Literal["quick", "full"]
 Stage = Literal["property", "mutation", "fuzz", "runtime_canary"]
-STAGES: tuple[Stage, ...] = ("property", "mutation", "fuzz", "runtime_canary")
+STAGES: tuple[Stage, ...] = get_args(Stage)
 Outcome = Literal["failed", "error", "flaky", "skipped", "expected_failure", "passed"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)  # worst first
-Dimension = Literal["format", "lint", "types", "static_analysis", "test", "security", Stage]
+CheckDimension = Literal["format", "lint", "types", "static_analysis", "test", "security"]
+Dimension = Literal[CheckDimension, Stage]
 DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
+Severity = Literal["error", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # worst first
 QUICK_POLICY = "verify/quick"  # of a run that chose its tests for the change since HEAD
 
 
@@ -90,16 +93,14 @@ class Complaint(Struct, frozen=True):
     line: int | None
     rule: str
     message: str
-    severity: Literal["error", "warning", "note"] = "error"
+    severity: Severity = "error"
     symbol: str | None = None  # the ref of the test
     column: int | None = None
     fix: Fix | None = None
 
     def text(self, *, whole: bool = False) -> str:
         place = "".join(f"{each}:" for each in (self.path, self.path and self.line) if each)
-        # A heading such as jest's `Test suite failed to run` needs the line after it.
-        lines = [line.strip() for line in self.message.split("\n") if line.strip()]
-        message = self.message if whole else shorten(" | ".join(lines[:2]), 300)
+        message = self.message if whole else gist(self.message)
         return f"{place} {self.severity} {self.rule}: {message}".strip()
 
 

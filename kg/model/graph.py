@@ -1,5 +1,6 @@
 """Nodes, edges and the other records of one revision."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec import Struct
@@ -35,6 +36,11 @@ def document_id(path: str, anchor: str) -> str:
     return f"document:{path}#{anchor}"
 
 
+def ref_of(id: str) -> str:
+    """An id without its label: a design item's own id, a path, or `path::name`."""
+    return id.partition(":")[2]
+
+
 def path_of(id: str) -> str:
     """The path in a file's or symbol's id."""
     label, _, rest = id.partition(":")
@@ -66,6 +72,15 @@ class Node(Struct, gc=False):
         """The name by which a user asks for exactly this node."""
         return self.id.partition(":")[2] or self.id
 
+    @property
+    def first_line(self) -> int:
+        """With its decorators."""
+        return self.start_line or self.line or 1
+
+    @property
+    def last_line(self) -> int:
+        return self.end_line or self.first_line
+
     def get(self, name: str) -> Any:
         if self.extra and name in self.extra:
             return self.extra[name]
@@ -73,6 +88,23 @@ class Node(Struct, gc=False):
 
     def properties(self) -> dict[str, Any]:
         return {name: value for name in NODE_PROPERTIES[self.label] if (value := self.get(name)) is not None}
+
+
+def is_code(file: Node) -> bool:
+    """Whether it is in a programming language. Pages and style sheets are parsed too, and do not run."""
+    return file.get("language") not in (None, "html", "css")
+
+
+def outermost_first(node: Node) -> tuple[int, int, str]:
+    return node.first_line, -node.last_line, node.id
+
+
+def symbols_by_line(nodes: Iterable[Node]) -> dict[int, Node]:
+    """The innermost symbol around each line of one file."""
+    around: dict[int, Node] = {}
+    for node in sorted((node for node in nodes if node.label == "Symbol"), key=outermost_first):
+        around.update(dict.fromkeys(range(node.first_line, node.last_line + 1), node))
+    return around
 
 
 class Edge(Struct, gc=False):

@@ -8,8 +8,8 @@ from msgspec import Meta, Struct, field
 
 from kg.model.caller import caller
 from kg.model.errors import BadInput
-from kg.model.evidence import Depth, Dimension, Stage
-from kg.model.record import Record, now
+from kg.model.evidence import CheckDimension, Depth, Dimension, Severity, Stage
+from kg.model.record import Record, now, timestamp
 from kg.model.revision import Digests
 
 RiskLevel = Literal["low", "medium", "high", "critical"]
@@ -25,7 +25,6 @@ Role = Literal[
     "test_synthesis",
 ]
 ROLES: tuple[Role, ...] = get_args(Role)
-CheckDimension = Literal["format", "lint", "types", "static_analysis", "test", "security"]
 _Sentence = Annotated[str, Meta(max_length=2000)]
 
 
@@ -65,7 +64,7 @@ class Lease(Struct, frozen=True):
 
     @property
     def ends(self) -> str:
-        return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(self.until))
+        return timestamp(self.until)
 
     def is_of(self, holder: str) -> bool:
         """A person may act for any holder. A client cannot borrow another's name."""
@@ -76,7 +75,7 @@ class ReviewFinding(Struct, frozen=True, forbid_unknown_fields=True):
     message: Annotated[str, Meta(min_length=1, max_length=2000)]
     path: Annotated[str, Meta(description="from the repository's root", max_length=1024)] | None = None
     line: Annotated[int, Meta(ge=1, le=10**9)] | None = None
-    severity: Literal["error", "warning", "note"] = "warning"
+    severity: Severity = "warning"
     rule: Annotated[str, Meta(description="default: the job's role", max_length=100)] = ""
 
 
@@ -107,11 +106,15 @@ class Job(Struct):
         return "claimed" if self.lease and self.lease.is_live else "queued"
 
 
-class PlanReason(Struct, frozen=True):
+class Reason(Struct):
     code: str
     level: str
     message: str
-    subjects: list[str]
+    subjects: list[str]  # the first few
+
+    def text(self) -> str:
+        heading = f"{self.level} {self.code}: {self.message}"
+        return f"{heading}: {', '.join(self.subjects)}" if self.subjects else heading
 
 
 class Plan(Record, kw_only=True):
@@ -123,7 +126,7 @@ class Plan(Record, kw_only=True):
     commit: str | None
     base: str  # a commit, or else a revision's id
     risk: RiskLevel
-    reasons: list[PlanReason]
+    reasons: list[Reason]
     policy: Policy
     demands: list[Demand]
     faults: list[str]  # design errors and new blocking drift, which only an edit can clear

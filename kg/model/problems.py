@@ -13,8 +13,6 @@ from kg.model.graph import Node
 from kg.model.record import Record
 
 Source = Literal["lsp", "lint", "sarif", "test", "drift", "review"]
-Severity = Literal["error", "warning", "note"]
-SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")  # worst first
 State = Literal["open", "dismissed", "suppressed"]
 SuppressionStatus = Literal["proposed", "active", "lifted"]
 ANY = "*"  # as a key of `Version.needs`, the whole revision
@@ -83,9 +81,7 @@ class Published(Record):
         """The newest that is current, or else of this very file, or else of any."""
 
         def fit(version: Version) -> tuple[bool, bool]:
-            is_this_file = bool(self.path) and version.needs.get(self.path or "") == hashes.get(
-                self.path or ""
-            )
+            is_this_file = self.path is not None and version.needs.get(self.path) == hashes.get(self.path)
             return version.holds(hashes), is_this_file
 
         return max(reversed(self.versions), key=fit)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-DESIGN_FOLDERS = (".kg/", ".wcode/")
+DESIGN_FOLDERS = (".kg/", ".wcode/")  # in order of preference
 BASELINE_PATH = ".kg/baseline.json"
 AI_IGNORE = ".aiignore"  # in any folder: the files that no model may read
 EMPTY = "empty"  # the revision with no files, which a first commit is compared with

@@ -1,5 +1,7 @@
 """Plain text helpers."""
 
+import re
+
 
 def clean_source(data: bytes) -> bytes:
     """The same code whichever editor saved it. A lone CR ends a line only in a file with no LF."""
@@ -19,6 +21,17 @@ def is_document(path: str) -> bool:
 
 def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def gist(message: str) -> str:
+    """A tool's message on one line. A heading such as `Test suite failed to run` needs the line after it."""
+    lines = [line.strip() for line in message.split("\n") if line.strip()]
+    return shorten(" | ".join(lines[:2]), 300)
+
+
+def whole_word(name: str) -> re.Pattern[str]:
+    """Finds a name where it is no part of a longer one."""
+    return re.compile(rf"(?<![\w$]){re.escape(name)}(?![\w$])")
 
 
 def counted(number: int, noun: str) -> str:

@@ -10,7 +10,7 @@ _WORD = re.compile(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[\x80-\xff]+")
 _SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 95 else 32 for byte in range(256))
 MAX_WORD_BYTES = 40
 _MAX_REMEMBERED = 60_000
-_ENTRY_FILES = ("__init__", "index", "mod")  # named by their folder
+ENTRY_FILES = ("__init__", "index", "mod")  # named by their folder
 
 _Cut = tuple[tuple[str, ...], tuple[str, ...]]
 
@@ -78,7 +78,7 @@ class PathWords(NamedTuple):
 def path_words(path: str) -> PathWords:
     folder, _, name = path.rpartition("/")
     above, stem = folder, name.rpartition(".")[0] or name
-    if stem in _ENTRY_FILES and folder:
+    if stem in ENTRY_FILES and folder:
         above, _, stem = folder.rpartition("/")
     in_name, in_folders = (tuple(count_words(part.encode())) for part in (stem, above))
     return PathWords(folder, stem, in_name, tuple(word for word in in_folders if word not in in_name))

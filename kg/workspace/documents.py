@@ -64,7 +64,7 @@ class DocumentImports(Revisions):
         from kg.actions.documents import collections
 
         with self._reading(None) as [reader]:
-            page = self._window(limit, offset).page(collections(self._records), lambda each: each)
+            page = self._window(limit, offset).cut(collections(self._records))
             return DocumentCollections(reader.revision, page)
 
     @operation(tool=None, example="kg import remove ID", effect="records", operator=True)

@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta
 
-from kg.answers.changes import ChangePreview
+from kg.answers.change_sets import ChangePreview
 from kg.answers.design.drift import drift_issues
 from kg.answers.design.state import design_of
 from kg.answers.problems import listing
 from kg.answers.problems.listing import Filter, ProblemDetails, ProblemFix, Problems, Suppressions
 from kg.answers.search.code import files_to_search
 from kg.model.errors import BadInput, NotFound, Refused
+from kg.model.evidence import Severity
 from kg.model.graph import Node
 from kg.model.operation import operation
-from kg.model.problems import Severity, Source
+from kg.model.problems import Source
 from kg.workspace.arguments import At, Limit, Offset, text
 from kg.workspace.search import Paths
 from kg.workspace.writing import Writing

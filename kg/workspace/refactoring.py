@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
 
-from kg.answers.changes import ChangePreview, CodeAction, CodeActions
+from kg.answers.change_sets import ChangePreview, CodeAction, CodeActions
 from kg.answers.naming import find_file
 from kg.answers.replies import Page
 from kg.model.errors import Ambiguous, BadInput, KgError, NotFound, NothingToChange
@@ -67,7 +67,7 @@ class RefactorOperations(Writing):
                 fixes = each.fixes
                 code, line = (str(fixes.code), fixes.range.start.line + 1) if fixes else (None, None)
                 found.append(CodeAction(shorten(each.title, 300), each.kind, client.name, code, line))
-        return CodeActions(revision, self._window(limit, offset).page(found, lambda each: each))
+        return CodeActions(revision, self._window(limit, offset).cut(found))
 
     @operation(
         tool="propose_code_action",

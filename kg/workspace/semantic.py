@@ -110,7 +110,7 @@ class SemanticOperations(ServerQuestions):
                     scored, differences = audit(syntax, server.server, facts, hidden)
                     audits.append(scored)
                     misses += differences
-            page = self._window(limit, offset).page(misses, lambda each: each)
+            page = self._window(limit, offset).cut(misses)
             return SemanticAudit(syntax.reader.revision, audits, page, servers)
 
     @operation(tool=None, example="kg semantic install python --yes", effect="runs", operator=True)

@@ -120,7 +120,7 @@ class ServerQuestions(TrustOperations):
         with self._asked(target, lambda client, at: (at.path, diagnostics_of(client, at.path))) as asked:
             reader, about, (found, diagnostics) = asked
             self._publish_diagnostics(reader, about[1], {found: diagnostics})
-            page = self._window(limit, offset).page(diagnostics, lambda each: each)
+            page = self._window(limit, offset).cut(diagnostics)
             return SemanticDiagnostics(*about, found, reader.files()[found].get("sha256"), page)
 
     def close(self) -> None:

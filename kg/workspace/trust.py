@@ -61,6 +61,4 @@ class TrustOperations(Revisions):
         self, act: Callable[["Trust"], list[TrustRequest]], limit: int = _MAX_IDS, offset: int = 0
     ) -> TrustRequests:
         revision = self._revision()
-        return TrustRequests(
-            revision, self._window(limit, offset).page(act(self._trust()), lambda each: each)
-        )
+        return TrustRequests(revision, self._window(limit, offset).cut(act(self._trust())))

@@ -156,7 +156,7 @@ class VerificationOperations(ProofQuestions, TrustOperations):
 
         rows = list(matrix(self._project()))
         with self._reading(None) as [reader]:
-            return Quality(reader.revision, self._window(limit, offset).page(rows, lambda each: each))
+            return Quality(reader.revision, self._window(limit, offset).cut(rows))
 
     @operation(tool="language_quality_run", example="kg quality run ruff", effect="runs", slow=True)
     def quality_run(

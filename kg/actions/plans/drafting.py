@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import cast
 
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from kg.actions.verification.checks import Check
 from kg.answers.change.comparison import Comparison
@@ -11,13 +11,13 @@ from kg.answers.change.risk import LEVELS, risk
 from kg.answers.design.baseline import read_baseline, without
 from kg.answers.design.gate import all_issues, brought_by
 from kg.answers.design.rules import RunCypher
-from kg.answers.design.state import Design, design_errors, design_of, name_of
+from kg.answers.design.state import Design, design_errors, design_of
 from kg.answers.design.trace import touched_requirements
 from kg.answers.plans.policy import policy_at, strictest
-from kg.answers.plans.survey import EVERYTHING
+from kg.answers.replies import ALL
 from kg.ingest.design.layout import EXECUTORS
-from kg.model.graph import design_id
-from kg.model.plans import Demand, Job, Plan, PlanReason, Policy, RiskLevel, Role, new_id
+from kg.model.graph import design_id, ref_of
+from kg.model.plans import Demand, Job, Plan, Policy, RiskLevel, Role, new_id
 from kg.model.revision import EMPTY, Digests, Revision
 from kg.model.text import shorten
 from kg.store.records import Records
@@ -44,7 +44,7 @@ def draft(
     change: Comparison, digests: Digests, run_rule: RunCypher, least: RiskLevel, roles: Sequence[Role]
 ) -> Plan:
     """With no demands yet, since those depend on its policy."""
-    reader, assessed = change.after, risk(change, EVERYTHING)
+    reader, assessed = change.after, risk(change, ALL)
     level = cast(RiskLevel, max(assessed.level, least, key=LEVELS.index))
     own = policy_at(reader, level)
     policy = strictest(own, policy_at(change.before, level))
@@ -60,12 +60,12 @@ def draft(
         commit=reader.revision.commit,
         base=pinned(change.before.revision),
         risk=level,
-        reasons=[PlanReason(*astuple(each)) for each in assessed.reasons.items],
+        reasons=assessed.reasons.items,
         policy=strictest(policy, replace(policy, reviewers=tuple(roles), human_approval=edits_checks)),
         demands=[],
         faults=[shorten(each, 500) for each in faults[:_MAX_FAULTS]],
         files=sorted(pair.node.ref for pair in change.files),
-        requirements=sorted(map(name_of, touched_requirements(design_of(reader), change))),
+        requirements=sorted(map(ref_of, touched_requirements(design_of(reader), change))),
         notes=[
             *[_LOOSER] * (policy != strictest(own)),
             *[_OTHER_CHECKS] * edits_checks,
@@ -82,7 +82,7 @@ def criteria_demands(design: Design, plan: Plan, also: Collection[str]) -> list[
     for id in sorted(ids):
         entries = design.items[id].get("verification") or ()
         found += [
-            Demand("test" if each.startswith("symbol:") else "check", name_of(each), criterion=name_of(id))
+            Demand("test" if each.startswith("symbol:") else "check", ref_of(each), criterion=ref_of(id))
             for each in (*design.targets([id], "VERIFIED_BY"), *entries)
             if each.startswith(("symbol:", "check:"))
         ]

@@ -63,8 +63,8 @@ class Progress:
             small.page(job.design, str),
             window.shared_by(2).page(tasks, lambda each: self.task(each) if isinstance(each, Work) else each),
             judged.summary() if judged else None,
-            small.page(blockers, lambda each: each),
-            small.page(job.events[::-1] if with_events else [], lambda each: each),
+            small.cut(blockers),
+            small.cut(job.events[::-1] if with_events else []),
             notes,
         )
 

@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from kg.actions.plans.reviews import counting
 from kg.actions.verification.replies import screened
-from kg.answers.change.risk import Reason
 from kg.answers.plans.gates import Gate, gates_of
 from kg.answers.plans.policy import GUIDANCE
 from kg.answers.plans.replies import ClaimedJob, PlanStatus, PlanSummary, ReviewJob
@@ -14,7 +13,7 @@ from kg.answers.proof.rollup import EvidenceItem
 from kg.answers.replies import Page, Window
 from kg.ingest.evidence import node_of
 from kg.model.evidence import Complaints
-from kg.model.plans import Job, Plan
+from kg.model.plans import Job, Plan, Reason
 from kg.model.text import shorten
 from kg.store.reader import GraphReader
 from kg.store.records import Records

@@ -6,9 +6,9 @@ from msgspec.structs import asdict
 
 from kg.actions.problems.publishing import Reach, publish
 from kg.answers.semantic import ServerDiagnostic
-from kg.model.evidence import STAGES, Complaint, Complaints, Evidence
+from kg.model.evidence import STAGES, Complaint, Complaints, Evidence, Severity
 from kg.model.plans import Plan
-from kg.model.problems import Origin, Reported, Severity
+from kg.model.problems import Origin, Reported
 from kg.store.reader import GraphReader
 from kg.store.records import Records
 

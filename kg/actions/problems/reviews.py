@@ -8,7 +8,8 @@ from msgspec import Meta, Struct
 
 from kg.answers.naming import find_file
 from kg.model.errors import BadInput
-from kg.model.problems import Reported, Severity
+from kg.model.evidence import Severity
+from kg.model.problems import Reported
 from kg.store.reader import GraphReader
 
 

@@ -14,8 +14,8 @@ from kg.actions.providers import Given
 from kg.answers.derived import files_of
 from kg.ingest.providers.places import locate
 from kg.model.errors import Refused
-from kg.model.evidence import Fix, TextEdit
-from kg.model.problems import Reported, Severity
+from kg.model.evidence import Fix, Severity, TextEdit
+from kg.model.problems import Reported
 from kg.model.secrets import REDACTED
 from kg.model.text import counted, shorten
 from kg.store.reader import GraphReader

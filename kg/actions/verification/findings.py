@@ -4,14 +4,13 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 
-from kg.model.evidence import Complaint, Fix, TextEdit
+from kg.model.evidence import Complaint, Fix, Severity, TextEdit
 from kg.repo.worktree import read_file
 
-Severity = Literal["error", "warning", "note"]
 # `path:1:2: text`, `path(1,2): text` and Maven's `[ERROR] path:[1,2] text`.
 _LINE = re.compile(
     r"^ *(?:\[(?P<level>\w+)\] |vet: )?(?P<path>[^\s:(][^:(\n]*)(?::\[?|\()(?P<line>\d{1,9})"

@@ -34,7 +34,7 @@ def shown(
     window: Window,
 ) -> Verification:
     page = window.page(checks, lambda each: _listed(reader, each, state(each)))
-    return Verification(reader.revision, "not_run", page, window.page([], lambda each: each), None, notes)
+    return Verification(reader.revision, "not_run", page, window.cut([]), None, notes)
 
 
 def verification(reader: GraphReader, ran: Sequence[Ran], notes: list[str], window: Window) -> Verification:

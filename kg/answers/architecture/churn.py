@@ -139,4 +139,4 @@ def symbol_history(
 ) -> SymbolHistory:
     found = [SymbolChange(*each) for each in changes]
     complete = bool(found) and found[-1].change == "added"
-    return SymbolHistory(reader.revision, Item.of(symbol), window.page(found, lambda each: each), complete)
+    return SymbolHistory(reader.revision, Item.of(symbol), window.cut(found), complete)

@@ -86,9 +86,9 @@ def component_details(change: Comparison, id: str, window: Window) -> ComponentD
         window.page(
             sorted(part.lines.items(), key=lambda each: (-each[1], each[0])), lambda each: Tally(*each)
         ),
-        window.page(_changed_paths(change, id), lambda each: each),
-        window.page([each for each in arrows if each.source == id], lambda each: each),
-        window.page([each for each in arrows if each.target == id], lambda each: each),
+        window.cut(_changed_paths(change, id)),
+        window.cut([each for each in arrows if each.source == id]),
+        window.cut([each for each in arrows if each.target == id]),
     )
 
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from kg.answers.design.dependencies import Grouped, between_components, between_groups, established
-from kg.answers.design.state import design_of, name_of
+from kg.answers.design.state import design_of
 from kg.answers.replies import Answer, Page, Window
-from kg.model.components import components
+from kg.model.digraph import strongly_connected
+from kg.model.graph import ref_of
 from kg.model.text import counted
 from kg.store.reader import GraphReader
 
@@ -53,7 +54,7 @@ def cycles(reader: GraphReader, level: str | None, ignore: Collection[str], wind
 def dependencies_at(reader: GraphReader, level: str, ignore: Collection[str]) -> Grouped:
     if level == "component":
         grouped = between_components(reader, design_of(reader).owners, ignore)
-        return established({(name_of(user), name_of(used)): found for (user, used), found in grouped.items()})
+        return established({(ref_of(user), ref_of(used)): found for (user, used), found in grouped.items()})
     return established(
         between_groups(
             reader, lambda path: path if level == "file" else path.rpartition("/")[0] or ".", ignore
@@ -66,7 +67,7 @@ def knots(pairs: Iterable[tuple[str, str]]) -> list[Knot]:
     forward: dict[str, list[str]] = defaultdict(list)
     for user, used in sorted(pairs):
         forward[user].append(used)
-    groups = components(forward)
+    groups = strongly_connected(forward)
     return sorted(Knot(members, _shortest_cycle(members, forward)) for members in groups if len(members) > 1)
 
 

@@ -11,10 +11,9 @@ from kg.answers.change.comparison import Comparison
 from kg.answers.derived import sources_of
 from kg.answers.design.dependencies import Crossing, Judged
 from kg.answers.design.findings import strongest_first
-from kg.answers.design.state import name_of
 from kg.answers.proof.rollup import proofs_of
 from kg.answers.replies import Answer, Page, Window, lines_text, provenance_text
-from kg.model.graph import CALL, GUESS, IMPORT, TYPE_IMPORT, design_id
+from kg.model.graph import CALL, GUESS, IMPORT, TYPE_IMPORT, design_id, ref_of
 from kg.model.revision import Revision
 from kg.model.text import counted, shorten
 from kg.store.reader import GraphReader
@@ -120,8 +119,8 @@ def architecture(reader: GraphReader, change: Comparison | None, window: Window)
         structure.inferred,
         len(code),
         len(code & {path for part in structure.parts.values() for path in part.lines}),
-        window.page(sorted(boxes.values(), key=lambda each: (-each.lines, each.id)), lambda each: each),
-        window.page(sorted(arrows.values(), key=pressing_first), lambda each: each),
+        window.cut(sorted(boxes.values(), key=lambda each: (-each.lines, each.id))),
+        window.cut(sorted(arrows.values(), key=pressing_first)),
     )
 
 
@@ -141,7 +140,7 @@ def _mark(
     change: Comparison, later: Structure, boxes: dict[str, Box], arrows: dict[tuple[str, str], Arrow]
 ) -> None:
     earlier = structure_before(change.before, change.after)
-    touched: set[str | None] = set(map(name_of, change.design_changes()))
+    touched: set[str | None] = set(map(ref_of, change.design_changes()))
     for old, new, _ in (each for each in change.nodes if each.node.label in ("File", "Symbol", "Route")):
         touched.update(side.owner(node.id) for side, node in ((earlier, old), (later, new)) if node)
     for id, box in boxes.items():
@@ -168,7 +167,7 @@ def dependency_sites(reader: GraphReader, source: str, target: str, window: Wind
     def listed(files: tuple[str, str]) -> FileCrossing:
         edges = [edge for crossing in by_files[files] for edge in crossing.edges(reader)]
         sites = [
-            EdgeSite(e.label, name_of(e.source), name_of(e.target), [*e.lines[:20]], e.provider, e.precision)
+            EdgeSite(e.label, ref_of(e.source), ref_of(e.target), [*e.lines[:20]], e.provider, e.precision)
             for e in edges[:_MAX_SITES]
         ]
         return FileCrossing(*files, sites, len(edges))

@@ -9,10 +9,9 @@ from kg.answers.architecture.cycles import knots
 from kg.answers.architecture.structure import structure_of
 from kg.answers.derived import dependencies_of, files_of, sources_of
 from kg.answers.design.dependencies import established
-from kg.answers.design.state import name_of
 from kg.answers.replies import Answer, Page, Window
 from kg.answers.status import Tally
-from kg.model.graph import GUESS
+from kg.model.graph import GUESS, ref_of
 from kg.model.text import counted
 from kg.store.reader import GraphReader
 
@@ -84,7 +83,7 @@ def overview(reader: GraphReader, window: Window) -> Overview:
         window.page(sorted(sizes, key=lambda id: (-sizes[id][1], id)), summary),
         sum(len(knot.members) for knot in knots(grouped)),
         _top({path: count for path, count in users.items() if path in code}),
-        _top({name_of(id): count for id, count in users.items() if id not in files}),
+        _top({ref_of(id): count for id, count in users.items() if id not in files}),
     )
 
 

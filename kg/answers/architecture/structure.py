@@ -6,9 +6,9 @@ from typing import NamedTuple
 from kg.answers.architecture.inference import IGNORED, Proposal, infer
 from kg.answers.derived import per_revision, sources_of
 from kg.answers.design.dependencies import Judged, against_design, between_groups, established
-from kg.answers.design.state import design_of, name_of
+from kg.answers.design.state import design_of
 from kg.model.errors import NotFound
-from kg.model.graph import path_of
+from kg.model.graph import path_of, ref_of
 from kg.store.reader import GraphReader
 
 Owner = Callable[[str], str | None]
@@ -55,14 +55,14 @@ def _declared(reader: GraphReader) -> Structure:
     }
     for path, component in owners.files.items():
         if path in sources:
-            parts[name_of(component)].lines[path] = sources[path].end_line or 0
+            parts[ref_of(component)].lines[path] = sources[path].end_line or 0
     for id, symbol in reader.nodes(owners.symbols).items():
         component, path = owners.symbols[id], path_of(id)
         if component not in (owners.files.get(path), owners.by_name(id.rpartition(".")[0])):
-            lines = parts[name_of(component)].lines
+            lines = parts[ref_of(component)].lines
             lines[path] = lines.get(path, 0) + (symbol.end_line or 0) - (symbol.line or 1) + 1
-    dependencies = {(name_of(a), name_of(b)): each for (a, b), each in against_design(reader).items()}
-    return Structure(False, parts, dependencies, lambda id: name_of(owners.of(id) or "") or None)
+    dependencies = {(ref_of(a), ref_of(b)): each for (a, b), each in against_design(reader).items()}
+    return Structure(False, parts, dependencies, lambda id: ref_of(owners.of(id) or "") or None)
 
 
 def _inferred(reader: GraphReader, proposals: list[Proposal], owner: Owner) -> Structure:

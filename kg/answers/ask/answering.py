@@ -54,9 +54,7 @@ def answer(
     reply = Explanation(
         reader.revision, route.intent, inquiry.verdict, [], inquiry.not_established, inquiry.more, trace
     )
-    page = Window(len(inquiry.claims), 0, window.max_bytes - size_of(reply)).page(
-        inquiry.claims, lambda each: each
-    )
+    page = Window(len(inquiry.claims), 0, window.max_bytes - size_of(reply)).cut(inquiry.claims)
     reply.claims = page.items
     if cut := page.total - len(page.items):
         reply.more.append(f"Left out: the last {cut:,} claims, which do not fit. A lower limit makes room.")

@@ -3,7 +3,7 @@
 from kg.answers.architecture.cycles import cycles as find_cycles
 from kg.answers.architecture.inference import IGNORED
 from kg.answers.architecture.unused import unused as find_unused
-from kg.answers.ask.inquiry import ALL, Inquiry, core_first
+from kg.answers.ask.inquiry import Inquiry, core_first
 from kg.answers.ask.locating import required, uses
 from kg.answers.ask.subjects import Subject
 from kg.answers.ask.verifying import DEPTH, impact_of, say_hit
@@ -12,6 +12,7 @@ from kg.answers.ask.wording import agreeing, command, how_many, listed, named
 from kg.answers.change.impact import Impact
 from kg.answers.change.impact import impact as find_impact
 from kg.answers.change.targets import targets_changed
+from kg.answers.replies import ALL
 from kg.model.text import counted
 
 

@@ -4,10 +4,11 @@ from collections import Counter
 
 from kg.answers.architecture.churn import hotspots as find_hotspots
 from kg.answers.ask.claims import Citation
-from kg.answers.ask.inquiry import ALL, Inquiry
+from kg.answers.ask.inquiry import Inquiry
 from kg.answers.ask.locating import required
 from kg.answers.ask.wording import command, listed
 from kg.answers.change.diff import diff
+from kg.answers.replies import ALL
 from kg.model.revision import EMPTY, Commit
 from kg.model.text import counted
 

@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeVar
 from kg.answers.ask.claims import Citation, Claim, Lookup, Support
 from kg.answers.ask.routing import Route
 from kg.answers.change.comparison import Comparison
-from kg.answers.derived import files_of
+from kg.answers.derived import files_of, text_of
 from kg.answers.design.rules import RunCypher
-from kg.answers.replies import Item, Window
+from kg.answers.replies import Item, Window, in_reading_order
 from kg.model.graph import Edge, Node, path_of
 from kg.model.revision import Commit
 from kg.model.text import shorten
@@ -18,7 +18,6 @@ from kg.store.reader import Direction, GraphReader
 T = TypeVar("T")
 Results = TypeVar("Results", bound=Sized)
 
-ALL = Window(10**6, 0, 10**12)  # to count and sort, before the first few are told
 _MAX_STATEMENT, _MAX_CITATIONS = 900, 3
 _SAMPLE = re.compile(
     r"^(docs?|bench|benchmarks?|scripts)/|(^|/)_?(examples?|samples?|demos?|benchmarks|vendor|third_party)/"
@@ -69,16 +68,12 @@ class Inquiry:
         found = self.reader.neighbours([node.id for node in nodes], direction, labels)
         about = next(iter(nodes)).ref if len(nodes) == 1 else f"{len(nodes):,} nodes"
         self.ran(f"{'|'.join(labels)} edges {'into' if direction == 'in' else 'out of'}", about, found)
-        return sorted(
-            found,
-            key=lambda each: (
-                core_first(each[1]),
-                each[1].path or "",
-                each[1].line or 0,
-                each[1].id,
-                repr(each[0]),
-            ),
-        )
+
+        def order(pair: tuple[Edge, Node]) -> tuple[object, ...]:
+            edge, node = pair
+            return core_first(node), in_reading_order(node), repr(edge)
+
+        return sorted(found, key=order)
 
     def say(self, statement: str, support: Support, *citations: Citation, is_detail: bool = False) -> None:
         text = shorten(" ".join(statement.split()), _MAX_STATEMENT)
@@ -115,5 +110,4 @@ class Inquiry:
         return self.cite(self.reader.nodes([edge.source])[edge.source])
 
     def source(self, path: str | None) -> str:
-        file = files_of(self.reader).get(path or "")
-        return (file and self.reader.source(file)) or ""
+        return text_of(self.reader, files_of(self.reader).get(path or ""))

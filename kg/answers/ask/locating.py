@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from kg.answers.ask.inquiry import ALL, Inquiry, core_first, is_sample
+from kg.answers.ask.inquiry import Inquiry, core_first, is_sample
 from kg.answers.ask.subjects import Subject, bare_name, find_subject, held_by, is_of_kind, tell_of_namesakes
 from kg.answers.ask.wider import by_words, mentions, not_found
 from kg.answers.ask.wording import (
@@ -19,7 +19,8 @@ from kg.answers.ask.wording import (
 )
 from kg.answers.calls import callers as find_callers
 from kg.answers.derived import dependencies_of, files_of
-from kg.answers.replies import in_reading_order
+from kg.answers.replies import ALL, in_reading_order
+from kg.model.digraph import reachable
 from kg.model.graph import GUESS, Node, Site, dependence_of, path_of
 from kg.model.text import counted
 from kg.store.screening.reader import is_hidden
@@ -339,10 +340,11 @@ def subtypes(inquiry: Inquiry) -> None:
         if inquiry.claims:
             return
     direct = inquiry.neighbours([subject.node], "in", *labels)
-    seen = frontier = {node.id for _, node in direct}
-    while frontier and len(seen) < _MAX_SUBTYPES:
-        frontier = {node.id for _, node in inquiry.reader.neighbours(frontier, "in", labels)} - seen
-        seen = seen | frontier
+    seen = reachable(
+        (node.id for _, node in direct),
+        lambda ids: (node.id for _, node in inquiry.reader.neighbours(ids, "in", labels)),
+        enough=_MAX_SUBTYPES,
+    )
     if not direct:
         inquiry.say(f"Nothing is known to extend, implement or override {subject.name}.", "inference")
         inquiry.doubt("that nothing does. A base may be computed, or a type may fit without naming it.")

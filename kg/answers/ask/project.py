@@ -20,6 +20,7 @@ from kg.answers.design.gate import all_issues
 from kg.answers.design.scopes import convention_status
 from kg.answers.design.state import design_errors, design_of
 from kg.answers.proof.rollup import evidence_of, proofs_of
+from kg.model.digraph import reachable
 from kg.model.graph import Node
 from kg.model.text import counted
 
@@ -276,13 +277,12 @@ def _marks(inquiry: Inquiry) -> None:
 
 def _untested(inquiry: Inquiry) -> None:
     graph, sources = dependencies_of(inquiry.reader), sources_of(inquiry.reader)
-    reached = frontier = {path for path, file in sources.items() if file.is_test}
-    if not reached:
+    tests = [path for path, file in sources.items() if file.is_test]
+    if not tests:
         if sources:
             inquiry.say("No test file was found.", "inference")
         return
-    while frontier := {target for path in frontier for target, _, _ in graph.get(path, ())} - reached:
-        reached = reached | frontier
+    reached = reachable(tests, lambda paths: (used for path in paths for used, _, _ in graph.get(path, ())))
     paths = sorted(
         (path for path in sources if path not in reached and sources[path].end_line and not is_sample(path)),
         key=lambda path: (-(sources[path].end_line or 0), path),

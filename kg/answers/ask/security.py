@@ -10,6 +10,7 @@ from kg.answers.ask.wording import agreeing, listed, named
 from kg.answers.change.risk import SECURITY_WORDS
 from kg.answers.derived import sources_of
 from kg.answers.replies import in_reading_order
+from kg.model.digraph import reachable
 from kg.model.graph import Node
 from kg.model.secrets import REDACTED, redact
 from kg.model.text import counted
@@ -41,11 +42,12 @@ def security(inquiry: Inquiry) -> None:
     if subject:
         tell_of_namesakes(inquiry, subject)
         paths = sorted(subject.paths) or [subject.node.path or ""]
-        reached = frontier = {node.id for node in subject.inside(reader)}
-        for _ in range(0 if subject.paths else _DEPTH):
-            if len(reached) < _MAX_NODES:
-                frontier = {node.id for _, node in reader.neighbours(frontier, "out", ["CALLS"])} - reached
-                reached = reached | frontier
+        reached = reachable(
+            (node.id for node in subject.inside(reader)),
+            lambda ids: (node.id for _, node in reader.neighbours(ids, "out", ["CALLS"])),
+            enough=_MAX_NODES,
+            depth=0 if subject.paths else _DEPTH,
+        )
     scope = (
         "the code outside tests and examples"
         if not subject

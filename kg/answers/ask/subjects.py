@@ -13,7 +13,7 @@ from kg.answers.change.targets import USES, with_members
 from kg.answers.derived import sources_of
 from kg.answers.design.state import design_of
 from kg.answers.naming import matches
-from kg.model.graph import Node
+from kg.model.graph import Node, path_of
 from kg.model.text import counted
 from kg.store.reader import GraphReader
 
@@ -151,11 +151,7 @@ def _subject(reader: GraphReader, nodes: list[Node]) -> Subject:
         return Subject(named(node), nodes, frozenset([node.ref]))
     owners = {node.id, *design.targets([node.id], "IMPLEMENTED_BY")} if node.id in design.items else ()
     paths = {path for path, owner in design.owners.files.items() if owner in owners}
-    paths |= {
-        id.partition(":")[2].partition("::")[0]
-        for id, owner in design.owners.symbols.items()
-        if owner in owners
-    }
+    paths |= {path_of(id) for id, owner in design.owners.symbols.items() if owner in owners}
     return Subject(named(node), nodes, frozenset(paths))
 
 

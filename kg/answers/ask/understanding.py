@@ -11,9 +11,9 @@ from kg.answers.ask.wider import described, not_found
 from kg.answers.ask.wording import VERBS, command, first_sentence, listed, named
 from kg.answers.change.targets import USES
 from kg.answers.derived import dependencies_of, files_of, sources_of
-from kg.answers.design.state import design_of, name_of
+from kg.answers.design.state import design_of
 from kg.answers.replies import in_reading_order
-from kg.model.graph import GUESS, Node
+from kg.model.graph import GUESS, Node, ref_of
 from kg.model.text import counted
 
 _MAX_RANKED = 3000
@@ -69,7 +69,7 @@ def _symbol(inquiry: Inquiry, node: Node) -> None:
     design = design_of(inquiry.reader)
     for id in design.components_of([node.id]):
         inquiry.say(
-            f"It belongs to the component `{name_of(id)}`.", "source-bound", inquiry.cite(design.items[id])
+            f"It belongs to the component `{ref_of(id)}`.", "source-bound", inquiry.cite(design.items[id])
         )
     for _, section in inquiry.neighbours([node], "in", "MENTIONS")[:2]:
         if section.label == "Document":
@@ -215,7 +215,7 @@ def design_item(inquiry: Inquiry, subject: Subject) -> None:
     for label, opening in _RELATIONS.items():
         if ids := design.targets([item.id], label):
             inquiry.say(
-                f"{opening} {listed(f'`{name_of(id)}`' for id in ids)}.", "source-bound", inquiry.cite(item)
+                f"{opening} {listed(f'`{ref_of(id)}`' for id in ids)}.", "source-bound", inquiry.cite(item)
             )
     proof(inquiry, item)
     if subject.paths and item.label == "Component":

@@ -3,7 +3,7 @@
 import re
 
 from kg.answers.ask.claims import Citation
-from kg.answers.ask.inquiry import ALL, Inquiry
+from kg.answers.ask.inquiry import Inquiry
 from kg.answers.ask.subjects import Subject, bare_name, find_subject, tell_of_namesakes
 from kg.answers.ask.wider import mentions, not_found
 from kg.answers.ask.wording import agreeing, command, how_many, named
@@ -12,6 +12,7 @@ from kg.answers.change.targets import Targets, targets_named
 from kg.answers.design.state import design_of
 from kg.answers.proof.rollup import EvidenceItem, aggregate, evidence_of, proofs_of
 from kg.answers.proof.status import evidence_status
+from kg.answers.replies import ALL
 from kg.model.graph import Node
 from kg.model.testfiles import is_test_case
 from kg.model.text import counted

@@ -10,7 +10,7 @@ from kg.answers.derived import files_of
 from kg.answers.naming import suggestions
 from kg.answers.ranking import rank
 from kg.model.graph import Node
-from kg.model.text import counted, shorten
+from kg.model.text import counted, shorten, whole_word
 from kg.model.words import count_words
 
 MAX_FILES = 60  # whose text one search reads
@@ -46,7 +46,7 @@ def lines_matching(inquiry: Inquiry, paths: Collection[str], pattern: str) -> It
 def mentions(inquiry: Inquiry, name: str, apart_from: Collection[Node] = ()) -> None:
     """Where a name is written, as in a string that reflection or a setting resolves."""
     paths, own = paths_with(inquiry, name), {(node.path, node.line) for node in apart_from}
-    found = lines_matching(inquiry, paths[:MAX_FILES], rf"(?<![\w$]){re.escape(name)}(?![\w$])")
+    found = lines_matching(inquiry, paths[:MAX_FILES], whole_word(name).pattern)
     hits = inquiry.ran("text", name, [each for each in found if each[:2] not in own])
     where = "the source files"
     if len(paths) > MAX_FILES:

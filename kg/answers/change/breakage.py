@@ -7,8 +7,11 @@ from typing import NamedTuple
 
 from kg.answers.change.comparison import Comparison, Pair
 from kg.answers.change.targets import USES
+from kg.answers.derived import file_at, text_of
 from kg.answers.replies import in_reading_order
 from kg.model.graph import Edge, Node, file_id
+from kg.model.text import whole_word
+from kg.model.words import ENTRY_FILES
 
 _IMPORTING = re.compile(r"\b(import|from|require|use|using|include|source)")
 _STATEMENT_LINES = 200
@@ -23,7 +26,7 @@ class Use(NamedTuple):
 
 
 def uses_left_behind(change: Comparison) -> list[Use]:
-    left = _Left(change)
+    left = _UsesLeft(change)
     found = {
         (use.user.path, use.line, use.target.id): use
         for use in (*left.by_import(), *left.by_lost_edge(), *left.by_signature())
@@ -42,7 +45,7 @@ def user_files(change: Comparison) -> list[str]:
     return list(dict.fromkeys(user.path for user in sorted(users, key=in_reading_order) if user.path))
 
 
-class _Left:
+class _UsesLeft:
     def __init__(self, change: Comparison) -> None:
         self._change, self._after = change, change.after
         self._fates = {pair.old.id: pair for pair in change.nodes if pair.old}
@@ -88,7 +91,7 @@ class _Left:
         for edge, importer in self._after.neighbours(files, "in", ["IMPORTS"]):
             for pair in gone:
                 if (old := pair.old) and file_id(old.path or "") == edge.target:
-                    word = _word(old.name)
+                    word = whole_word(old.name)
                     found = (n for n, text in self._statements(importer, edge) if word.search(text))
                     if line := next(found, None):
                         # It may still be there, as an import or an alias.
@@ -127,8 +130,7 @@ class _Left:
         )
 
     def _read(self, path: str | None) -> list[str]:
-        file = self._after.nodes([file_id(path or "")]).get(file_id(path or ""))
-        return ((file and self._after.source(file)) or "").split("\n")
+        return text_of(self._after, file_at(self._after, path)).split("\n")
 
     def _statements(self, importer: Node, edge: Edge) -> Iterator[tuple[int, str]]:
         """The lines of its imports, without the names of modules."""
@@ -146,18 +148,14 @@ class _Left:
         name, is_import = target.name, edge.label == "IMPORTS"
         if target.label == "File":
             *folders, name = (target.path or "").rpartition(".")[0].split("/")
-            name = folders[-1] if folders and name in ("__init__", "index", "mod") else name
-        word, first = _word(name), user.start_line or user.line or 1
+            name = folders[-1] if folders and name in ENTRY_FILES else name
+        word, first = whole_word(name), user.first_line
         found = [
             number
             for number, line in enumerate(self._lines(user.path)[first - 1 : user.end_line], first)
             if word.search(line) and (not is_import or _IMPORTING.search(line))
         ]
         return min(found, key=lambda number: abs(number - min(edge.lines, default=first)), default=None)
-
-
-def _word(name: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![\w$]){re.escape(name)}(?![\w$])")
 
 
 def _fate_text(pair: Pair) -> str:

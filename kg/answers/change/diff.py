@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from kg.answers.change.comparison import Comparison, Pair
 from kg.answers.replies import Answer, Item, Page, Window, in_reading_order, provenance_text
-from kg.model.graph import Edge, Node
+from kg.model.graph import Edge, Node, ref_of
 from kg.model.revision import Revision
 
 _MARKS = {"added": "+", "removed": "-", "changed": "~", "moved": ">", "renamed": ">"}
@@ -113,6 +113,6 @@ def _edge_change(pair: tuple[Edge | None, Edge | None]) -> EdgeChange:
     edge = new or old
     assert edge
     change = "changed" if old and new else "added" if new else "removed"
-    source, target = edge.source.partition(":")[2], edge.target.partition(":")[2]
+    source, target = ref_of(edge.source), ref_of(edge.target)
     was = Provenance(old.label, old.provider, old.precision) if old and new else None
     return EdgeChange(change, edge.label, source, target, edge.precision, edge.provider, was)

@@ -8,9 +8,10 @@ from kg.answers.change.breakage import Use, uses_left_behind
 from kg.answers.change.commands import TestRun
 from kg.answers.change.comparison import Comparison
 from kg.answers.change.impact import QUICK_SELECTION
-from kg.answers.change.risk import Reason, review
+from kg.answers.change.risk import review
 from kg.answers.design.findings import Finding, Issue
 from kg.answers.replies import Page, Window
+from kg.model.plans import Reason
 from kg.model.revision import Revision
 from kg.model.text import counted
 

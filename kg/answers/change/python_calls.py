@@ -6,7 +6,8 @@ from collections import defaultdict
 from inspect import Parameter, Signature
 
 from kg.answers.change.comparison import Comparison, Pair
-from kg.model.graph import Node, file_id
+from kg.answers.derived import file_at, text_of
+from kg.model.graph import Node
 from kg.store.reader import GraphReader
 
 _MAX_FILES = 60  # a call in any further file is one to check
@@ -17,7 +18,7 @@ _KEEP_SIGNATURE = frozenset({"staticmethod", "classmethod", "abstractmethod", "o
 class PythonCalls:
     def __init__(self, change: Comparison) -> None:
         self._change = change
-        self._parsed: dict[tuple[bool, str], dict[int, list[ast.AST]]] = {}
+        self._parsed: dict[tuple[bool, str | None], dict[int, list[ast.AST]]] = {}
 
     def fault(self, pair: Pair, user: Node, line: int) -> str | None:
         """Empty if the call fits, and None if that cannot be told."""
@@ -41,10 +42,9 @@ class PythonCalls:
         return next((each for each in found if each.name == node.name), None)
 
     def _at(self, reader: GraphReader, node: Node, line: int) -> list[ast.AST]:
-        key = reader is self._change.after, file_id(node.path or "")
+        key = reader is self._change.after, node.path
         if key not in self._parsed and len(self._parsed) < _MAX_FILES:
-            file = reader.nodes([key[1]]).get(key[1])
-            self._parsed[key] = _by_line((file and reader.source(file)) or "")
+            self._parsed[key] = _by_line(text_of(reader, file_at(reader, node.path)))
         return self._parsed.get(key, {}).get(line, [])
 
 

@@ -15,10 +15,11 @@ from kg.answers.change.selection import is_prose, select
 from kg.answers.change.targets import targets_changed
 from kg.answers.design.findings import Finding, Issue
 from kg.answers.design.scopes import scope_files
-from kg.answers.design.state import design_errors, design_of, name_of
+from kg.answers.design.state import design_errors, design_of
 from kg.answers.design.trace import touched_requirements, trace_of
 from kg.answers.replies import Answer, Page, Window
-from kg.model.graph import Node
+from kg.model.graph import Node, ref_of
+from kg.model.plans import Reason
 from kg.model.revision import Revision
 from kg.model.testfiles import is_test_case, is_test_path
 from kg.model.text import counted
@@ -40,18 +41,6 @@ _SECURITY = """
     encrypt jwt login oauth passwd password permission sanitize secret security signing ssl tls xss
 """
 SECURITY_WORDS = frozenset(count_words(_SECURITY.encode()))
-
-
-class Reason(Struct):
-    code: str
-    level: str
-    message: str
-    subjects: list[str]  # the first few
-
-    def text(self) -> str:
-        return (
-            f"{self.level} {self.code}: {self.message}{': ' * bool(self.subjects)}{', '.join(self.subjects)}"
-        )
 
 
 class FileChange(Struct):
@@ -99,7 +88,7 @@ def risk(change: Comparison, window: Window) -> Risk:
         change.after.revision,
         change.before.revision,
         _level(reasons),
-        window.page(reasons, lambda each: each),
+        window.cut(reasons),
     )
 
 
@@ -111,8 +100,8 @@ def review(
         reader.revision,
         change.before.revision,
         _level(assessed.reasons),
-        window.page(assessed.reasons, lambda each: each),
-        window.page(assessed.files, lambda each: each),
+        window.cut(assessed.reasons),
+        window.cut(assessed.files),
         window.page(api_changes(change), NodeChange.of),
         window.page(new_drift, lambda issue: issue.finding(reader)),
         test_run(reader, assessed.selection, window.max_bytes),
@@ -176,7 +165,7 @@ class _Assessment:
             "the design has errors",
             sorted({each.path for each in design_errors(self._reader)}),
         )
-        removed = [name_of(id) for id in earlier.items.keys() - design.items.keys()]
+        removed = [ref_of(id) for id in earlier.items.keys() - design.items.keys()]
         yield from _reason("design-removed", "high", "the design no longer has", removed)
         code = [pair for pair in self._pairs if not (pair.node.label == "File" and is_prose(pair.node))]
         owners = [
@@ -186,7 +175,7 @@ class _Assessment:
         levels = {}
         for id in design.sources(owners, "IMPLEMENTED_BY"):
             declared = [each.partition(":")[2] for each in design.items[id].get("risk") or ()]
-            levels[name_of(id)] = max(
+            levels[ref_of(id)] = max(
                 [_BY_PRIORITY.get(design.items[id].get("priority"), "low"), *declared], key=LEVELS.index
             )
         for level in LEVELS[2:]:
@@ -195,7 +184,7 @@ class _Assessment:
             )
         touched = touched_requirements(design, self._change)
         for trace, level in (("missing", "high"), ("partial", "medium")):
-            requirements = [name_of(id) for id in touched if trace_of(design, id) == trace]
+            requirements = [ref_of(id) for id in touched if trace_of(design, id) == trace]
             yield from _reason(
                 f"{trace}-trace", level, f"a touched requirement's trace is {trace}", requirements
             )
@@ -281,7 +270,7 @@ class _Assessment:
         areas = (
             {id for id, paths in scopes.items() if any(file.path in paths for file in files)}
             if scopes
-            else {name_of(owners[file.path]) for file in files if file.path in owners}
+            else {ref_of(owners[file.path]) for file in files if file.path in owners}
         )
         if lines >= 1000 and len(areas) >= 3:
             yield from _reason(

@@ -10,7 +10,8 @@ from kg.answers.change.coverage import Coverage, CoverageUse, coverage_for, runn
 from kg.answers.change.diff import is_unread
 from kg.answers.change.targets import USES, Targets
 from kg.answers.derived import files_of
-from kg.model.graph import FUNCTIONS, Node, file_id, path_of
+from kg.model.digraph import reachable
+from kg.model.graph import FUNCTIONS, Node, file_id, is_code, path_of
 from kg.model.revision import DESIGN_FOLDERS
 from kg.model.testfiles import is_test_case
 from kg.store.reader import GraphReader
@@ -34,8 +35,7 @@ class Selection(NamedTuple):
 
 def is_prose(file: Node) -> bool:
     """Documentation and design files, which no test is expected to read."""
-    is_code = file.get("language") not in (None, "html", "css")
-    return not (is_code or file.is_test) and (
+    return not (is_code(file) or file.is_test) and (
         file.ref.startswith(DESIGN_FOLDERS) or _PROSE.search(file.ref) is not None
     )
 
@@ -67,6 +67,11 @@ class _Walk:
                         self.frontier |= level  # not all of it was followed
                         break
 
+    def leading_to(self, tests: list[Node]) -> set[str]:
+        """The nodes from which the walk came to a test, or to where it was given up."""
+        ends = [*(node.id for node in tests), *self.frontier]
+        return reachable(ends, lambda ids: (cause for id in ids for cause in self.causes.get(id, ())))
+
     def tests(self) -> list[Node]:
         return [node for node in self.reached.values() if node.is_test and _is_runnable(node)]
 
@@ -76,7 +81,7 @@ def select(targets: Targets, most_nodes: int) -> Selection:
     starts = [*targets.seeds, *(orphan.node for orphan in targets.orphans)]
     walk.follow(starts, max(most_nodes, _WITH_COVERAGE) if coverage else most_nodes)
     tests, use = walk.tests(), None
-    leading = _leading_to([*(node.id for node in tests), *walk.frontier], walk.causes)
+    leading = walk.leading_to(tests)
     if coverage and starts and not walk.frontier:
         tests, use = _narrowed(targets, starts, walk, coverage)
     changed = [
@@ -161,9 +166,7 @@ def _with_holders(id: str) -> list[str]:
 
 
 def _is_untraceable(file: Node) -> bool:
-    return not is_prose(file) and (
-        file.get("language") in (None, "html", "css") or file.get("status") == "skipped"
-    )
+    return not is_prose(file) and (not is_code(file) or file.get("status") == "skipped")
 
 
 def _is_runnable(node: Node) -> bool:
@@ -256,13 +259,3 @@ def _loaded_with(reader: GraphReader, file: Node) -> Iterator[Node]:
             and (language != "go" or path == folder + test.name)
         ):
             yield test
-
-
-def _leading_to(ends: Iterable[str], causes: dict[str, list[str]]) -> set[str]:
-    found = set(ends)
-    pending = list(found)
-    while pending:
-        new = set(causes.get(pending.pop(), ())) - found
-        found |= new
-        pending += new
-    return found

@@ -8,11 +8,11 @@ from msgspec import Struct
 from kg.answers.context.budget import Room, with_short_root
 from kg.answers.context.reply import ContextFile
 from kg.answers.context.surroundings import DesignNote, design_items, sections_mentioning
-from kg.answers.design.state import Design, design_of, name_of
+from kg.answers.design.state import Design, design_of
 from kg.answers.design.trace import Coverage, coverage, trace_of
 from kg.answers.proof.rollup import proofs_of
 from kg.answers.replies import Answer, Item
-from kg.model.graph import Edge, Node
+from kg.model.graph import Edge, Node, ref_of
 from kg.model.scenarios import Intent
 from kg.model.text import counted, shorten
 from kg.model.vocabulary import PRECISIONS
@@ -118,7 +118,7 @@ def software_context(
 
 def _related(reader: GraphReader, design: Design, item: Node, ranking: "Ranking") -> RelatedItem:
     note, proof = DesignNote.of(item), proofs_of(reader).get(item.id)
-    relations = [f"{label} {name_of(id)}" for label in _RELATIONS for id in design.targets([item.id], label)]
+    relations = [f"{label} {ref_of(id)}" for label in _RELATIONS for id in design.targets([item.id], label)]
     return RelatedItem(
         note.id,
         note.kind,
@@ -169,4 +169,4 @@ def _neighbourhood(reader: GraphReader, centres: list[Node], intent: Purpose) ->
             )
             found[key] = min(found.get(key, (place, edge)), (place, edge), key=lambda each: each[0])
     for _, edge in sorted(found.values(), key=lambda each: each[0])[:_MAX_EDGES]:
-        yield Relation(name_of(edge.source), edge.label, name_of(edge.target), edge.provider, edge.precision)
+        yield Relation(ref_of(edge.source), edge.label, ref_of(edge.target), edge.provider, edge.precision)

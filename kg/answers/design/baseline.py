@@ -6,9 +6,9 @@ from typing import Literal
 
 import msgspec
 
+from kg.answers.derived import file_at
 from kg.answers.design.findings import Issue
 from kg.model.errors import BadInput
-from kg.model.graph import file_id
 from kg.model.revision import BASELINE_PATH
 from kg.store.reader import GraphReader
 
@@ -21,7 +21,7 @@ class _Baseline(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def read_baseline(reader: GraphReader) -> Accepted:
-    file = reader.nodes([file_id(BASELINE_PATH)]).get(file_id(BASELINE_PATH))
+    file = file_at(reader, BASELINE_PATH)
     if file is None:
         return {}
     try:

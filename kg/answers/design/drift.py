@@ -8,10 +8,10 @@ from kg.answers.derived import sources_of
 from kg.answers.design.dependencies import against_design
 from kg.answers.design.findings import Finding, Instance, Issue, Place, instances_of, is_certain
 from kg.answers.design.rules import RunCypher, rule_issues
-from kg.answers.design.state import Design, design_errors, design_of, name_of
+from kg.answers.design.state import Design, design_errors, design_of
 from kg.answers.naming import matches
 from kg.answers.replies import Answer, Page, Window
-from kg.model.graph import Node
+from kg.model.graph import Node, ref_of
 from kg.model.revision import Revision
 from kg.model.text import counted
 from kg.store.reader import GraphReader
@@ -96,7 +96,7 @@ def _broken_mappings(reader: GraphReader, design: Design, pairs: list[Pair]) -> 
 def _dependencies(reader: GraphReader, design: Design) -> Iterator[Issue]:
     judged = against_design(reader)
     for user, used in (pair for pair in judged if judged[pair].state == "undeclared"):
-        source, target = design.items[user], name_of(used)
+        source, target = design.items[user], ref_of(used)
         instances = instances_of(judged[user, used].crossings)
         verb = "depends" if is_certain(instances) else "may depend"
         message = f"{source.ref} {verb} on {target}, and does not declare it"
@@ -105,7 +105,7 @@ def _dependencies(reader: GraphReader, design: Design) -> Iterator[Issue]:
             "undeclared-dependency", is_certain(instances), source.ref, target, message, step, instances
         )
     for user, used in (pair for pair in judged if judged[pair].state == "unobserved"):
-        source, target = design.items[user], name_of(used)
+        source, target = design.items[user], ref_of(used)
         message = f"{source.ref} declares {target}, and no import or call shows it"
         step = "Remove it from `depends_on`, unless it is reached in a way that syntax does not show."
         yield Issue(
@@ -144,7 +144,7 @@ def _unread(reader: GraphReader, design: Design) -> Iterator[Issue]:
     owned, by_owner = design.owners.files, defaultdict(list)
     for path, file in sources_of(reader).items():
         if file.get("status") != "parsed" and path in owned and not file.is_test:
-            by_owner[name_of(owned[path])].append(Instance(path, Place(path, 1, file.get("status"))))
+            by_owner[ref_of(owned[path])].append(Instance(path, Place(path, 1, file.get("status"))))
     for owner, instances in sorted(by_owner.items()):
         message = f"{counted(len(instances), 'file')} of {owner} could not be read in full, so may hide drift"
         yield Issue("unread-code", False, owner, "", message, "`kg status` says why.", instances)
@@ -169,11 +169,11 @@ def _design_drift(design: Design, change: Comparison) -> Iterator[Issue]:
                 )
     for (owner, named), instances in sorted(grouped.items()):
         symbols = counted(len(instances), "mapped symbol" if named else "public symbol")
-        message = f"{symbols} of {name_of(owner)} changed, and its design did not"
-        step = f"Update {name_of(owner)}, or one of its requirements or decisions, or undo the change."
+        message = f"{symbols} of {ref_of(owner)} changed, and its design did not"
+        step = f"Update {ref_of(owner)}, or one of its requirements or decisions, or undo the change."
         instances.sort(key=lambda each: each.name)
         yield Issue(
-            "design-drift", named, name_of(owner), "mapped" if named else "public", message, step, instances
+            "design-drift", named, ref_of(owner), "mapped" if named else "public", message, step, instances
         )
 
 
@@ -202,7 +202,7 @@ def _implementation_drift(design: Design, change: Comparison) -> Iterator[Issue]
         if item and item.id in design.items and (is_new_demand or _DEMANDS.intersection(pair.changed)):
             implementers = _implementers(design, item)
             if implementers and changed.isdisjoint(implementers):
-                names = ", ".join(map(name_of, implementers[:5]))
+                names = ", ".join(map(ref_of, implementers[:5]))
                 what = "is new" if pair.old is None else "changed"
                 message = f"{item.ref} {what}, and nothing that implements it changed"
                 step = f"Check that this still holds for {names}."

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from kg.answers.design.dependencies import Crossing
 from kg.answers.replies import provenance_text
-from kg.model.graph import CALL, GUESS, IMPORT, TYPE_IMPORT, Node
+from kg.model.graph import CALL, GUESS, IMPORT, TYPE_IMPORT, Node, ref_of
 from kg.model.text import shorten
 from kg.store.reader import GraphReader
 
@@ -111,6 +111,6 @@ def _places(reader: GraphReader, wheres: list[Place | Crossing]) -> Iterator[Pla
             yield where
         else:
             for edge in where.edges(reader):
-                detail = f"{edge.label} {edge.target.partition(':')[2]}"
+                detail = f"{edge.label} {ref_of(edge.target)}"
                 detail += provenance_text(edge.provider, edge.precision)
                 yield Place(where.path, min(edge.lines, default=1), detail, edge.provider, edge.precision)

@@ -10,12 +10,12 @@ from kg.answers.design.dependencies import against_design, established
 from kg.answers.design.drift import NO_DESIGN, drift_issues
 from kg.answers.design.findings import Finding, Instance, Issue, Place
 from kg.answers.design.rules import RunCypher
-from kg.answers.design.state import design_diagnostics, design_errors, design_of, name_of
+from kg.answers.design.state import design_diagnostics, design_errors, design_of
 from kg.answers.design.trace import Coverage, coverage, coverage_gaps, design_state
 from kg.answers.proof.rollup import proofs_of
 from kg.answers.proof.status import ProofCounts, proof_counts
 from kg.answers.replies import Answer, Page, Window
-from kg.model.graph import Diagnostic
+from kg.model.graph import Diagnostic, ref_of
 from kg.model.revision import Revision
 from kg.model.text import counted
 from kg.store.reader import GraphReader
@@ -109,7 +109,7 @@ def check(
         state,
         change and change.before.revision,
         coverage(design_of(reader)),
-        window.page(design_errors(reader), lambda each: each),
+        window.cut(design_errors(reader)),
         window.page(failures, lambda issue: issue.finding(reader)),
         window.page([issue for issue in issues if not issue.blocking], lambda issue: issue.finding(reader)),
         _size(present) - left,
@@ -178,8 +178,8 @@ def component_dependencies(reader: GraphReader) -> list[ComponentDependency]:
     certain = established({pair: each.crossings for pair, each in judged.items()})
     return [
         ComponentDependency(
-            name_of(pair[0]),
-            name_of(pair[1]),
+            ref_of(pair[0]),
+            ref_of(pair[1]),
             state=state,
             edges=sum(each.edge_count for each in certain.get(pair, ())),
         )

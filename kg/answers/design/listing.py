@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from kg.answers.design.state import Design, design_of, name_of
+from kg.answers.design.state import Design, design_of
 from kg.answers.replies import Answer, Page, Window
 from kg.model.errors import NotFound
-from kg.model.graph import Node
+from kg.model.graph import Node, ref_of
 from kg.model.text import shorten
 from kg.model.vocabulary import DESIGN_LABELS
 from kg.store.reader import GraphReader
@@ -40,9 +40,11 @@ class DeclaredDesign(Answer):
     items: Page[DeclaredItem]
 
     def lines(self) -> Iterator[str]:
-        yield from self.items.lines(DeclaredItem.text, "Design items")
-        if not self.items.total:
-            yield "There is no design. `kg design init --infer` starts one."
+        yield from self.items.lines(
+            DeclaredItem.text,
+            "Design items",
+            empty="There is no design. `kg design init --infer` starts one.",
+        )
 
 
 def declared_design(reader: GraphReader, wanted: str | None, window: Window) -> DeclaredDesign:
@@ -57,7 +59,7 @@ def declared_design(reader: GraphReader, wanted: str | None, window: Window) -> 
 
 def _declared(design: Design, node: Node) -> DeclaredItem:
     values = {name: value for name, value in node.properties().items() if name not in _IN_HEADING}
-    values |= {label.lower(): list(map(name_of, design.targets([node.id], label))) for label in _LINKS}
+    values |= {label.lower(): list(map(ref_of, design.targets([node.id], label))) for label in _LINKS}
     texts = {
         name: "; ".join(value) if isinstance(value, list) else str(value) for name, value in values.items()
     }

@@ -30,9 +30,9 @@ class Scopes(Answer):
     unmapped: Page[str]  # source outside tests that is in no scope
 
     def lines(self) -> Iterator[str]:
-        if not self.scopes.total:
-            yield "No scopes are declared. Add `scopes` to .kg/project.yaml."
-        yield from self.scopes.lines(ScopeSummary.text, "Scopes")
+        yield from self.scopes.lines(
+            ScopeSummary.text, "Scopes", empty="No scopes are declared. Add `scopes` to .kg/project.yaml."
+        )
         yield from self.unmapped.lines(str, "Source in no scope")
 
 
@@ -84,9 +84,7 @@ def scope_status(reader: GraphReader, window: Window) -> Scopes:
         ScopeSummary(scope["id"], scope["aliases"], scope["roots"], len(files[scope["id"]] & sources.keys()))
         for scope in design_of(reader).project.get("scopes", ())
     ]
-    return Scopes(
-        reader.revision, window.page(summaries, lambda each: each), window.page(_unscoped(reader), str)
-    )
+    return Scopes(reader.revision, window.cut(summaries), window.page(_unscoped(reader), str))
 
 
 def _unscoped(reader: GraphReader) -> list[str]:
@@ -123,4 +121,4 @@ def convention_status(reader: GraphReader, window: Window) -> Conventions:
         for subject, size in sorted(sizes.items(), key=lambda each: (-each[1], each[0]))
         if size > limit
     ]
-    return Conventions(reader.revision, window.page(breaches, lambda each: each))
+    return Conventions(reader.revision, window.cut(breaches))

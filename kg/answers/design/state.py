@@ -77,8 +77,3 @@ def design_errors(reader: GraphReader) -> list[Diagnostic]:
         if each.code in ("too-large", "symlink", "unreadable")
         or (each.severity == "error" and not each.code.endswith("-mapping"))
     ]
-
-
-def name_of(id: str) -> str:
-    """A design item's own id, or the path or name in any other node's."""
-    return id.partition(":")[2]

@@ -7,13 +7,13 @@ from msgspec import Struct
 from kg.answers.change.comparison import Comparison
 from kg.answers.design.drift import NO_DESIGN
 from kg.answers.design.findings import Instance, Issue, Place
-from kg.answers.design.state import Design, design_diagnostics, design_errors, design_of, name_of
+from kg.answers.design.state import Design, design_diagnostics, design_errors, design_of
 from kg.answers.proof.rollup import Proof, proofs_of
 from kg.answers.proof.status import ProofCounts, proof_counts
 from kg.answers.replies import Answer, Page, Window
 from kg.answers.status import Tally
 from kg.model.errors import NotFound
-from kg.model.graph import Diagnostic, Node
+from kg.model.graph import Diagnostic, Node, ref_of
 from kg.model.text import shorten
 from kg.store.reader import GraphReader
 
@@ -99,7 +99,7 @@ def design_status(reader: GraphReader, window: Window) -> DesignStatus:
     design = design_of(reader)
     labels = [item.label for item in design.items.values()]
     items = [Tally(label, labels.count(label)) for label in sorted(set(labels))]
-    page = window.page(design_diagnostics(reader), lambda each: each)
+    page = window.cut(design_diagnostics(reader))
     return DesignStatus(reader.revision, design_state(reader), items, coverage(design), page)
 
 
@@ -127,7 +127,7 @@ def traceability(
             design.targets([requirement.id], label) for label in ("IMPLEMENTED_BY", "ACCEPTED_BY")
         )
         holders = [requirement.id, *components]
-        own = set(map(name_of, (*holders, *criteria, *design.targets(holders, "CONSTRAINED_BY"))))
+        own = set(map(ref_of, (*holders, *criteria, *design.targets(holders, "CONSTRAINED_BY"))))
         reasons = [shorten(issue.message, 200) for issue in pressing if issue.subject in own][:5]
         trace, proof = trace_of(design, requirement.id), proofs[requirement.id]
         reasons += [proof.reason] * (proof.state == "failing")

@@ -193,7 +193,7 @@ def _of_change(change: Comparison, commits: list[Commit], action: Action) -> Ite
         "what changed",
         replace(
             found := diff(change, _LISTS._replace(limit=40)),
-            edges=_LISTS.page([], lambda each: each),
+            edges=_LISTS.cut([]),
             base=found.revision,
         ),
         skip=1,

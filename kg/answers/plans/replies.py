@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from kg.answers.change.risk import Reason
 from kg.answers.plans.gates import Gate
 from kg.answers.replies import Answer, Page
 from kg.model.evidence import Complaint
-from kg.model.plans import Policy
+from kg.model.plans import Policy, Reason
 from kg.model.text import counted
 
 
@@ -76,9 +75,9 @@ class Plans(Answer):
     plans: Page[PlanSummary]  # newest first
 
     def lines(self) -> Iterator[str]:
-        yield from self.plans.lines(PlanSummary.text, "Plans")
-        if not self.plans.total:
-            yield "There is no plan. `kg plan` makes one for the present change."
+        yield from self.plans.lines(
+            PlanSummary.text, "Plans", empty="There is no plan. `kg plan` makes one for the present change."
+        )
 
 
 class Approvals(Plans):

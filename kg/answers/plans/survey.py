@@ -6,23 +6,23 @@ from typing import NamedTuple
 
 from kg.answers.change.comparison import Comparison
 from kg.answers.change.impact import api_changes, impact
-from kg.answers.change.risk import Reason, risk
+from kg.answers.change.risk import risk
 from kg.answers.change.targets import Targets, targets_changed
 from kg.answers.design.baseline import read_baseline, without
 from kg.answers.design.findings import Issue
 from kg.answers.design.gate import all_issues, brought_by
 from kg.answers.design.rules import RunCypher
-from kg.answers.design.state import design_errors, design_of, name_of
+from kg.answers.design.state import design_errors, design_of
 from kg.answers.design.trace import touched_requirements
 from kg.answers.proof.rollup import proofs_of
-from kg.answers.replies import Window, in_reading_order
+from kg.answers.replies import ALL, in_reading_order
 from kg.model.evidence import Complaint, Evidence
-from kg.model.graph import Node, design_id, file_id
+from kg.model.graph import Node, design_id, file_id, ref_of
+from kg.model.plans import Reason
 from kg.model.reconciliation import Action, Intent, Need
 from kg.model.text import counted, shorten
 from kg.store.reader import GraphReader
 
-EVERYTHING = Window(10**9, 0, 10**12)
 _MAX_INTENTS, _IMPACT_DEPTH = 10, 3
 _VALID_DESIGN, _DESIGN, _CODE, _PROOF, _TESTS = range(5)
 _IN_CODE: dict[str, Action] = {
@@ -51,13 +51,13 @@ class Survey(NamedTuple):
 
 
 def survey(change: Comparison, judged: Sequence[Judgement], run_rule: RunCypher) -> Survey:
-    reader, targets, assessed = change.after, targets_changed(change), risk(change, EVERYTHING)
+    reader, targets, assessed = change.after, targets_changed(change), risk(change, ALL)
     design, proofs = design_of(reader), proofs_of(reader)
     issues = all_issues(reader, change, run_rule)
     blocking = without((each for each in issues if each.blocking), read_baseline(reader))
     advisory = brought_by(change, [each for each in issues if not each.blocking], run_rule)
     criteria = design.labelled("Acceptance")
-    reach, touched = impact(targets, _IMPACT_DEPTH, EVERYTHING), touched_requirements(design, change)
+    reach, touched = impact(targets, _IMPACT_DEPTH, ALL), touched_requirements(design, change)
     affected = [*(design_id(each.ref) for each in reach.design.items), *sorted(touched)]
     to_prove = {*affected, *design.targets(touched, "ACCEPTED_BY")}
     to_prove.update(each.id for each in criteria if proofs[each.id].state == "failing")
@@ -76,7 +76,7 @@ def survey(change: Comparison, judged: Sequence[Judgement], run_rule: RunCypher)
         | {_key(each) for each, _ in judged if each.result == "pass"},
         assessed.level,
         reach.affected.total,
-        list(dict.fromkeys(map(name_of, affected))),
+        list(dict.fromkeys(map(ref_of, affected))),
         [each.ref for each in criteria if each.id in to_prove],
     )
 
@@ -141,7 +141,7 @@ def _users_left(change: Comparison, targets: Targets) -> Iterator[Need]:
                 "implementation",
                 _CODE,
                 False,
-                f"{name_of(id)} {what}, and {counted(len(left), 'user')} of it did not change",
+                f"{ref_of(id)} {what}, and {counted(len(left), 'user')} of it did not change",
                 "Update each, or say why it still works.",
                 _components(reader, [id, *(node.id for node in left)], []),
                 [_intent_for("update_use", node, "") for node in left[:_MAX_INTENTS]],
@@ -151,7 +151,7 @@ def _users_left(change: Comparison, targets: Targets) -> Iterator[Need]:
 def _of_criterion(reader: GraphReader, item: Node) -> Need:
     design, proof = design_of(reader), proofs_of(reader)[item.id]
     tests = reader.nodes(design.targets([item.id], "VERIFIED_BY")).values()
-    requirements = ", ".join(map(name_of, design.sources([item.id], "ACCEPTED_BY")))
+    requirements = ", ".join(map(ref_of, design.sources([item.id], "ACCEPTED_BY")))
     intents = [
         _intent_for("make_pass", test, proof.reason.removeprefix(f"{test.ref}: "))
         for test in tests
@@ -222,7 +222,7 @@ def _components(reader: GraphReader, ids: Sequence[str], paths: Iterable[str]) -
     items += [*design.sources(items, "ACCEPTED_BY", "CONSTRAINED_BY"), *design.targets(items, "AFFECTS")]
     items += design.targets(items, "IMPLEMENTED_BY")
     owners = design.components_of([*(id for id in ids if id not in design.items), *map(file_id, paths)])
-    return sorted({name_of(id) for id in (*items, *owners) if design.items[id].label == "Component"})
+    return sorted({ref_of(id) for id in (*items, *owners) if design.items[id].label == "Component"})
 
 
 def _intent_for(action: Action, node: Node, detail: str) -> Intent:

@@ -92,6 +92,8 @@ class Reconciliations(Answer):
     reconciliations: Page[ReconciliationSummary]  # newest first
 
     def lines(self) -> Iterator[str]:
-        yield from self.reconciliations.lines(ReconciliationSummary.text, "Reconciliations")
-        if not self.reconciliations.total:
-            yield "There is no reconciliation. `kg reconcile` makes one."
+        yield from self.reconciliations.lines(
+            ReconciliationSummary.text,
+            "Reconciliations",
+            empty="There is no reconciliation. `kg reconcile` makes one.",
+        )

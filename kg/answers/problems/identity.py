@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
 from kg.answers.derived import files_of
-from kg.model.graph import Node
+from kg.model.graph import symbols_by_line
 from kg.model.problems import Origin, Placed, Reported, mark_of
 from kg.model.secrets import REDACTED, redact, secret_spans
 from kg.model.text import shorten
@@ -25,7 +25,7 @@ def placed(
     """The findings of one file, which must be as it was when they were made."""
     file = files_of(reader).get(path or "")
     lines = (reader.source(file) or "").split("\n") if file else []
-    around = _symbols_by_line(reader.nodes_in([file.ref])) if file else {}
+    around = symbols_by_line(reader.nodes_in([file.ref])) if file else {}
     seen = Counter[bytes]()
     for each in sorted(
         dict.fromkeys(found), key=lambda each: (each.line or 0, each.column or 0, each.message)
@@ -38,18 +38,6 @@ def placed(
         id = "P-" + xxh3_64_hexdigest(name + b"%d" % seen[name])[:12]
         about = f"symbol:{each.symbol}" if each.symbol else symbol and symbol.id
         yield Placed(id, _cleaned(each, (text or "")[:_MAX_LINE]), about or None, mark)
-
-
-def _symbols_by_line(nodes: list[Node]) -> dict[int, Node]:
-    spans = [
-        (node.start_line or node.line or 1, node.end_line or 1, node)
-        for node in nodes
-        if node.label == "Symbol"
-    ]
-    around: dict[int, Node] = {}
-    for first, last, node in sorted(spans, key=lambda span: (span[0], -span[1], span[2].id)):
-        around.update(dict.fromkeys(range(first, last + 1), node))
-    return around
 
 
 def _cleaned(found: Reported, line: str) -> Reported:

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from kg.answers.derived import per_revision
+from kg.answers.derived import file_at, per_revision, text_of
 from kg.answers.replies import Answer, Page, Window
 from kg.model.errors import NotFound
-from kg.model.evidence import TextEdit
+from kg.model.evidence import SEVERITIES, TextEdit
 from kg.model.graph import Node
-from kg.model.problems import SEVERITIES, Suppression, problem_id
-from kg.model.text import counted, shorten
+from kg.model.problems import Suppression, problem_id
+from kg.model.text import counted, gist, shorten
 from kg.store.reader import GraphReader
 
 _MAX_PRODUCERS = 30
@@ -48,8 +48,7 @@ class ProblemItem(Struct):
 
     def text(self, *, whole: bool = False) -> str:
         place = "".join(f"{each}:" for each in (self.path, self.line, self.line and self.column) if each)
-        lines = [line.strip() for line in self.message.split("\n") if line.strip()]
-        message = self.message if whole else shorten(" | ".join(lines[:2]), 300)
+        message = self.message if whole else gist(self.message)
         marks = [
             self.id,
             f"{self.source} {self.producer}",
@@ -163,9 +162,9 @@ class Suppressions(Answer):
     suppressions: Page[SuppressionItem]
 
     def lines(self) -> Iterator[str]:
-        yield from self.suppressions.lines(SuppressionItem.text, "Suppressions")
-        if not self.suppressions.total:
-            yield "Nothing is dismissed or suppressed."
+        yield from self.suppressions.lines(
+            SuppressionItem.text, "Suppressions", empty="Nothing is dismissed or suppressed."
+        )
         if any(each.status == "proposed" for each in self.suppressions.items):
             yield "A proposal hides nothing until a person runs `kg problems accept` with its id."
 
@@ -264,8 +263,7 @@ def find_problem(nodes: Iterable[Node], id: str) -> Node:
 
 
 def problem_details(reader: GraphReader, node: Node) -> ProblemDetails:
-    file = reader.files().get(node.path or "")
-    lines = (reader.source(file) or "").split("\n") if file and node.line else []
+    lines = text_of(reader, file_at(reader, node.path)).split("\n") if node.line else []
     code = "".join(lines[(node.line or 1) - 1 : node.line]).strip()
     around = [
         each.ref for _, each in reader.neighbours([node.id], "out", ["FOUND_IN"]) if each.label == "Symbol"

@@ -7,9 +7,9 @@ from typing import Literal
 from msgspec import Struct
 
 from kg.answers.derived import per_revision
-from kg.answers.design.state import Design, design_of, name_of
+from kg.answers.design.state import Design, design_of
 from kg.model.evidence import Result, worst
-from kg.model.graph import Node
+from kg.model.graph import Node, ref_of
 from kg.model.text import shorten
 from kg.store.reader import GraphReader
 
@@ -112,7 +112,7 @@ def _of_parts(ids: list[str], proofs: dict[str, Proof]) -> Proof | None:
         return None
     id = min(ids, key=lambda id: STATES.index(proofs[id].state))
     state, reason = proofs[id].state, proofs[id].reason
-    return Proof(state, reason and f"{name_of(id)}: {reason}")
+    return Proof(state, reason and f"{ref_of(id)}: {reason}")
 
 
 def _criterion(design: Design, item: Node, about: dict[str, list[EvidenceItem]]) -> Proof:
@@ -124,7 +124,7 @@ def _criterion(design: Design, item: Node, about: dict[str, list[EvidenceItem]])
 
 
 def _subject(id: str, evidence: list[EvidenceItem]) -> Proof:
-    name = name_of(id) if id.startswith("symbol:") else f"check {name_of(id)}"
+    name = ref_of(id) if id.startswith("symbol:") else f"check {ref_of(id)}"
     # A quick run of a check leaves tests out, so it can fail the check and cannot pass it.
     counting = [
         each for each in evidence if each.kind == "test" or each.depth == "full" or each.result == "fail"

@@ -131,6 +131,6 @@ class Quality(Answer):
     languages: Page[LanguageQuality]
 
     def lines(self) -> Iterator[str]:
-        yield from self.languages.lines(LanguageQuality.text, "Languages")
-        if not self.languages.total:
-            yield "There is no source in a language that kg knows."
+        yield from self.languages.lines(
+            LanguageQuality.text, "Languages", empty="There is no source in a language that kg knows."
+        )

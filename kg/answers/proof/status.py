@@ -9,7 +9,7 @@ from kg.answers.proof.rollup import STATES, EvidenceItem, Proof, evidence_of, pr
 from kg.answers.replies import Answer, Page, Window
 from kg.model.errors import NotFound
 from kg.model.evidence import RESULTS
-from kg.model.graph import Node, design_id
+from kg.model.graph import Node, design_id, ref_of
 from kg.model.text import shorten
 from kg.store.reader import GraphReader
 
@@ -60,9 +60,11 @@ class EvidenceStatus(Answer):
         yield from self.requirements.lines(ItemProof.text, "Requirements")
         yield from self.criteria.lines(ItemProof.text, "Criteria")
         yield from self.components.lines(ItemProof.text, "Components")
-        yield from self.evidence.lines(EvidenceItem.text, "Evidence")
-        if not self.evidence.total:
-            yield "There is no evidence. `kg verify` or `kg evidence import` records some."
+        yield from self.evidence.lines(
+            EvidenceItem.text,
+            "Evidence",
+            empty="There is no evidence. `kg verify` or `kg evidence import` records some.",
+        )
 
 
 def proof_counts(reader: GraphReader) -> ProofCounts | None:
@@ -95,7 +97,7 @@ def evidence_status(reader: GraphReader, subject: str | None, window: Window) ->
     evidence = sorted(
         evidence, key=lambda each: (not each.current, order.index(each.result), each.kind == "test")
     )
-    page = window.page(evidence, lambda each: each)
+    page = window.cut(evidence)
     return EvidenceStatus(reader.revision, proof_counts(reader), requirements, criteria, components, page)
 
 
@@ -109,7 +111,7 @@ def _behind(design: Design, id: str) -> tuple[set[str], set[str]]:
         *design.targets(ids, "VERIFIED_BY"),
         *(each for each in entries if each.startswith("check:")),
     ]
-    return ids, {each.partition(":")[2] for each in named}
+    return ids, {ref_of(each) for each in named}
 
 
 def _is_named(evidence: EvidenceItem, name: str) -> bool:

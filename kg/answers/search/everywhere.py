@@ -139,8 +139,8 @@ def search_everywhere(
         window.page(facts, FactView.of),
         window.page(problems, ProblemItem.of),
         hits_page(reader, places, window),
-        window.page(commits, lambda each: each),
-        window.page(branches, lambda each: each),
+        window.cut(commits),
+        window.cut(branches),
         [group for group, is_exact in leaders.items() if is_exact],
         notes,
     )

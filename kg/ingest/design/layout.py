@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-ROOTS = (".kg/", ".wcode/")  # in order of preference
-EXECUTORS = tuple(f"{root}executors.{ending}" for root in ROOTS for ending in ("yaml", "yml"))
+from kg.model.revision import DESIGN_FOLDERS
+
+EXECUTORS = tuple(f"{root}executors.{ending}" for root in DESIGN_FOLDERS for ending in ("yaml", "yml"))
 COLLECTIONS = {
     "requirements": "Requirement",
     "components": "Component",
@@ -21,8 +22,8 @@ FILES = {
 
 def design_paths(paths: Iterable[str]) -> list[str]:
     """The design files among `paths`, with the stray YAML files that deserve a warning."""
-    found = sorted(path for path in paths if path.startswith(ROOTS) and _is_candidate(path))
-    groups = [[path for path in found if path.startswith(root)] for root in ROOTS]
+    found = sorted(path for path in paths if path.startswith(DESIGN_FOLDERS) and _is_candidate(path))
+    groups = [[path for path in found if path.startswith(root)] for root in DESIGN_FOLDERS]
     return max(groups, key=lambda group: (any(map(record_name, group)), bool(group)))
 
 

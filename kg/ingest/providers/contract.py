@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import msgspec
 
-from kg.ingest.providers.places import EDITED, NOT_HERE, Outline, last_line, outlines, sources_in
+from kg.ingest.providers.places import EDITED, NOT_HERE, Outline, outlines, sources_in
 from kg.ingest.semantic.facts import Call, FileFacts, Link, facts_about
 from kg.ingest.semantic.reach import Reach
 from kg.model.errors import BadInput
@@ -93,7 +93,7 @@ class _Ends:
             if end in self._by_ref:
                 return self._by_ref[end]
             problem = f"there is no symbol {end[:200]!r}"
-        elif end.line <= last_line(self.shapes[path].file):
+        elif end.line <= self.shapes[path].file.last_line:
             return self.shapes[path].around(end.line)
         else:
             problem = f"{path} has no line {end.line}"

@@ -3,9 +3,10 @@
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
+from functools import cached_property
 
 from kg.model.errors import BadInput
-from kg.model.graph import Node
+from kg.model.graph import Node, is_code, outermost_first, symbols_by_line
 from kg.store.reader import GraphReader
 
 NOT_HERE, EDITED = "not a source file of the repository", "changed since the report was made"
@@ -15,34 +16,24 @@ class Outline:
     """The symbols of one file, by line."""
 
     def __init__(self, nodes: Iterable[Node]) -> None:
-        self.nodes = sorted(
-            nodes, key=lambda node: (node.label != "File", first_line(node), -last_line(node))
-        )
+        self.nodes = sorted(nodes, key=lambda node: (node.label != "File", outermost_first(node)))
         self.file = self.nodes[0]
         self.symbols = [node for node in self.nodes if node.label == "Symbol"]
-        self._inner: dict[int, Node] = {}
 
     def around(self, line: int) -> Node:
         """The innermost symbol, or else the file."""
-        if not self._inner:
-            for node in self.symbols:
-                self._inner.update(dict.fromkeys(range(first_line(node), last_line(node) + 1), node))
-        return self._inner.get(line, self.file)
+        return self._by_line.get(line, self.file)
+
+    @cached_property
+    def _by_line(self) -> dict[int, Node]:
+        return symbols_by_line(self.symbols)
 
 
 def outlines(reader: GraphReader, paths: Collection[str]) -> dict[str, Outline]:
     by_path = defaultdict(list)
-    for node in sorted(reader.nodes_in(paths), key=lambda node: node.id):
+    for node in reader.nodes_in(paths):
         by_path[node.path or ""].append(node)
     return {path: Outline(nodes) for path, nodes in by_path.items()}
-
-
-def first_line(node: Node) -> int:
-    return node.start_line or node.line or 1
-
-
-def last_line(node: Node) -> int:
-    return node.end_line or first_line(node)
 
 
 def sources_in(reader: GraphReader) -> dict[str, Node]:
@@ -50,7 +41,7 @@ def sources_in(reader: GraphReader) -> dict[str, Node]:
     return {
         path: file
         for path, file in reader.files().items()
-        if file.get("language") not in (None, "html", "css") and file.get("status") != "skipped"
+        if is_code(file) and file.get("status") != "skipped"
     }
 
 

@@ -7,16 +7,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from kg.ingest.providers.contract import check_provider
-from kg.ingest.providers.places import (
-    EDITED,
-    NOT_HERE,
-    Outline,
-    first_line,
-    last_line,
-    locate,
-    outlines,
-    sources_in,
-)
+from kg.ingest.providers.places import EDITED, NOT_HERE, Outline, locate, outlines, sources_in
 from kg.ingest.providers.scip_format import DEFINITION, ENCODINGS, FORWARD_DEFINITION, IMPORT, span_of
 from kg.ingest.semantic.facts import Call, FileFacts, Link, facts_about
 from kg.ingest.semantic.merge import CALL_LABELS
@@ -149,8 +140,8 @@ class _Meanings:
             for name in found:
                 if name.roles & DEFINITION and not name.symbol.endswith((")", "]", "/", ":")):
                     for node in by_name.get(name.text, ()):
-                        is_overload = name.symbol.endswith(").") and name.line <= last_line(node)
-                        if first_line(node) <= name.line and (name.line <= (node.line or 0) or is_overload):
+                        is_overload = name.symbol.endswith(").") and name.line <= node.last_line
+                        if node.first_line <= name.line and (name.line <= (node.line or 0) or is_overload):
                             self.nodes.setdefault(name.symbol, {})[node.id] = node
         self.bases: dict[str, dict[str, Node]] = defaultdict(dict)
         for symbol, base in bases:

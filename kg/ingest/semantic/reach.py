@@ -6,7 +6,7 @@ from functools import cached_property
 
 from xxhash import xxh3_64_hexdigest
 
-from kg.model.components import components
+from kg.model.digraph import strongly_connected
 from kg.model.graph import FUNCTIONS, GUESS, Node
 from kg.store.reader import GraphReader
 
@@ -45,7 +45,7 @@ class Reach:
                 members.add(path)
         known = self._versions({path: file for path, file in files.items() if path not in self._unknown})
         digests: dict[str, str] = {}
-        for group in reversed(components(uses)):
+        for group in reversed(strongly_connected(uses)):
             own = [f"{path} {known[path]}" for path in group if path in known]
             below = [digests[used] for path in group for used in uses[path] if used in digests]
             digests |= dict.fromkeys(group, _digest([*own, *below]))

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable
 
 from kg.ingest.providers.coverage.formats import Hits
-from kg.ingest.providers.places import Outline, first_line, last_line
+from kg.ingest.providers.places import Outline
 from kg.model.graph import FUNCTIONS, Node
 
 
@@ -20,11 +20,11 @@ class Bodies:
         if outline.file.get("language") == "python":
             spans = list(_python_bodies(outline, text))
         elif provider == "go-cover":  # a block is always inside a function, and starts at its brace
-            spans = [(node, first_line(node), last_line(node)) for node in functions]
+            spans = [(node, node.first_line, node.last_line) for node in functions]
         else:
-            spans = [(node, (node.line or 1) + 1, last_line(node) - 1) for node in functions]
+            spans = [(node, (node.line or 1) + 1, node.last_line - 1) for node in functions]
             for node in functions:
-                for line in range(first_line(node), (node.line or 1) + 1):
+                for line in range(node.first_line, (node.line or 1) + 1):
                     self._starts.setdefault(line, []).append(node.id)
         for node, first, last in sorted(spans, key=lambda span: (span[1], -span[2])):
             self._owners.update(dict.fromkeys(range(first, last + 1), node.id))

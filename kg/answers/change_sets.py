@@ -28,9 +28,7 @@ class ChangeSets(Answer):
     sets: Page[ChangeSummary]
 
     def lines(self) -> Iterator[str]:
-        yield from (
-            self.sets.lines(ChangeSummary.text, "Change sets") if self.sets.total else ["No change sets."]
-        )
+        yield from self.sets.lines(ChangeSummary.text, "Change sets", empty="No change sets.")
 
 
 class FileDiff(Struct):
@@ -146,6 +144,4 @@ class CodeActions(Answer):
     actions: Page[CodeAction]
 
     def lines(self) -> Iterator[str]:
-        yield from self.actions.lines(CodeAction.text, "Actions")
-        if not self.actions.total:
-            yield "No edit is offered here."
+        yield from self.actions.lines(CodeAction.text, "Actions", empty="No edit is offered here.")

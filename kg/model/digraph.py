@@ -1,10 +1,29 @@
-"""The strongly connected components of a directed graph."""
+"""Algorithms for any directed graph."""
 
+import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 
-def components(forward: Mapping[str, Iterable[str]]) -> list[list[str]]:
+def reachable(
+    starts: Iterable[str],
+    step: Callable[[set[str]], Iterable[str]],
+    *,
+    enough: int = sys.maxsize,
+    depth: int = sys.maxsize,
+) -> set[str]:
+    """With the starts. `step` takes a whole level, so that a store is asked once for each."""
+    frontier = set(starts)
+    found = set(frontier)
+    for _ in range(depth):
+        if not frontier or len(found) >= enough:
+            break
+        frontier = set(step(frontier)) - found
+        found |= frontier
+    return found
+
+
+def strongly_connected(forward: Mapping[str, Iterable[str]]) -> list[list[str]]:
     """By Kosaraju's two passes. Each comes before those that it leads to, and has its members sorted."""
     backward: dict[str, list[str]] = defaultdict(list)
     for user, targets in forward.items():
