@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from kg.answers.change_sets import AppliedChanges, ChangePreview, ChangeSets
+from kg.answers.changes import AppliedChanges, ChangePreview, ChangeSets
 from kg.model.caller import caller
 from kg.model.edits import FileRequest
 from kg.model.errors import Refused

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
 
-from kg.answers.change_sets import AppliedChanges
+from kg.answers.changes import AppliedChanges
 from kg.answers.naming import find_one
 from kg.model.caller import caller
 from kg.model.edits import Edit, FileRequest, Hash, Move, NewFile, Path

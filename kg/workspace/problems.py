@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta
 
-from kg.answers.change_sets import ChangePreview
+from kg.answers.changes import ChangePreview
 from kg.answers.design.drift import drift_issues
 from kg.answers.design.state import design_of
 from kg.answers.problems import listing

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
 
-from kg.answers.change_sets import ChangePreview, CodeAction, CodeActions
+from kg.answers.changes import ChangePreview, CodeAction, CodeActions
 from kg.answers.naming import find_file
 from kg.answers.replies import Page
 from kg.model.errors import Ambiguous, BadInput, KgError, NotFound, NothingToChange

@@ -4,7 +4,7 @@ from typing import Any, TypeVar, cast
 
 from msgspec.structs import replace
 
-from kg.answers.change_sets import ChangePreview
+from kg.answers.changes import ChangePreview
 from kg.answers.files import CallResults, FileTexts, Media
 from kg.answers.replies import Answer, Page
 from kg.model.caller import caller

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from kg.answers.change.breakage import user_files
 from kg.answers.change.comparison import Comparison, compare
 from kg.answers.change.effects import Effects, effects
-from kg.answers.change_sets import AppliedChanges, ChangePreview
+from kg.answers.changes import AppliedChanges, ChangePreview
 from kg.answers.derived import files_of
 from kg.answers.design.gate import all_issues, brought_by
 from kg.answers.replies import Window

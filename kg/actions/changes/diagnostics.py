@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
 from kg.actions.semantic.lookups import diagnostics_of
-from kg.answers.change_sets import Observation, Remark
+from kg.answers.changes import Observation, Remark
 from kg.answers.replies import Window
 from kg.answers.semantic import ServerDiagnostic
 from kg.ingest.lsp.registry import language_of

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
-from kg.answers.change_sets import AppliedChanges
+from kg.answers.changes import AppliedChanges
 from kg.answers.files import CallResult, ToolCall
 from kg.answers.replies import Answer
 from kg.model.errors import Cancelled, KgError

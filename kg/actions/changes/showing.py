@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from kg.actions.changes.access import Access
 from kg.actions.changes.ledger import Ledger, file_in
-from kg.answers.change_sets import ChangeSummary, FileDiff, WrittenFile
+from kg.answers.changes import ChangeSummary, FileDiff, WrittenFile
 from kg.answers.replies import Page, Window
 from kg.answers.source import MAX_LINE
 from kg.model.changes import ChangeSet, PlannedFile
