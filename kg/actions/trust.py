@@ -39,6 +39,7 @@ class Approval(Record):
     asked_by: str
     asked_at: str
     decided_at: str | None = None
+    repository: str = ""  # the birthmark of the one that it was decided in
 
     @property
     def group(self) -> str:
@@ -72,7 +73,8 @@ class NeedsApproval(Refused):
 
 
 class Trust:
-    def __init__(self, records: Records, root: str, allow_risky_exec: bool) -> None:
+    def __init__(self, records: Records, root: str, allow_risky_exec: bool, birthmark: str = "") -> None:
+        self._birthmark = birthmark
         self._records, self._root, self._allow_risky_exec = records, root, allow_risky_exec
         self._is_forgeable = is_inside(root, os.path.realpath(records.path))  # by a commit, or an edit
 
@@ -109,7 +111,10 @@ class Trust:
 
     def decide(self, ids: Sequence[str], state: State) -> list[TrustRequest]:
         with self._records.changing():
-            decided = [replace(each, state=state, decided_at=now()) for each in self._named(ids)]
+            decided = [
+                replace(each, state=state, decided_at=now(), repository=self._birthmark)
+                for each in self._named(ids)
+            ]
             for each in decided:
                 self._records.put(each)
         return [each.shown() for each in decided]
@@ -123,7 +128,8 @@ class Trust:
 
     def _current(self, request: Approval) -> Approval:
         known = self._records.get(Approval, request.id) or request
-        return request if self._is_forgeable and known.state == "approved" else known
+        is_foreign = known.repository not in ("", self._birthmark)  # of an earlier clone at this path
+        return request if known.state == "approved" and (self._is_forgeable or is_foreign) else known
 
     def _require(self, asked: list[Approval], preapproved: bool) -> None:
         with self._records.changing():
@@ -137,7 +143,7 @@ class Trust:
                     "Set KG_HOME to a folder outside it."
                 )
             for each in waiting:
-                self._records.add(each)
+                self._records.put(each)
             if waiting:
                 for each in self._records.all(Approval, "pending")[: -max(_MAX_PENDING, len(waiting))]:
                     if each not in waiting:

@@ -5,6 +5,8 @@ from typing import ClassVar
 
 from msgspec import Struct
 
+RECORDS_FILE = "records.db"
+
 
 class Record(Struct):
     """Stored as JSON, so a field with a default may be added. Any other change needs a migration."""

@@ -3,10 +3,12 @@
 import hashlib
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 
 from kg.model.errors import BadInput, KgError
 from kg.model.revision import DESIGN_FOLDERS
 from kg.repo.git import Git
+from kg.repo.moves import birthmark, follow_move, hand_over
 
 
 class Location:
@@ -21,12 +23,32 @@ class Location:
             self.git_dir = follow(os.path.join(checkout, ".git"))
             common = os.path.join(self.git_dir, "commondir")
             self.common_dir = follow(common) if os.path.exists(common) else self.git_dir
-            self.state = make_state(self.common_dir)
+            self._settle(self.common_dir, formerly=self.root)
             self.git = Git(self.root)
         else:
-            self.state = make_state(self.root)
+            self._settle(self.root, formerly=os.path.join(self.root, ".git"))
             self.git_dir = self.common_dir = _make_empty_repository(self.state)
             self.git = Git(self.root, self.git_dir)
+        self.key = self._lasting_key()
+
+    def _settle(self, path: str, formerly: str) -> None:
+        self.state, self.birthmark = make_state(path), birthmark(path)
+        if os.path.join(self.root, ".git") in (path, formerly):
+            hand_over(os.path.join(os.path.dirname(self.state), short_digest(formerly)), self.state)
+        follow_move(self.state, path, self.birthmark)
+
+    def _lasting_key(self) -> str:
+        """What records name this work tree by: the root that it first had."""
+        name = "tree-" + short_digest(os.path.relpath(self.git_dir, self.common_dir))
+        path = os.path.join(self.state, name)
+        if not os.path.exists(path):
+            others = [
+                each for each in os.listdir(self.state) if each.startswith("tree-") and name not in each
+            ]
+            is_taken = self.root in (_text_in(os.path.join(self.state, each)) for each in others)
+            with suppress(OSError):
+                write_atomically(path, os.fsencode(f"{self.root} ({name})" if is_taken else self.root))
+        return _text_in(path) or self.root
 
     def is_current(self) -> bool:
         """False once git has come to the root, or gone from it."""
@@ -56,11 +78,17 @@ def server_state(folder: str, store: str | None) -> str:
 
 def journal_path(location: Location) -> str:
     """It exists while a change set is being written."""
-    return os.path.join(location.state, f"journal-{short_digest(location.root)}")
+    return os.path.join(location.state, f"journal-{short_digest(location.key)}")
 
 
 def short_digest(path: str) -> str:
     return hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
+
+
+def _text_in(path: str) -> str | None:
+    with suppress(OSError), open(path, "rb") as file:
+        return os.fsdecode(file.read())
+    return None
 
 
 def _upward(folder: str) -> Iterator[str]:

@@ -11,12 +11,11 @@ import apsw
 import msgspec
 
 from kg.model.errors import KgError, Refused
-from kg.model.record import Record
+from kg.model.record import RECORDS_FILE, Record
 from kg.store.sqlite.database import unusable
 
 R = TypeVar("R", bound=Record)
 
-FILE_NAME = "records.db"
 # The file's format is the number of these that it has had. Add one, and never change one.
 MIGRATIONS: Sequence[str] = (
     """
@@ -34,7 +33,7 @@ class Records:
     """Shared by a repository's work trees, processes and threads. The first write makes the file."""
 
     def __init__(self, folder: str) -> None:
-        self.path = os.path.join(folder, FILE_NAME)
+        self.path = os.path.join(folder, RECORDS_FILE)
         self._lock = threading.RLock()
         self._opened: tuple[apsw.Connection, int] | None = None  # with the file's inode
 

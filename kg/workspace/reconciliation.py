@@ -32,14 +32,16 @@ class ReconciliationOperations(PlanOperations):
 
         found, digests, since = self._survey(base)
         with self._reading(None) as [reader], self._records.changing():
-            same = [each for each in self._records.all(Reconciliation, self.root) if each.base == since][-1:]
+            same = [
+                each for each in self._records.all(Reconciliation, self._location.key) if each.base == since
+            ][-1:]
             if same and (
                 same[0].surveyed == digests.id or not Progress(self._records, reader, same[0]).is_complete
             ):
                 job = same[0]
             else:
                 job = Reconciliation(
-                    id=new_id("RP"), root=self.root, base=since, events=[Event("it was made")]
+                    id=new_id("RP"), root=self._location.key, base=since, events=[Event("it was made")]
                 )
             follow(job, found, digests.id)
             self._records.put(job)
@@ -67,7 +69,7 @@ class ReconciliationOperations(PlanOperations):
 
         with self._reading(None) as [reader]:
             page = self._window(limit, offset).page(
-                self._records.all(Reconciliation, self.root)[::-1],
+                self._records.all(Reconciliation, self._location.key)[::-1],
                 lambda job: Progress(self._records, reader, job).summary(),
             )
             return Reconciliations(reader.revision, page)
@@ -88,7 +90,7 @@ class ReconciliationOperations(PlanOperations):
 
         id = self._advance(plan_id or (task_id and holder_of(task_id)) or None, lambda job, *_: job.id)
         with self._reading(None) as [reader], self._records.changing():
-            job = reconciliation_named(self._records, self.root, id)
+            job = reconciliation_named(self._records, self._location.key, id)
             work = claim(job, worker, task_id, [kind] if kind else [], lease_seconds)
             self._records.put(job)
             return ClaimedTask(reader.revision, id, Progress(self._records, reader, job).task(work))
@@ -144,12 +146,12 @@ class ReconciliationOperations(PlanOperations):
         from kg.actions.plans.reconciling import follow, reconciliation_named
 
         with self._reading(None):
-            job = reconciliation_named(self._records, self.root, id)
+            job = reconciliation_named(self._records, self._location.key, id)
         found, digests, _ = self._survey(job.base)
         with self._reading(None) as [reader], self._records.changing():
             if reader.revision.id != digests.id:
                 raise Refused("The files changed while they were being read. Try again.")
-            job = reconciliation_named(self._records, self.root, job.id)
+            job = reconciliation_named(self._records, self._location.key, job.id)
             has_ended = Progress(self._records, reader, job).is_complete
             result = act(job, found, digests)
             if has_ended:
@@ -166,7 +168,7 @@ class ReconciliationOperations(PlanOperations):
         if job.plan is None or job.is_worked_off:
             plan = self._make_plan(job.base, "low", [], job.criteria)
             with self._records.changing():
-                job = reconciliation_named(self._records, self.root, job.id)
+                job = reconciliation_named(self._records, self._location.key, job.id)
                 if job.plan != plan.id:
                     job.plan = plan.id
                     job.events.append(Event(f"its verification plan is {plan.id}, at {plan.group}"))
@@ -179,7 +181,7 @@ class ReconciliationOperations(PlanOperations):
         from kg.actions.plans.reconciling import reconciliation_named
 
         with self._reading(None) as [reader]:
-            job = reconciliation_named(self._records, self.root, id)
+            job = reconciliation_named(self._records, self._location.key, id)
             return Progress(self._records, reader, job).status(
                 self._window(limit, offset), with_events=with_events
             )

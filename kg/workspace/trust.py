@@ -55,7 +55,7 @@ class TrustOperations(Revisions):
 
         with self._lock:
             self._follow_location()
-            return Trust(self._records, self.root, self._allow_risky_exec)
+            return Trust(self._records, self.root, self._allow_risky_exec, self._location.birthmark)
 
     def _trust_reply(
         self, act: Callable[["Trust"], list[TrustRequest]], limit: int = _MAX_IDS, offset: int = 0

@@ -24,7 +24,7 @@ _SLACK = 20  # a sweep reads every set, so it is not done each time
 
 class Ledger:
     def __init__(self, location: Location, records: Records) -> None:
-        self._records, self._tree, self._group = records, Tree.of(location), short_digest(location.root)
+        self._records, self._tree, self._group = records, Tree.of(location), short_digest(location.key)
         self._journal = Journal(location, self._is_confirmed)
         self._unsaved: dict[str, bytes] = {}  # the contents of sets that are not stored yet
 
