@@ -132,7 +132,7 @@ class McpClient:
         result = self._request("tools/call", {"name": name, "arguments": arguments})
         if result.get("isError"):
             sys.exit(f"{self.tool.name} could not answer {name} {arguments}: {result}")
-        return result["content"][0]["text"]
+        return result.get("structuredContent") or result["content"][0]["text"]
 
     def close(self):
         self.process.stdin.close()
