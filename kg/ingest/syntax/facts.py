@@ -149,6 +149,18 @@ def instance(of: Expr, arguments: Iterable[Expr] = ()) -> Expr:
     return of and (INSTANCE, of, tuple(arguments))
 
 
+def item(iterable: Expr) -> Expr:
+    return iterable and (ITEM, iterable)
+
+
+def index(container: Expr, position: int | None = None) -> Expr:
+    return container and (INDEX, container, position)
+
+
+def unwrap(value: Expr, kind: str) -> Expr:
+    return value and (UNWRAP, value, kind)
+
+
 def hook(*arguments: Any) -> Expr:
     """The arguments must be plain and hashable."""
     return (HOOK, *arguments)
@@ -160,6 +172,15 @@ def box(kind: str, *arguments: Expr) -> Expr:
 
 def native(result: Expr, *parameters: Expr) -> Expr:
     return (NATIVE, parameters, result)
+
+
+def function(result: Expr, *parameters: Expr) -> Expr:
+    return (LAMBDA, parameters, result)
+
+
+def by_name(*rows: tuple[str, Expr]) -> dict[str, Expr]:
+    """For a table of library members, in which each row has several names with spaces between."""
+    return {name: value for names, value in rows for name in names.split()}
 
 
 def variable(name: str, bound: Expr = None) -> Expr:

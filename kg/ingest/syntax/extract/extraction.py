@@ -10,8 +10,9 @@ from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.extract.fingerprint import fingerprints
+from kg.ingest.syntax.extract.nodes import line_of
 from kg.ingest.syntax.extract.packed import Packed, pack, skipped
-from kg.ingest.syntax.extract.reader import Handler, Reader, Symbol, line_of
+from kg.ingest.syntax.extract.reader import Handler, Reader, Symbol
 from kg.ingest.syntax.facts import Outline, Uses
 from kg.ingest.syntax.languages import Dialect, dialects
 from kg.model.text import clean_source, is_binary, shorten
@@ -59,7 +60,7 @@ def extract(dialect_name: str, data: bytes) -> Packed:
 def _tools(dialect: Dialect) -> tuple[Parser, Query, type[Reader], dict[int, Handler]]:
     module, function, *arguments = (dialect.grammar or "").split(":")
     language = Language(getattr(import_module(module), function)(*arguments))
-    reader: type[Reader] = _reader_module(dialect).READER.for_dialect(dialect.name)
+    reader: type[Reader] = _module(dialect, "reader").READER.for_dialect(dialect.name)
     return Parser(language), Query(language, reader.LAYOUT), reader, reader.handlers_for(language)
 
 
@@ -72,13 +73,13 @@ def _parse(parser: Parser, reader: type[Reader], source: bytes) -> Node:
     return root
 
 
-def _reader_module(dialect: Dialect) -> Any:
-    return import_module(f"kg.ingest.syntax.languages.{dialect.folder}.reader")
+def _module(dialect: Dialect, name: str) -> Any:
+    return import_module(f"kg.ingest.syntax.languages.{dialect.folder}.{name}")
 
 
 def _read_manifest(dialect: Dialect, source: bytes, data: bytes) -> Packed:
     try:
-        interface = _reader_module(dialect).read_manifest(dialect.name, source.decode(errors="replace"))
+        interface = _module(dialect, "manifests").read_manifest(dialect.name, source.decode(errors="replace"))
     except (ValueError, RecursionError) as error:
         return skipped("bad-manifest", f"Not used to resolve imports: {shorten(str(error), 200)}")
     return pack(interface, Outline([], 0, None, "parsed", [], "", 0), None, data)

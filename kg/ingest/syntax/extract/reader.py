@@ -12,6 +12,7 @@ from typing import Any, ClassVar, NamedTuple
 from tree_sitter import Language, Node, Parser
 
 from kg.ingest.syntax import facts
+from kg.ingest.syntax.extract.nodes import line_of, parts
 from kg.ingest.syntax.extract.routes import Routers
 from kg.ingest.syntax.extract.scopes import Fork, Frame, Scope
 from kg.ingest.syntax.facts import Expr, Interface, Uses, bounded, union
@@ -58,6 +59,11 @@ class Symbol:
         self.is_public = not index
         self.salt = b""  # what its meaning depends on besides its text
 
+    def start_at(self, node: Node) -> None:
+        """Where a grammar leaves its annotations or its type beside it."""
+        self.start_line = line_of(node)
+        self.spans[0] = self.spans[0]._replace(start=node.start_byte)
+
 
 class Parameter(NamedTuple):
     type: Expr
@@ -102,12 +108,12 @@ class Reader:
     @classmethod
     def handlers_for(cls, language: Language) -> dict[int, Handler]:
         handlers: dict[int, Handler] = {}
+        fixed = dict.fromkeys(cls.LITERALS, always(facts.PLAIN)) | dict.fromkeys(cls.IGNORED, always(None))
         for kind in range(language.node_kind_count):
             name = language.node_kind_for_id(kind)
-            if language.node_kind_is_named(kind):
-                fallback = _nothing if name in cls.IGNORED else _literal if name in cls.LITERALS else None
-                if handler := getattr(cls, f"on_{name}", fallback):
-                    handlers[kind] = handler
+            handler = getattr(cls, f"on_{name}", fixed.get(name or ""))
+            if handler and language.node_kind_is_named(kind):
+                handlers[kind] = handler
         return handlers
 
     def __init__(self, handlers: dict[int, Handler], parser: Parser) -> None:
@@ -194,6 +200,15 @@ class Reader:
         self.scope = outer
         return None
 
+    def visit_last_in_block(self, node: Node) -> Expr:
+        outer = self.enter_block()
+        value = self.visit_last(node)
+        self.scope = outer
+        return value
+
+    def visit_name(self, node: Node) -> Expr:
+        return self.refer(self.lookup(self.texts[node.text]), node)
+
     def enter_block(self) -> Scope:
         """Returns the scope to go back to."""
         outer = self.scope
@@ -219,6 +234,11 @@ class Reader:
                 return scope.names[name]
             scope = scope.parent
         return (facts.GLOBAL, name)
+
+    def local(self, name: str) -> Expr:
+        """Where the rules look up all that is not in a scope."""
+        scope = self.scope.holding(name)
+        return scope.names[name] if scope else None
 
     def declare(self, name: str, value: Expr) -> None:
         self.scope.names[name] = bounded(value)
@@ -311,6 +331,11 @@ class Reader:
         self.owner.anonymous += 1
         return f"{self.owner.key}<{self.owner.anonymous}>"
 
+    def keep(self, value: Expr) -> str:
+        """Puts a value in the interface, so that what is built on it need only hold the key returned."""
+        self.interface[facts.value_key(key := self.anonymous_key())] = value
+        return key
+
     def append(self, key: str, item: object) -> None:
         """One more item of an interface entry that is a sequence."""
         held = self.interface.get(key, ())
@@ -397,13 +422,9 @@ class Reader:
         self.append(facts.STARS, module)
 
 
-def parts(node: Node | None) -> list[Node]:
-    """The named children, without comments."""
-    return [child for child in node.named_children if not child.is_extra] if node else []
-
-
-def line_of(node: Node) -> int:
-    return node.start_point[0] + 1
+def always(value: Expr) -> Handler:
+    """A handler for nodes whose type tells their value."""
+    return lambda reader, node: value
 
 
 def self_type(class_key: str, type_parameters: Iterable[Expr] = ()) -> Expr:
@@ -413,11 +434,3 @@ def self_type(class_key: str, type_parameters: Iterable[Expr] = ()) -> Expr:
 def _last_line(node: Node) -> int:
     row, column = node.end_point
     return row + 1 if column else max(row, 1)
-
-
-def _nothing(reader: Reader, node: Node) -> Expr:
-    return None
-
-
-def _literal(reader: Reader, node: Node) -> Expr:
-    return facts.PLAIN

@@ -29,8 +29,11 @@ class Routers:
         return self._prefixes.get(id(router), (None, None))[1]
 
     def url(self, router: Expr, path: str) -> str:
-        prefix = (self.prefix(router) or "").strip("/")
-        return "/" + "/".join(filter(None, (prefix, path.lstrip("/"))))
+        return join_url(self.prefix(router) or "", path)
+
+
+def join_url(prefix: str, path: str) -> str:
+    return "/" + "/".join(filter(None, (prefix.strip("/"), path.lstrip("/"))))
 
 
 def unwrapped(handler: Expr) -> Expr:

@@ -3,6 +3,12 @@
 __init__.py   which files are in the language
 reader.py     a Reader: syntax nodes to facts
 rules.py      Rules: modules and built-in names
+
+Where a language needs them:
+
+manifests.py  what its build files say
+terms.py      the hooks and interface keys that its reader and rules agree on
+library.py    what is known of its standard library
 """
 
 import os
@@ -17,7 +23,7 @@ class Dialect(NamedTuple):
     name: str  # a File's `language`
     endings: tuple[str, ...]  # suffixes with their dot, or whole file names
     # `module:function` or `module:function:argument`. None for a manifest, which is not parsed as
-    # source: the reader module's `read_manifest(dialect name, text)` gives its interface.
+    # source: `manifests.read_manifest(dialect name, text)` gives its interface.
     grammar: str | None
     extra: str | None = None  # the optional dependency group that installs the grammar
     folder: str = ""

@@ -2,7 +2,7 @@
 
 from tree_sitter import Node
 
-from kg.ingest.syntax.extract.reader import parts
+from kg.ingest.syntax.extract.nodes import parts
 from kg.ingest.syntax.languages.bash.rules import HERE, UNKNOWN
 
 _SCRIPT = HERE + "/script"  # its name is not known here, and only ever cut off

@@ -6,7 +6,8 @@ from itertools import pairwise
 from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import MAX_NAME, Handler, Reader, Symbol, line_of, parts
+from kg.ingest.syntax.extract.nodes import line_of, parts
+from kg.ingest.syntax.extract.reader import MAX_NAME, Handler, Reader, Symbol
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.languages.bash.paths import Paths
 from kg.ingest.syntax.languages.bash.rules import HERE, SOURCES, UNKNOWN, sourced_before_key
@@ -160,7 +161,7 @@ class BashReader(Reader):
             path = hint
         if path:
             self.add_import(path, node)
-            self.interface.setdefault(SOURCES, []).append(path)
+            self.append(SOURCES, path)
 
 
 READER = BashReader

@@ -1,20 +1,16 @@
 """Leads from a declaration to its definition, as a linker would."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import CLOSURE, FUNCTION, INSTANCE, META, TYPE, VARIABLE, Expr
-from kg.ingest.syntax.languages.c import entries
-from kg.ingest.syntax.languages.c.entries import Function
+from kg.ingest.syntax.languages.c import terms
 from kg.ingest.syntax.languages.c.includes import Includes
+from kg.ingest.syntax.languages.c.terms import Function
+from kg.ingest.syntax.resolve.evaluator import Evaluator
 from kg.ingest.syntax.resolve.rules import folder_of, nearest
 from kg.ingest.syntax.resolve.values import PACKAGE, Value, Values, merge
 from kg.model.testfiles import is_test_path
-
-if TYPE_CHECKING:
-    from kg.ingest.syntax.resolve.evaluator import Evaluator
-
 
 _DEFINING = (facts.CLASS, CLOSURE, FUNCTION, TYPE, VARIABLE)
 
@@ -34,11 +30,11 @@ def place_of(value: Value) -> tuple[str, str]:
 
 
 class Definitions:
-    def __init__(self, evaluator: "Evaluator", includes: Includes) -> None:
+    def __init__(self, evaluator: Evaluator, includes: Includes) -> None:
         self._evaluator, self._program, self._includes = evaluator, evaluator.program, includes
 
     def function(self, value: Value) -> Function:
-        return Function._make(self._program.read(value[1], entries.function_key(value[2])))
+        return Function._make(self._program.read(value[1], terms.function_key(value[2])))
 
     def parameters(self, value: Value) -> tuple[Values, ...]:
         return self._program.remember(self._parameters, value[1], value[2])
@@ -54,7 +50,7 @@ class Definitions:
         return tuple([value[1] if value[0] == META else value for value in found])
 
     def owners_of_scope(self, path: str, scope: str) -> Values:
-        if entries.is_namespace(scope):
+        if terms.is_namespace(scope):
             return (namespace(scope),)
         return self.owners(path, self._program.read(path, scope)[0])
 
@@ -75,21 +71,21 @@ class Definitions:
 
     def of_declared(self, path: str, scope: str, name: str, role: int) -> Values:
         """The class or variable that a declaration in `path` promises."""
-        kind = META if role == entries.TYPE else VARIABLE
+        kind = META if role == terms.TYPE else VARIABLE
         found = self.linked(path, path, [each for each in self._named(path, scope, name) if each[0] == kind])
         return found if len(found) == 1 else ()
 
     def _named(self, path: str, scope: str, name: str) -> list[Value]:
         """All that any file defines under a name that `path` declares in `scope`."""
         found: list[Value] = []
-        if entries.is_namespace(scope):
-            found += self.everywhere(entries.name_key(scope, name))
+        if terms.is_namespace(scope):
+            found += self.everywhere(terms.name_key(scope, name))
             last = scope[:-2].rpartition(":")[2]
         else:
             last = self._program.read(path, scope)[2]
         if last:
             owners = [each[:3] for each in self.owners_of_scope(path, scope)]
-            key = entries.outside_key(last, name)
+            key = terms.outside_key(last, name)
             for other in self._program.providers(provider(key)):
                 for expr, written in self._program.read(other, key):
                     if any(each[:3] in owners for each in self.owners_of_scope(other, written)):
@@ -150,12 +146,12 @@ class Definitions:
     def _can_link(self, path: str, other: str, value: Value) -> bool:
         if self.is_internal(value) or (is_test_path(other) and not is_test_path(path)):
             return False
-        main = entries.name_key("", "main")
+        main = terms.name_key("", "main")
         return not (self._program.read(other, main) and self._program.read(path, main))
 
     def is_internal(self, value: Value) -> bool:
         path, key = place_of(value)
-        return bool(self._program.read(path, entries.internal_key(key)))
+        return bool(self._program.read(path, terms.internal_key(key)))
 
 
 def _is_same(ours: Values, theirs: Values) -> bool:

@@ -6,10 +6,11 @@ import re
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Reader, line_of, parts
+from kg.ingest.syntax.extract.nodes import line_of, operator_chain, parts
+from kg.ingest.syntax.extract.reader import Reader, always
 from kg.ingest.syntax.facts import Expr, box
-from kg.ingest.syntax.languages.c import entries
-from kg.ingest.syntax.languages.c.entries import Const, pointer
+from kg.ingest.syntax.languages.c import terms
+from kg.ingest.syntax.languages.c.terms import Const, pointer
 from kg.ingest.syntax.languages.c.types import TypeReader
 
 Arguments = tuple[Expr, ...] | None  # None where not even their number is known
@@ -40,13 +41,13 @@ class ExpressionReader(TypeReader):
         name = self.texts[node.text]
         if scope := self.scope.holding(name):
             return scope.names[name]
-        self.add_reference(value := (facts.HOOK, entries.NAME, self.context, name, entries.VALUE), node)
+        self.add_reference(value := (facts.HOOK, terms.NAME, self.context, name, terms.VALUE), node)
         return value
 
     def on_qualified_identifier(self, node: Node) -> Expr:
         names = self.split(node)
         self.template_arguments(names[-1])
-        return self.refer(self.path(names, entries.VALUE), node)
+        return self.refer(self.path(names, terms.VALUE), node)
 
     on_template_function = on_qualified_identifier
 
@@ -59,41 +60,28 @@ class ExpressionReader(TypeReader):
             return box("float" if text.endswith("f") else "double")
         return box(" ".join(["unsigned"] * ("u" in text) + ["long"] * text.count("l")) or "int")
 
-    def on_string_literal(self, node: Node) -> Expr:
-        return pointer(box("char"))
-
-    def on_char_literal(self, node: Node) -> Expr:
-        return box("char")
-
-    def on_true(self, node: Node) -> Expr:
-        return box("bool")
-
-    def on_null(self, node: Node) -> Expr:
-        return box(entries.NULL)
-
-    on_raw_string_literal = on_concatenated_string = on_string_literal
-    on_false = on_true
+    on_string_literal = on_raw_string_literal = on_concatenated_string = always(pointer(box("char")))
+    on_char_literal = always(box("char"))
+    on_true = on_false = always(box("bool"))
+    on_null = always(box(terms.NULL))
     on_parenthesized_expression = on_comma_expression = on_update_expression = Reader.visit_last
 
     def on_binary_expression(self, node: Node) -> Expr:
-        operator, operands = self.field_text(node, "operator"), []
-        left: Node | None = node
-        while left and left.type == "binary_expression":  # a long chain nests on the left
-            operands.append(self.visit_field(left, "right"))
-            left = left.child_by_field_name("left")
-        first = self.visit(left)
+        left, operations = operator_chain(node)
+        operator, first = self.field_text(node, "operator"), self.visit(left)
+        operands = [self.visit_field(each, "right") for each in operations]
         if operator in _COMPARISONS:
             return box("bool")
         if operator == "<<" and first and first[0] == facts.CALL:  # such as `(Message() << 1).text()`
             return self.operate(first, operator)
         is_built_in = first and first[0] == facts.BOX
-        moves_pointer = is_built_in and first and first[1] == entries.POINTER and operator == "+"
+        moves_pointer = is_built_in and first and first[1] == terms.POINTER and operator == "+"
         return first if moves_pointer or (is_built_in and set(operands) <= {first, box("int")}) else None
 
     def on_conditional_expression(self, node: Node) -> Expr:
         self.visit_field(node, "condition")
         first, second = self.visit_field(node, "consequence"), self.visit_field(node, "alternative")
-        return second if first in (None, box(entries.NULL)) else first
+        return second if first in (None, box(terms.NULL)) else first
 
     def on_assignment_expression(self, node: Node) -> Expr:
         self.visit_field(node, "right")
@@ -113,9 +101,9 @@ class ExpressionReader(TypeReader):
     def operate(self, operand: Expr, operator: str) -> Expr:
         if operand is None or self.IS_C:
             return None
-        if operand[:2] == (facts.BOX, entries.POINTER):
+        if operand[:2] == (facts.BOX, terms.POINTER):
             return operand[2][0]  # type: ignore[no-any-return]
-        return facts.hook(entries.OPERATED, operand, operator)
+        return facts.hook(terms.OPERATED, operand, operator)
 
     def on_field_expression(self, node: Node) -> Expr:
         return facts.member(self._receiver(node), self.field_text(node, "field"))
@@ -139,7 +127,7 @@ class ExpressionReader(TypeReader):
         if self.IS_C or any(each.type in ("parameter_pack_expansion", "ERROR") for each in given):
             return None
         is_list = node is not None and node.type == "initializer_list" and bool(given)
-        return (entries.BRACES,) * is_list + tuple([_small(value) for value in values])
+        return (terms.BRACES,) * is_list + tuple([_small(value) for value in values])
 
     def on_call_expression(self, node: Node) -> Expr:
         function = node.child_by_field_name("function") or node.children[0]
@@ -166,13 +154,13 @@ class ExpressionReader(TypeReader):
             return types[0]
         if types and name in _MAKERS:
             self.construct(types[0], "", node, arguments)
-        callee = self.path(names, entries.C_CALLEE if self.IS_C else entries.CALLEE)
+        callee = self.path(names, terms.C_CALLEE if self.IS_C else terms.CALLEE)
         if callee and callee[0] == facts.NATIVE:  # a local lambda, whose calls are already the owner's
             return callee[2]  # type: ignore[no-any-return]
         if types and callee:
-            callee = facts.hook(entries.SPECIALISED, callee, types)
+            callee = facts.hook(terms.SPECIALISED, callee, types)
         result = self._run(callee, name, names[-1] or node, arguments, self._is_const("this"))
-        return box(entries.HANDLE, types[0]) if types and name in (*_MAKERS, *_HANDLE_CASTS) else result
+        return box(terms.HANDLE, types[0]) if types and name in (*_MAKERS, *_HANDLE_CASTS) else result
 
     def _is_misread(self, name: str) -> bool:
         """Outside a function, what reads as a call is a macro, or a declaration after a syntax error."""
@@ -185,24 +173,24 @@ class ExpressionReader(TypeReader):
         if self.IS_C:
             return self.call(None, name, field)
         if len(names) > 1:
-            return self._run(self.path(names, entries.CALLEE), name, field, arguments)
+            return self._run(self.path(names, terms.CALLEE), name, field, arguments)
         const = self._constness(node, receiver)
         receiver = facts.bounded(receiver)
         self.call(
-            (facts.MEMBER, receiver and facts.hook(entries.RUN_ON, receiver, name, arguments, const), name),
+            (facts.MEMBER, receiver and facts.hook(terms.RUN_ON, receiver, name, arguments, const), name),
             name,
             field,
         )
         callee = facts.member(receiver, name)
         return _result(
-            (callee and types and facts.hook(entries.SPECIALISED, callee, types)) or callee, arguments, const
+            (callee and types and facts.hook(terms.SPECIALISED, callee, types)) or callee, arguments, const
         )
 
     def _constness(self, access: Node, receiver: Expr) -> Const:
         holder, is_arrow = access.child_by_field_name("argument") or access, False
         if receiver and self.field_text(access, "operator") != ".":
             is_arrow = True
-            if receiver[:2] == (facts.HOOK, entries.OPERATED):
+            if receiver[:2] == (facts.HOOK, terms.OPERATED):
                 receiver = receiver[2]
                 if self.scope.holding(self.text(holder)):
                     return None  # what is known is of the smart pointer
@@ -210,14 +198,14 @@ class ExpressionReader(TypeReader):
             name, this = self.text(holder), self._is_const("this")
             if self.scope.holding(name) or this is None:
                 return self._is_const(name)
-            return entries.FIELD, self.scope.frame.receiver, name, this and not is_arrow
+            return terms.FIELD, self.scope.frame.receiver, name, this and not is_arrow
         if holder.type != "call_expression":
             return None
         function = holder.child_by_field_name("function") or holder
         if function.type == "template_function" and self.bare(function) in _CASTS:
             return any(map(self.says_const, parts(function.child_by_field_name("arguments"))))
         is_call = receiver and receiver[0] == facts.CALL
-        return _small((entries.RESULT, receiver[1])) if receiver and is_call else None
+        return _small((terms.RESULT, receiver[1])) if receiver and is_call else None
 
     def _is_const(self, name: str) -> bool | None:
         scope = self.scope.holding(name)
@@ -230,7 +218,7 @@ class ExpressionReader(TypeReader):
     def _run(
         self, callee: Expr, name: str, node: Node, arguments: Arguments, const: bool | None = None
     ) -> Expr:
-        self.call(callee and facts.hook(entries.RUN, callee, arguments, const), name, node)
+        self.call(callee and facts.hook(terms.RUN, callee, arguments, const), name, node)
         return None if self.IS_C else _result(callee, arguments, const)
 
     def construct(self, made: Expr, name: str, node: Node, arguments: Arguments) -> None:
@@ -258,9 +246,9 @@ class ExpressionReader(TypeReader):
     def on_field_initializer(self, node: Node) -> None:
         if len(inner := parts(node)) > 1:
             target, given = inner[0], inner[-1]
-            named, arguments = self.path(self.split(target), entries.TYPE), self.arguments(given)
+            named, arguments = self.path(self.split(target), terms.TYPE), self.arguments(given)
             field = facts.member(self.scope.frame.receiver, self.bare(target))
-            self.call(facts.hook(entries.INITIALISED, (facts.FIRST, field, named), arguments), "", target)
+            self.call(facts.hook(terms.INITIALISED, (facts.FIRST, field, named), arguments), "", target)
 
     def read_macro_body(self, body: Node, parameters: set[str]) -> Expr:
         """A macro's body is only tokens. It has a value if it is just one name."""
@@ -284,9 +272,9 @@ class ExpressionReader(TypeReader):
             line, done = line + text.count("\n", done, token.start()), token.start()
             if (declares and not name.isupper()) or (follows_scope and not token[2]):
                 continue
-            value = _spelled_name(name, entries.CALLEE if token[2] else entries.VALUE)
+            value = _spelled_name(name, terms.CALLEE if token[2] else terms.VALUE)
             if token[2]:
-                site = facts.hook(entries.RUN, value, None, None), name.rpartition(":")[2], ()
+                site = facts.hook(terms.RUN, value, None, None), name.rpartition(":")[2], ()
                 self.uses.calls.setdefault(site, []).extend((self.owner.index, line))
             else:
                 self.uses.references.setdefault(value, []).extend((self.owner.index, line))
@@ -299,21 +287,17 @@ def _spelled_name(text: str, role: int) -> Expr:
     found: Expr = None
     names = text.removeprefix("::").split("::")
     for position, name in enumerate(names, 1):
-        wanted = role if position == len(names) else entries.TYPE
+        wanted = role if position == len(names) else terms.TYPE
         found = (
-            facts.hook(entries.QUALIFIED, found, name, wanted)
+            facts.hook(terms.QUALIFIED, found, name, wanted)
             if found
-            else facts.hook(entries.NAME, "", name, wanted)
+            else facts.hook(terms.NAME, "", name, wanted)
         )
     return found
 
 
 def _result(callee: Expr, arguments: Arguments, const: Const) -> Expr:
-    return callee and (
-        facts.CALL,
-        facts.hook(entries.CHOSEN, callee, arguments, const),
-        (arguments or ())[:2],
-    )
+    return callee and (facts.CALL, facts.hook(terms.CHOSEN, callee, arguments, const), (arguments or ())[:2])
 
 
 def _small(value: Expr) -> Expr:

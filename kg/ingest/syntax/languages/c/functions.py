@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import MAX_NAME, Handler, Parameter, Symbol, parts
+from kg.ingest.syntax.extract.nodes import parts
+from kg.ingest.syntax.extract.reader import MAX_NAME, Handler, Parameter, Symbol
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr
-from kg.ingest.syntax.languages.c import entries
-from kg.ingest.syntax.languages.c.entries import Function
+from kg.ingest.syntax.languages.c import terms
 from kg.ingest.syntax.languages.c.expressions import KEYWORDS, ExpressionReader
+from kg.ingest.syntax.languages.c.terms import Function
 from kg.ingest.syntax.languages.c.types import AUTO, TEMPLATES, Declarator
 
 
@@ -70,7 +71,7 @@ class FunctionReader(ExpressionReader):
     def bind(self, name: str, value: Expr) -> None:
         """Gives a name to the class or namespace being read."""
         if self.class_key is None:
-            self.append(entries.name_key(self.namespace, name), value)
+            self.append(terms.name_key(self.namespace, name), value)
         else:
             key = facts.member_key(self.class_key, name)
             self.interface[key] = facts.union(self.interface.get(key), value)
@@ -79,8 +80,8 @@ class FunctionReader(ExpressionReader):
         """The scope that a definition is in, given the parts before its own name."""
         if not any(names):
             return self.context
-        key = entries.scope_key(f"{self.context}{'::'.join(map(self.text, names))}::")
-        owner = self.path(names, entries.TYPE)
+        key = terms.scope_key(f"{self.context}{'::'.join(map(self.text, names))}::")
+        owner = self.path(names, terms.TYPE)
         self.interface.setdefault(key, (owner, self.context, self.bare(names[-1])))
         return key
 
@@ -88,7 +89,7 @@ class FunctionReader(ExpressionReader):
         if scope == self.context:
             self.bind(name, value)
         else:
-            self.append(entries.outside_key(self.interface[scope][2], name), (value, scope))
+            self.append(terms.outside_key(self.interface[scope][2], name), (value, scope))
 
     def dotted(self, names: list[Node | None]) -> str:
         return ".".join([self.bare(name) for name in names if name])
@@ -97,7 +98,7 @@ class FunctionReader(ExpressionReader):
         if "static" in words and self.class_key is None:
             self._static.add(self.namespace + name)
         if self.is_anonymous or (self.class_key is None and self.namespace + name in self._static):
-            self.interface[entries.internal_key(key)] = True
+            self.interface[terms.internal_key(key)] = True
 
     # Functions
 
@@ -157,9 +158,9 @@ class FunctionReader(ExpressionReader):
             self.bare(names[-2]) if len(names) > 1 else self.class_key and self.interface[self.context][2]
         )
         if name == holder and (self.class_key or node.child_by_field_name("type") is None):
-            kind, member = "constructor", entries.CONSTRUCTOR
+            kind, member = "constructor", terms.CONSTRUCTOR
         else:
-            is_free = not holder or entries.namespace_key(f"{self.namespace}{holder}::") in self.interface
+            is_free = not holder or terms.namespace_key(f"{self.namespace}{holder}::") in self.interface
             kind, member = "function" if is_free else "method", name
         owner, is_new, parameters = self.owner, True, declared.function.child_by_field_name("parameters")
         if defined := body is not None or is_pure:
@@ -188,7 +189,7 @@ class FunctionReader(ExpressionReader):
             return
         gives_const = None if self.IS_C or self.field_text(node, "type") == "auto" else self.says_const(node)
         virtual = is_pure or "virtual" in words or "override" in trailing or "final" in trailing
-        self.interface[entries.function_key(key)] = tuple(
+        self.interface[terms.function_key(key)] = tuple(
             Function(member, scope, *taken[1:], "const" in trailing, virtual, defined, gives_const)
         )
         self._add_types(key, taken.types, frame.returns if result == AUTO else result)
@@ -213,7 +214,7 @@ class FunctionReader(ExpressionReader):
         return f"{stem};{count}"
 
     def _this(self, scope: str) -> Expr:
-        if entries.is_namespace(scope):
+        if terms.is_namespace(scope):
             return None
         owner: Expr = self.interface[scope][0]
         return owner if owner and owner[0] in (facts.INSTANCE, facts.RECORD) else facts.instance(owner)
@@ -297,7 +298,7 @@ class FunctionReader(ExpressionReader):
         context = self.context
         # Some frameworks have no TEST_F, and make every test derive from the class that names its suite.
         suite = self.text(names[0]) if names else ""
-        has_class = suite.endswith("Test") and entries.name_key(self.namespace, suite) in self.interface
+        has_class = suite.endswith("Test") and terms.name_key(self.namespace, suite) in self.interface
         if names and (node.type == "while_statement" or has_class):
             with self.inside(symbol, context):
                 context = self.scope_of(self.split(names[0]))
@@ -322,10 +323,10 @@ class FunctionReader(ExpressionReader):
                 self.add_value(facts.value_key(key), value)
             if is_new:
                 self.append(
-                    entries.name_key("", self.text(name)),
+                    terms.name_key("", self.text(name)),
                     (facts.FUNCTION if parameters else facts.VARIABLE, key),
                 )
-                self.interface[entries.internal_key(key)] = True
+                self.interface[terms.internal_key(key)] = True
                 if parameters:
                     self._add_types(key, [], None)
 

@@ -3,8 +3,8 @@
 import posixpath
 
 from kg.ingest.syntax.languages.c import CPP_HEADERS
-from kg.ingest.syntax.languages.c.entries import INCLUDES
 from kg.ingest.syntax.languages.c.library import C_HEADERS, SYSTEM_FOLDERS
+from kg.ingest.syntax.languages.c.terms import INCLUDES
 from kg.ingest.syntax.resolve.program import Program
 from kg.ingest.syntax.resolve.rules import folder_of, nearest
 

@@ -2,7 +2,7 @@
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import Expr, box, native
-from kg.ingest.syntax.languages.c.entries import HANDLE, SELECTION, pointer
+from kg.ingest.syntax.languages.c.terms import HANDLE, SELECTION, pointer
 from kg.ingest.syntax.resolve.rules import ANY, FIRST_ARGUMENT, SECOND_ARGUMENT
 
 C_HEADERS = frozenset(

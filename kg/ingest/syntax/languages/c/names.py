@@ -1,12 +1,11 @@
 """Looks names up through classes and namespaces, among what a file includes."""
 
-from typing import TYPE_CHECKING
-
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import CLOSURE, FUNCTION, INSTANCE, META, TYPE, VAR, VARIABLE, Expr
-from kg.ingest.syntax.languages.c import entries, library
+from kg.ingest.syntax.languages.c import library, terms
 from kg.ingest.syntax.languages.c.definitions import Definitions, namespace, place_of, provider
 from kg.ingest.syntax.languages.c.includes import Includes, is_header
+from kg.ingest.syntax.resolve.evaluator import Evaluator
 from kg.ingest.syntax.resolve.rules import folder_of
 from kg.ingest.syntax.resolve.values import (
     EXTERNAL,
@@ -18,15 +17,12 @@ from kg.ingest.syntax.resolve.values import (
     merge,
 )
 
-if TYPE_CHECKING:
-    from kg.ingest.syntax.resolve.evaluator import Evaluator
-
 _TYPES = (META, TYPE, PACKAGE)
 _MAX_NESTING = 20
 
 
 class Names:
-    def __init__(self, evaluator: "Evaluator", includes: Includes, definitions: Definitions) -> None:
+    def __init__(self, evaluator: Evaluator, includes: Includes, definitions: Definitions) -> None:
         self._evaluator, self._program = evaluator, evaluator.program
         self._includes, self._definitions = includes, definitions
 
@@ -38,12 +34,12 @@ class Names:
                 may_inherit = True
             elif found and not (owner == namespace("") and self._is_shim(path, name, found)):
                 return self._as_used(path, found, role)
-        if name in library.FUNCTIONS and role != entries.TYPE:
+        if name in library.FUNCTIONS and role != terms.TYPE:
             return ((EXTERNAL, name),)
         for owner in () if may_inherit else owners:
             if owner[0] == PACKAGE and (found := self._undeclared(path, owner[1], name, role)):
                 return self._as_used(path, found, role)
-        return ((EXTERNAL, name),) if role == entries.TYPE else SOMETHING_FOREIGN
+        return ((EXTERNAL, name),) if role == terms.TYPE else SOMETHING_FOREIGN
 
     def _is_shim(self, path: str, name: str, found: Values) -> bool:
         """A header's macro with the name of a library function is as a rule for one platform only."""
@@ -71,11 +67,11 @@ class Names:
         """The functions in the namespace of an argument's class."""
         owners = self._program.remember(self._around_class, argument[1], argument[2])
         home = next((each for each in owners if each[0] == PACKAGE), None)
-        return self._inside(path, home, name, entries.CALLEE) if home else ()
+        return self._inside(path, home, name, terms.CALLEE) if home else ()
 
     def _as_used(self, path: str, found: Values, role: int) -> Values:
         """A function that is passed as a value is its definition, if it has no overloads."""
-        if role != entries.VALUE or all(value[0] != CLOSURE for value in found):
+        if role != terms.VALUE or all(value[0] != CLOSURE for value in found):
             return found
         functions = merge(
             [
@@ -99,7 +95,7 @@ class Names:
         return tuple(dict.fromkeys(found))
 
     def _around(self, path: str, scope: str) -> Values:
-        if entries.is_namespace(scope):
+        if terms.is_namespace(scope):
             return tuple(map(namespace, _outwards(scope)))
         found: list[Value] = []
         expr, outer, _ = self._program.read(path, scope)
@@ -108,17 +104,17 @@ class Names:
                 found += self._around(path, owner[1])[:-1]
             else:
                 found.append(owner)
-                if owner[0] == INSTANCE and scope != entries.scope_key(owner[2]):
+                if owner[0] == INSTANCE and scope != terms.scope_key(owner[2]):
                     found += self._program.remember(self._around_class, owner[1], owner[2])[:-1]
         return (*found, *self._program.remember(self._around, path, outer))
 
     def _around_class(self, path: str, key: str) -> Values:
-        entry = self._program.read(path, entries.scope_key(key))
+        entry = self._program.read(path, terms.scope_key(key))
         return self._around(path, entry[1]) if entry else ()
 
     def _nominated(self, path: str, scope: str) -> Values:
         """The namespaces that a `using namespace` in `scope` brings in."""
-        key, found = entries.usings_key(scope), list[str]()
+        key, found = terms.usings_key(scope), list[str]()
         headers = [each for each in self._program.providers(provider(key)) if self._includes.sees(path, each)]
         for file in dict.fromkeys((*headers, path)):
             for written in self._program.read(file, key) or ():
@@ -130,7 +126,7 @@ class Names:
 
     def _is_ours(self, scope: str) -> bool:
         """Projects open `std` only to specialise its templates."""
-        return scope != "std::" and bool(self._program.providers(provider(entries.namespace_key(scope))))
+        return scope != "std::" and bool(self._program.providers(provider(terms.namespace_key(scope))))
 
     # Names in one scope
 
@@ -146,9 +142,9 @@ class Names:
         return _in_role(found, role)
 
     def _in_namespace(self, path: str, scope: str, name: str, role: int) -> Values:
-        key = entries.name_key(scope, name)
+        key = terms.name_key(scope, name)
         own = self._program.read(path, key) or ()
-        if role != entries.TYPE and path.endswith(".c"):  # without overloads, no other file can add to these
+        if role != terms.TYPE and path.endswith(".c"):  # without overloads, no other file can add to these
             values = [
                 each for expr in own if expr[0] != facts.HOOK for each in self._evaluator.named(path, expr)
             ]
@@ -160,10 +156,10 @@ class Names:
         found = [
             value
             for file, expr in listed
-            if expr[:2] != (facts.HOOK, entries.DECLARED) or expr[4] not in defined
+            if expr[:2] != (facts.HOOK, terms.DECLARED) or expr[4] not in defined
             for value in self._evaluator.named(file, expr)
         ]
-        if role == entries.TYPE and not _in_role(merge(found), role) and self._is_ours(f"{scope}{name}::"):
+        if role == terms.TYPE and not _in_role(merge(found), role) and self._is_ours(f"{scope}{name}::"):
             return (namespace(f"{scope}{name}::"),)
         return merge(found)
 
@@ -172,7 +168,7 @@ class Names:
 
     def _undeclared(self, path: str, scope: str, name: str, role: int) -> Values:
         """A header may rely on what is included before it, and C may call what it has not declared."""
-        found = _in_role(tuple(self._definitions.everywhere(entries.name_key(scope, name))), role)
+        found = _in_role(tuple(self._definitions.everywhere(terms.name_key(scope, name))), role)
         if not found:
             return ()
         files = {place_of(value)[0] for value in found}
@@ -187,7 +183,7 @@ class Names:
         return folder_of(path) == folder_of(other) or self._includes.sees_everything(path)
 
 
-_ROLES = {facts.CLASS: entries.TYPE, VARIABLE: entries.VALUE}
+_ROLES = {facts.CLASS: terms.TYPE, VARIABLE: terms.VALUE}
 
 
 def _outwards(scope: str) -> list[str]:
@@ -197,6 +193,6 @@ def _outwards(scope: str) -> list[str]:
 
 def _in_role(found: Values, role: int) -> Values:
     """A struct may share its name with a function or a variable."""
-    if role == entries.TYPE:
+    if role == terms.TYPE:
         return tuple([value for value in found if value[0] in (*_TYPES, EXTERNAL)])
     return tuple([value for value in found if value[0] not in _TYPES]) or found

@@ -1,15 +1,11 @@
 """Chooses among C++ overloads, with its default arguments, pointers and implicit conversions."""
 
-from typing import TYPE_CHECKING
-
 from kg.ingest.syntax.facts import BOX, CLOSURE, FUNCTION, INSTANCE, LAMBDA, NATIVE, VAR, Expr, member
-from kg.ingest.syntax.languages.c import entries, library
+from kg.ingest.syntax.languages.c import library, terms
 from kg.ingest.syntax.languages.c.definitions import Definitions
-from kg.ingest.syntax.languages.c.entries import HANDLE, NULL, POINTER, Const
+from kg.ingest.syntax.languages.c.terms import HANDLE, NULL, POINTER, Const
+from kg.ingest.syntax.resolve.evaluator import Evaluator
 from kg.ingest.syntax.resolve.values import FOREIGN, MAX_UNION, Value, Values, substitute
-
-if TYPE_CHECKING:
-    from kg.ingest.syntax.resolve.evaluator import Evaluator
 
 # A fit is the worst and the best rank that a conversion may have. Only a sure loser is dropped.
 Fit = tuple[int, int]
@@ -21,7 +17,7 @@ _NOT_NUMBERS = (*_LIBRARY, POINTER, NULL, "", "void")
 
 
 class Overloads:
-    def __init__(self, evaluator: "Evaluator", definitions: Definitions) -> None:
+    def __init__(self, evaluator: Evaluator, definitions: Definitions) -> None:
         self._evaluator, self._definitions = evaluator, definitions
 
     def choose(
@@ -53,14 +49,14 @@ class Overloads:
     def _is_const(self, path: str, const: Const) -> bool | None:
         if not isinstance(const, tuple):
             return const
-        if const[0] == entries.RESULT:
+        if const[0] == terms.RESULT:
             callees = [each for each in self._evaluator.named(path, const[1]) if each[0] == CLOSURE]
             if any(each[0] == VAR for one in callees for each in self._declared_result(one)):
                 return None  # a template's argument may bring a `const`
             said = {self._definitions.function(each).gives_const for each in callees}
             return said.pop() if len(said) == 1 else None
         _, owner, name, inherited = const
-        for mark in self._evaluator.named(path, member(owner, entries.const_member(name))):
+        for mark in self._evaluator.named(path, member(owner, terms.const_member(name))):
             if mark[0] == BOX:
                 return bool(mark[1] == "const")
         is_field = any(
@@ -110,7 +106,7 @@ class Overloads:
         return _PERHAPS
 
     def _is_class(self, value: Value) -> bool:
-        return bool(self._evaluator.program.read(value[1], entries.scope_key(value[2])))
+        return bool(self._evaluator.program.read(value[1], terms.scope_key(value[2])))
 
     def _to_class(self, argument: Value, parameter: Value) -> Fit:
         for distance, ancestor in enumerate(self._evaluator.members.lineage(argument)):
@@ -119,7 +115,7 @@ class Overloads:
                 return self._with_arguments(rank, ancestor[3], parameter[3])
         converts = any(
             each[0] != CLOSURE or self._takes(each, 1)
-            for each in self._evaluator.members.declared(parameter[1], parameter[2], entries.CONSTRUCTOR)
+            for each in self._evaluator.members.declared(parameter[1], parameter[2], terms.CONSTRUCTOR)
         )
         return _NEVER, _CONVERTED if converts or argument[0] == INSTANCE else _NEVER
 

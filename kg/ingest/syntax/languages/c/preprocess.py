@@ -7,7 +7,8 @@ Every byte keeps its position, and comments stay.
 import re
 from itertools import pairwise
 
-_SPACES = bytes(byte if byte == 10 else 32 for byte in range(256))
+from kg.ingest.syntax.extract.blanks import blank
+
 _COMMENT = rb"//(?:[^\n\\]++|\\\r?\n|\\)*+|/\*.*?(?:\*/|\Z)"
 _STRING = rb""""(?:[^"\\\n]++|\\\r\n|\\.)*+"|'(?:\\.[^'\n]{0,8}|[^'\\\n])'"""
 _NOT_CODE = re.compile(
@@ -109,7 +110,7 @@ class _Text:
         self._code = bytearray(source)  # the same without comments, directives and the content of strings
 
     def _blank(self, start: int, end: int) -> None:
-        self.out[start:end] = self._code[start:end] = self._source[start:end].translate(_SPACES)
+        self.out[start:end] = self._code[start:end] = blank(self._source[start:end])
         for match in _COMMENTS.finditer(self._source, start, end):
             if match[1]:
                 self.out[match.start() : match.end()] = match[1]
@@ -129,7 +130,7 @@ class _Text:
             if source[start] in b"\"'":
                 code[start:end], last = b'"' * (end - start), b'"'
                 continue
-            code[start:end] = match[0].translate(_SPACES)
+            code[start:end] = blank(match[0])
             if word is None or (word == b"include" and last not in b",(="):
                 continue
             if word == b"define" and last not in b",(=" and not _EMPTY_DEFINE.match(match[0]):
@@ -153,9 +154,9 @@ class _Text:
                 end - match.end() < 100 and not self._source[match.end() : end].strip(),
             )
             if not is_last or len(comment) < 4:
-                self.out[at : at + len(comment)] = comment.translate(_SPACES).replace(b" \n", b"\\\n")
+                self.out[at : at + len(comment)] = blank(comment).replace(b" \n", b"\\\n")
             elif comment.startswith(b"//"):
-                self.out[at : at + len(comment)] = b"/*%s*/" % comment[2:-2].translate(_SPACES)
+                self.out[at : at + len(comment)] = b"/*%s*/" % blank(comment[2:-2])
 
     def _choose_branches(self, directives: list[re.Match[bytes]]) -> None:
         branches = []

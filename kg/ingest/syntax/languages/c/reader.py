@@ -3,9 +3,10 @@
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Reader, Symbol, parts
+from kg.ingest.syntax.extract.nodes import child_of, parts
+from kg.ingest.syntax.extract.reader import Reader, Symbol
 from kg.ingest.syntax.facts import Expr
-from kg.ingest.syntax.languages.c import entries
+from kg.ingest.syntax.languages.c import terms
 from kg.ingest.syntax.languages.c.expressions import Arguments
 from kg.ingest.syntax.languages.c.functions import FunctionReader, Template
 from kg.ingest.syntax.languages.c.preprocess import preprocess
@@ -48,7 +49,7 @@ class CppReader(FunctionReader):
         written = self.field_text(node, "path")
         if written.startswith(('"', "<")) and len(written) > 2:
             self.add_import(specifier := written[:-1].replace("\\", "/"), node)
-            self.append(entries.INCLUDES, specifier)
+            self.append(terms.INCLUDES, specifier)
 
     on_compound_statement = on_for_statement = on_switch_statement = Reader.visit_in_block
 
@@ -61,31 +62,29 @@ class CppReader(FunctionReader):
             if name is None:
                 self.is_anonymous = True
             elif node.children[0].type == "inline":  # its names are those of the namespace around it
-                self.bind(names[-1], facts.hook(entries.NAMESPACE, self.namespace))
+                self.bind(names[-1], facts.hook(terms.NAMESPACE, self.namespace))
             else:
                 self.owner, _ = self.define_once("namespace", ".".join(names), name, node, body)
                 for each in names:
                     self.context = self.namespace = f"{self.namespace}{each}::"
-                    self.interface[entries.namespace_key(self.namespace)] = True
+                    self.interface[terms.namespace_key(self.namespace)] = True
             self.class_key = None
             for statement in parts(body):
                 self.visit(statement)
 
     def on_namespace_alias_definition(self, node: Node) -> None:
-        self._bind_type(self.field_text(node, "name"), self.path(self.split(parts(node)[-1]), entries.TYPE))
+        self._bind_type(self.field_text(node, "name"), self.path(self.split(parts(node)[-1]), terms.TYPE))
 
     def on_using_declaration(self, node: Node) -> None:
         names = self.split(parts(node)[-1]) if parts(node) else []
         name = self.bare(names[-1]) if names else ""
-        if any(child.type == "namespace" for child in node.children):
-            self.append(entries.usings_key(self.namespace), "::".join(map(self.bare, names)))
+        if child_of(node, "namespace"):
+            self.append(terms.usings_key(self.namespace), "::".join(map(self.bare, names)))
         elif len(names) > 1 and self.class_key and name == self.bare(names[-2]):
-            base = self.path(names[:-1], entries.TYPE)
-            self.bind(
-                entries.CONSTRUCTOR, facts.hook(entries.QUALIFIED, base, entries.CONSTRUCTOR, entries.CALLEE)
-            )
+            base = self.path(names[:-1], terms.TYPE)
+            self.bind(terms.CONSTRUCTOR, facts.hook(terms.QUALIFIED, base, terms.CONSTRUCTOR, terms.CALLEE))
         elif len(names) > 1:
-            self._bind_type(name, self.path(names, entries.CALLEE))
+            self._bind_type(name, self.path(names, terms.CALLEE))
 
     def _bind_type(self, name: str, value: Expr) -> None:
         if self.in_function and self.class_key is None:
@@ -112,7 +111,7 @@ class CppReader(FunctionReader):
         name, body = node.child_by_field_name("name") or alias, node.child_by_field_name("body")
         if body is None:
             if name and name.type == "type_identifier" and self._stands_alone(node):
-                self._declare_elsewhere(self.text(name), entries.TYPE, None)
+                self._declare_elsewhere(self.text(name), terms.TYPE, None)
                 return None
             return self.type_of(name)
         names = self.split(name) if name else []
@@ -126,7 +125,7 @@ class CppReader(FunctionReader):
             )
             key = owner.key
             if is_new and self.is_anonymous:
-                self.interface[entries.internal_key(key)] = True
+                self.interface[terms.internal_key(key)] = True
             if self.in_function and self.class_key is None:
                 self.declare_type(last, (facts.CLASS, key))
             elif is_new and not is_special:
@@ -146,7 +145,7 @@ class CppReader(FunctionReader):
                 self._read_enumerators(node, body, key)
                 return this
             self.add_shape(key, self._bases(node) if name else (), variables)
-            self.context, self.class_key = entries.scope_key(key), key
+            self.context, self.class_key = terms.scope_key(key), key
             if name:
                 self.interface[self.context] = this, scope, last
                 if not is_special:
@@ -166,17 +165,17 @@ class CppReader(FunctionReader):
 
     def _declare_elsewhere(self, name: str, role: int, declared: Expr) -> None:
         if not self.in_function:
-            self.bind(name, facts.hook(entries.DECLARED, self.context, name, role, declared))
+            self.bind(name, facts.hook(terms.DECLARED, self.context, name, role, declared))
 
     def _bases(self, node: Node) -> list[Expr]:
-        clause = next((each for each in node.named_children if each.type == "base_class_clause"), None)
+        clause = child_of(node, "base_class_clause")
         bases = [(each, self.type_of(each)) for each in parts(clause) if each.type in _NAMES]
         for each, base in bases:
             self.inherit("INHERITS", self.owner, base, each)
         return [base for _, base in bases]
 
     def _read_enumerators(self, node: Node, body: Node, key: str | None) -> None:
-        is_scoped = any(child.type in ("class", "struct") for child in node.children)
+        is_scoped = child_of(node, "class", "struct")
         for enumerator in parts(body):
             if enumerator.type != "enumerator" or not (name := enumerator.child_by_field_name("name")):
                 continue
@@ -187,7 +186,7 @@ class CppReader(FunctionReader):
             if is_new:
                 held = facts.instance((facts.CLASS, key)) if key else facts.box("int")
                 self.interface[facts.value_key(symbol.key)] = held
-                self.interface[entries.internal_key(symbol.key)] = True
+                self.interface[terms.internal_key(symbol.key)] = True
                 if key and not self.IS_C:
                     self.interface[facts.member_key(key, symbol.name)] = (facts.VARIABLE, symbol.key)
                 if not is_scoped:
@@ -212,7 +211,7 @@ class CppReader(FunctionReader):
             if specifier.child_by_field_name("body"):
                 known = self.on_struct_specifier(specifier, alias, node if tag == self.text(alias) else None)
             elif self.class_key is None:
-                self._declare_elsewhere(tag, entries.TYPE, None)
+                self._declare_elsewhere(tag, terms.TYPE, None)
         for each in written:
             name = self.declarator(each, None).name
             if name and self.text(name) not in (tag, ""):  # `typedef struct A A` adds nothing to the struct
@@ -278,7 +277,7 @@ class CppReader(FunctionReader):
             if declared.type == AUTO:
                 return held
         elif made and specifier.type in _NAMES and not self.IS_C:
-            self.call(facts.hook(entries.INITIALISED, made, ()), "", specifier)
+            self.call(facts.hook(terms.INITIALISED, made, ()), "", specifier)
         return self.value_type(declared)
 
     def _local(self, node: Node, written: Node, declared: Declarator) -> None:
@@ -288,7 +287,7 @@ class CppReader(FunctionReader):
     def _declare_local(self, node: Node, name: Node, value: Expr) -> None:
         if name.type == "structured_binding_declarator":
             for position, each in enumerate(parts(name)):
-                self.declare(self.text(each), value and (facts.INDEX, value, position))
+                self.declare(self.text(each), facts.index(value, position))
             return
         self.declare(self.text(name), value)
         if not self.IS_C and value:
@@ -301,11 +300,11 @@ class CppReader(FunctionReader):
             return
         name, value = self.text(declared.name), self.value_type(declared) or facts.PLAIN
         if self.has_word(node, "static"):
-            self._declare_elsewhere(name, entries.VALUE, value)
+            self._declare_elsewhere(name, terms.VALUE, value)
         else:
             self.bind(name, value)
             if (const := self.says_const(node)) or declared.marks or self.has_word(node, "mutable"):
-                self.bind(entries.const_member(name), facts.box("const" if const else "mutable"))
+                self.bind(terms.const_member(name), facts.box("const" if const else "mutable"))
         if initial := node.child_by_field_name("default_value") or written.child_by_field_name("value"):
             self.read_block(self.owner, self.context, initial)
 
@@ -315,7 +314,7 @@ class CppReader(FunctionReader):
         name, value = self.bare(names[-1]), written.child_by_field_name("value")
         if "extern" in words and not value:
             held = self.declarator(written, base or self.declared_type(node)).type
-            self._declare_elsewhere(name, entries.VALUE, held)
+            self._declare_elsewhere(name, terms.VALUE, held)
             return
         if declared.name.type == "structured_binding_declarator":
             return

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import (
@@ -17,17 +17,15 @@ from kg.ingest.syntax.facts import (
     Expr,
     Interface,
 )
-from kg.ingest.syntax.languages.c import entries, library
+from kg.ingest.syntax.languages.c import library, terms
 from kg.ingest.syntax.languages.c.definitions import Definitions, namespace, provider
-from kg.ingest.syntax.languages.c.entries import HANDLE, POINTER, Const
 from kg.ingest.syntax.languages.c.includes import Includes, file_provider, is_header
 from kg.ingest.syntax.languages.c.names import Names
 from kg.ingest.syntax.languages.c.overloads import Overloads
+from kg.ingest.syntax.languages.c.terms import HANDLE, POINTER, Const
+from kg.ingest.syntax.resolve.evaluator import Evaluator
 from kg.ingest.syntax.resolve.rules import Rules
 from kg.ingest.syntax.resolve.values import EXTERNAL, FOREIGN, SOMETHING_FOREIGN, Value, Values, merge
-
-if TYPE_CHECKING:
-    from kg.ingest.syntax.resolve.evaluator import Evaluator
 
 Arguments = tuple[Expr, ...] | None
 _BUILT_IN: Values = ((BOX, "", ()),)
@@ -43,23 +41,23 @@ class CRules(Rules):
     BOX_MEMBERS = library.BOX_MEMBERS
     COMMON_METHODS = library.COMMON_METHODS
 
-    def __init__(self, evaluator: "Evaluator") -> None:
+    def __init__(self, evaluator: Evaluator) -> None:
         super().__init__(evaluator)
         self._includes = Includes(self.program)
         self._definitions = Definitions(evaluator, self._includes)
         self._names = Names(evaluator, self._includes, self._definitions)
         self._overloads = Overloads(evaluator, self._definitions)
         self._hooks: dict[str, Callable[..., Values]] = {
-            entries.NAME: self._names.unqualified,
-            entries.QUALIFIED: self._names.qualified,
-            entries.NAMESPACE: lambda path, scope: (namespace(scope),),
-            entries.DECLARED: self._declared,
-            entries.SPECIALISED: self._specialised,
-            entries.CHOSEN: self._chosen,
-            entries.RUN: self._run,
-            entries.RUN_ON: self._run_on,
-            entries.INITIALISED: self._initialised,
-            entries.OPERATED: self._operated,
+            terms.NAME: self._names.unqualified,
+            terms.QUALIFIED: self._names.qualified,
+            terms.NAMESPACE: lambda path, scope: (namespace(scope),),
+            terms.DECLARED: self._declared,
+            terms.SPECIALISED: self._specialised,
+            terms.CHOSEN: self._chosen,
+            terms.RUN: self._run,
+            terms.RUN_ON: self._run_on,
+            terms.INITIALISED: self._initialised,
+            terms.OPERATED: self._operated,
         }
 
     @classmethod
@@ -83,7 +81,7 @@ class CRules(Rules):
 
     def _declared(self, path: str, scope: str, name: str, role: int, declared: Expr) -> Values:
         found = self._definitions.of_declared(path, scope, name, role)
-        if role == entries.TYPE:
+        if role == terms.TYPE:
             return found or ((EXTERNAL, name),)
         return found or self.evaluator.values(path, declared) or _BUILT_IN
 
@@ -108,7 +106,7 @@ class CRules(Rules):
         found = self.evaluator.named(path, callee)
         if any(value[0] == TYPE for value in found):
             return tuple([(META, each) for each in self.evaluator.values(path, facts.instance(callee))])
-        if found == SOMETHING_FOREIGN and arguments and callee and callee[:2] == (facts.HOOK, entries.NAME):
+        if found == SOMETHING_FOREIGN and arguments and callee and callee[:2] == (facts.HOOK, terms.NAME):
             classes = [
                 each
                 for given in self.evaluator.each(path, arguments)
@@ -137,7 +135,7 @@ class CRules(Rules):
 
     def _run(self, path: str, callee: Expr, arguments: Arguments, const: Const) -> Values:
         chosen = self._chosen(path, callee, arguments, const)
-        if callee and callee[:2] == (facts.HOOK, entries.QUALIFIED):
+        if callee and callee[:2] == (facts.HOOK, terms.QUALIFIED):
             chosen = merge([each for value in chosen for each in self._definitions.without_dispatch(value)])
         return self._defined(path, chosen, arguments)
 
@@ -147,7 +145,7 @@ class CRules(Rules):
         if not receivers:
             return ()
         chosen = self._choose(path, self.evaluator.member_of_any(path, receivers, name), arguments, const)
-        return ((BOX, entries.SELECTION, (self._defined(path, chosen, arguments),)),)
+        return ((BOX, terms.SELECTION, (self._defined(path, chosen, arguments),)),)
 
     def _defined(self, path: str, chosen: Values, arguments: Arguments) -> Values:
         declarations = [value for value in chosen if value[0] == CLOSURE]
@@ -159,7 +157,7 @@ class CRules(Rules):
         found = [value for each in definitions for value in each] if is_certain else []
         for value in chosen:
             if value[0] == META and value[1][0] == INSTANCE:
-                is_class = self.program.read(value[1][1], entries.scope_key(value[1][2]))
+                is_class = self.program.read(value[1][1], terms.scope_key(value[1][2]))
                 found += (value, *self._constructors(path, value[1], arguments)) if is_class else _BUILT_IN
             elif value[0] == META:
                 found += _BUILT_IN if value[1][0] in (BOX, FOREIGN) else ()
@@ -168,9 +166,9 @@ class CRules(Rules):
         return merge(found)
 
     def _constructors(self, path: str, made: Value, arguments: Arguments) -> Values:
-        declared = self.evaluator.members.declared(made[1], made[2], entries.CONSTRUCTOR)
+        declared = self.evaluator.members.declared(made[1], made[2], terms.CONSTRUCTOR)
         declarations = [each for each in declared if each[0] == CLOSURE]
-        if arguments and arguments[0] == entries.BRACES:
+        if arguments and arguments[0] == terms.BRACES:
             spelled = {each: "".join(self._definitions.function(each).spelling[:1]) for each in declarations}
             if listed := [each for each in declarations if "initializer_list" in spelled[each]]:
                 declarations, arguments = listed, (None,)
@@ -200,7 +198,7 @@ class CRules(Rules):
             if made[0] != INSTANCE:
                 continue
             # The field may be a reference, which is bound and not constructed.
-            given = [each for each in arguments or () if each != entries.BRACES]
+            given = [each for each in arguments or () if each != terms.BRACES]
             first = given[0] if is_field and len(given) == 1 else facts.PLAIN
             if self.evaluator.values(path, first) and not self._is_copy(path, made, first):
                 found += self._constructors(path, made, arguments)
@@ -237,7 +235,7 @@ class CRules(Rules):
     # Overrides
 
     def implied_edges(self, path: str, definition: Definition) -> Iterable[tuple[str, str, str]]:
-        if definition.kind != "method" or not self.program.read(path, entries.function_key(definition.key)):
+        if definition.kind != "method" or not self.program.read(path, terms.function_key(definition.key)):
             return
         method = (CLOSURE, path, definition.key, ())
         for owner in self._definitions.owners_of_scope(path, self._definitions.function(method).scope):

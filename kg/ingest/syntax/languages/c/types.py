@@ -6,10 +6,11 @@ from typing import ClassVar, NamedTuple
 from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Handler, Reader, parts
+from kg.ingest.syntax.extract.nodes import first_part, parts
+from kg.ingest.syntax.extract.reader import Handler, Reader, always
 from kg.ingest.syntax.facts import Expr, box
-from kg.ingest.syntax.languages.c import entries
-from kg.ingest.syntax.languages.c.entries import pointer
+from kg.ingest.syntax.languages.c import terms
+from kg.ingest.syntax.languages.c.terms import pointer
 
 TEMPLATES = ("template_type", "template_function", "template_method")
 _QUALIFIED = ("qualified_identifier", "nested_namespace_specifier")
@@ -57,9 +58,9 @@ class TypeReader(Reader):
     # Names
 
     def simple_name(self, name: str, role: int) -> Expr:
-        local = "type " + name if role == entries.TYPE else name
+        local = "type " + name if role == terms.TYPE else name
         scope = self.scope.holding(local)
-        return scope.names[local] if scope else (facts.HOOK, entries.NAME, self.context, name, role)
+        return scope.names[local] if scope else (facts.HOOK, terms.NAME, self.context, name, role)
 
     def declare_type(self, name: str, value: Expr) -> None:
         """A local variable does not hide a type where only a type can stand."""
@@ -93,13 +94,13 @@ class TypeReader(Reader):
         """What a split name stands for. The template arguments of its last part are left to the caller."""
         found: Expr = None
         for position, node in enumerate(names, 1):
-            wanted = role if position == len(names) else entries.TYPE
+            wanted = role if position == len(names) else terms.TYPE
             if node is None:
-                found = facts.hook(entries.NAMESPACE, "")
+                found = facts.hook(terms.NAMESPACE, "")
             elif position == 1:
                 found = self.simple_name(self.bare(node), wanted)
             else:
-                found = found and facts.hook(entries.QUALIFIED, found, self.bare(node), wanted)
+                found = found and facts.hook(terms.QUALIFIED, found, self.bare(node), wanted)
             if node and position < len(names):
                 self.refer(found, node)
                 if node.type in TEMPLATES:
@@ -117,7 +118,7 @@ class TypeReader(Reader):
         if node is None or node.type not in _TYPE_NAMES:
             return self.visit(node)
         names = self.split(node)
-        named, arguments = self.path(names, entries.TYPE), self.template_arguments(names[-1])
+        named, arguments = self.path(names, terms.TYPE), self.template_arguments(names[-1])
         if named and named[0] == facts.META:
             return named[1]  # type: ignore[no-any-return]
         return facts.instance(self.refer(named, node), arguments)
@@ -125,7 +126,7 @@ class TypeReader(Reader):
     on_type_identifier = on_template_type = type_of
 
     def on_dependent_type(self, node: Node) -> Expr:
-        return self.type_of(next(iter(parts(node)), None))
+        return self.type_of(first_part(node))
 
     def on_primitive_type(self, node: Node) -> Expr:
         name = self.texts[node.text]
@@ -134,8 +135,7 @@ class TypeReader(Reader):
     on_sized_type_specifier = on_primitive_type
     on_decltype = Reader.visit_last
 
-    def on_placeholder_type_specifier(self, node: Node) -> Expr:
-        return AUTO
+    on_placeholder_type_specifier = always(AUTO)
 
     def on_type_descriptor(self, node: Node) -> Expr:
         declared = self.declarator(node.child_by_field_name("declarator"), self.declared_type(node))
@@ -199,7 +199,7 @@ class TypeReader(Reader):
         for parameter in parts(node):
             if "type_parameter" in parameter.type or parameter.type.startswith("template"):
                 inner = parts(parameter)[-1] if parameter.type.startswith("template") else parameter
-                name = self.text(next(iter(parts(inner)), None))
+                name = self.text(first_part(inner))
                 self.declare_type(name, (facts.META, facts.variable(name)))
             else:
                 name = self.text(self.declarator(parameter.child_by_field_name("declarator"), None).name)

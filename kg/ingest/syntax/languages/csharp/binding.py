@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from math import inf
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import (
@@ -19,7 +19,8 @@ from kg.ingest.syntax.facts import (
 )
 from kg.ingest.syntax.languages.csharp import library
 from kg.ingest.syntax.languages.csharp.conversions import NEVER, Conversions, Cost
-from kg.ingest.syntax.languages.csharp.entries import (
+from kg.ingest.syntax.languages.csharp.names import Names
+from kg.ingest.syntax.languages.csharp.terms import (
     BY_REFERENCE,
     CONSTRUCTOR,
     INVOKE,
@@ -32,11 +33,8 @@ from kg.ingest.syntax.languages.csharp.entries import (
     optional_key,
     overloads_key,
 )
-from kg.ingest.syntax.languages.csharp.names import Names
+from kg.ingest.syntax.resolve.evaluator import Evaluator
 from kg.ingest.syntax.resolve.values import EXTERNAL, FOREIGN, PACKAGE, Value, Values, substitute
-
-if TYPE_CHECKING:
-    from kg.ingest.syntax.resolve.evaluator import Evaluator
 
 
 class Overload(NamedTuple):
@@ -99,7 +97,7 @@ _BUILT_IN = Target((NATIVE, (), ((FOREIGN,),)))
 
 
 class Binder:
-    def __init__(self, evaluator: "Evaluator", names: Names, conversions: Conversions) -> None:
+    def __init__(self, evaluator: Evaluator, names: Names, conversions: Conversions) -> None:
         self._evaluator, self._program = evaluator, evaluator.program
         self._names, self._conversions = names, conversions
 

@@ -2,10 +2,9 @@
 
 import re
 from math import inf
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from kg.ingest.syntax.facts import BOX, CLOSURE, FUNCTION, INSTANCE, LAMBDA, VAR, signatures_key
-from kg.ingest.syntax.languages.csharp.entries import CONVERSION, overloads_key
 from kg.ingest.syntax.languages.csharp.library import (
     BASES,
     CONSTANTS,
@@ -16,10 +15,9 @@ from kg.ingest.syntax.languages.csharp.library import (
     WIDER,
 )
 from kg.ingest.syntax.languages.csharp.names import Names
+from kg.ingest.syntax.languages.csharp.terms import CONVERSION, overloads_key
+from kg.ingest.syntax.resolve.evaluator import Evaluator
 from kg.ingest.syntax.resolve.values import EXTERNAL, FOREIGN, Value, Values
-
-if TYPE_CHECKING:
-    from kg.ingest.syntax.resolve.evaluator import Evaluator
 
 
 class Cost(NamedTuple):
@@ -42,7 +40,7 @@ _OBJECT = (BOX, "object", ())
 
 
 class Conversions:
-    def __init__(self, evaluator: "Evaluator", names: Names) -> None:
+    def __init__(self, evaluator: Evaluator, names: Names) -> None:
         self._evaluator, self._program, self._names = evaluator, evaluator.program, names
 
     def cost(self, argument: Values, parameter: Values, free: tuple[str, ...]) -> Cost:

@@ -6,17 +6,13 @@ from collections.abc import Iterable
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Parameter, parts
+from kg.ingest.syntax.extract.nodes import first_part, operator_chain, parts
+from kg.ingest.syntax.extract.reader import Parameter, always
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, bounded, box, member
-from kg.ingest.syntax.languages.csharp import library
-from kg.ingest.syntax.languages.csharp.entries import (
-    BY_REFERENCE,
-    INVOKE,
-    Call,
-)
 from kg.ingest.syntax.languages.csharp.library import BOOL, INT, NULL, STRING
-from kg.ingest.syntax.languages.csharp.types import NAMES, Types, with_arity
+from kg.ingest.syntax.languages.csharp.terms import BY_REFERENCE, INVOKE, Call
+from kg.ingest.syntax.languages.csharp.types import NAMES, TypeReader, with_arity
 
 _FUNCTIONS = ("lambda_expression", "anonymous_method_expression")
 _TESTS = frozenset(("==", "!=", "<", ">", "<=", ">=", "&&", "||"))
@@ -24,15 +20,15 @@ _SUFFIXES = {"u": "uint", "l": "long", "ul": "ulong", "lu": "ulong", "f": "float
 _ROUTER = re.compile(r"Map(Get|Post|Put|Patch|Delete)")
 
 
-class Expressions(Types):
+class ExpressionReader(TypeReader):
     _accessed: Expr = None  # what stands before the nearest `?.`
 
     # Names
 
     def on_identifier(self, node: Node) -> Expr:
         name, arguments = self.simple_name(node)
-        is_local, value = self.local(name)
-        if is_local:
+        if scope := self.scope.holding(name):
+            value = scope.names[name]
             return self.refer(value, node) if value and value[0] == facts.FUNCTION else value
         self.use(name := with_arity(name, arguments), node)
         return self._applied(self.refer(facts.hook("name", self.context, name), node), arguments)
@@ -67,7 +63,7 @@ class Expressions(Types):
     on_member_binding_expression = on_member_access_expression
 
     def on_conditional_access_expression(self, node: Node) -> Expr:
-        self._accessed = _unwrapped(self.visit_field(node, "condition"), "nullable")
+        self._accessed = facts.unwrap(self.visit_field(node, "condition"), "nullable")
         return self.visit(parts(node)[-1])
 
     # Calls
@@ -80,9 +76,8 @@ class Expressions(Types):
             self.use("." + call.name, function)
         elif function.type in NAMES:
             call = Call("name", None, self.context, *self.simple_name(function))
-            is_local, value = self.local(call.name)
-            if is_local:
-                call = call._replace(form="value", subject=value)
+            if scope := self.scope.holding(call.name):
+                call = call._replace(form="value", subject=scope.names[call.name])
             elif call.name == "nameof":
                 self.visit(given)
                 return STRING
@@ -115,7 +110,7 @@ class Expressions(Types):
             if node.type in _FUNCTIONS:
                 waiting.append((position, node))
                 count = len(_lambda_parameters(node))
-                values.append(library.function(None, *[None] * count) if node.type == _FUNCTIONS[0] else None)
+                values.append(facts.function(None, *[None] * count) if node.type == _FUNCTIONS[0] else None)
             elif node.type in ("implicit_object_creation_expression", "declaration_expression"):
                 waiting.append((position, node))
                 values.append(None)
@@ -135,14 +130,14 @@ class Expressions(Types):
         if node and kind in _FUNCTIONS:
             return self._lambda(node, expected)
         if node and kind == "implicit_object_creation_expression":
-            return self._create(node, _unwrapped(expected, "nullable"), "new")
+            return self._create(node, facts.unwrap(expected, "nullable"), "new")
         if node and kind == "declaration_expression":
             self.bind(node, expected)
             return None
         if node and kind in ("initializer_expression", "collection_expression"):
             return self._initialise(node, expected)
         if node and kind in ("arrow_expression_clause", "collection_element", "expression_element"):
-            return self.visit_as(next(iter(parts(node)), None), expected)
+            return self.visit_as(first_part(node), expected)
         return self.visit(node)
 
     def on_object_creation_expression(self, node: Node) -> Expr:
@@ -166,7 +161,7 @@ class Expressions(Types):
                 self.visit_as(entry.child_by_field_name("right"), expected)
             else:
                 self.descend(target)
-                self.visit_as(entry.child_by_field_name("right"), made and (facts.INDEX, made, None))
+                self.visit_as(entry.child_by_field_name("right"), facts.index(made))
         return None
 
     def on_with_expression(self, node: Node) -> Expr:
@@ -237,22 +232,14 @@ class Expressions(Types):
 
     # Other expressions
 
-    def on_string_literal(self, node: Node) -> Expr:
-        return STRING
-
-    on_verbatim_string_literal = on_raw_string_literal = on_string_literal
+    on_string_literal = on_verbatim_string_literal = on_raw_string_literal = always(STRING)
 
     def on_interpolated_string_expression(self, node: Node) -> Expr:
         return self.descend(node) or STRING
 
-    def on_character_literal(self, node: Node) -> Expr:
-        return box("char")
-
-    def on_boolean_literal(self, node: Node) -> Expr:
-        return BOOL
-
-    def on_null_literal(self, node: Node) -> Expr:
-        return NULL
+    on_character_literal = always(box("char"))
+    on_boolean_literal = always(BOOL)
+    on_null_literal = always(NULL)
 
     def on_integer_literal(self, node: Node) -> Expr:
         text = self.text(node).lower()
@@ -278,7 +265,7 @@ class Expressions(Types):
         self.on_as_expression(node)
         return BOOL
 
-    on_default_expression = Types.field_type
+    on_default_expression = TypeReader.field_type
 
     def on_array_creation_expression(self, node: Node) -> Expr:
         made = self.field_type(node)
@@ -298,7 +285,7 @@ class Expressions(Types):
         return box("(" + ",".join(labels), *[self.visit(value) for _, value in elements])
 
     def on_await_expression(self, node: Node) -> Expr:
-        return _unwrapped(self.visit_last(node), "task")
+        return facts.unwrap(self.visit_last(node), "task")
 
     def on_parenthesized_expression(self, node: Node) -> Expr:
         return self.visit_last(node) if node.named_child_count else self.this
@@ -311,18 +298,14 @@ class Expressions(Types):
         return either([self.visit_field(node, "consequence"), self.visit_field(node, "alternative")])
 
     def on_binary_expression(self, node: Node) -> Expr:
-        chain: list[Node] = []
-        left: Node | None = node
-        while left and left.type == "binary_expression":  # long sums lean left
-            chain.append(left)
-            left = left.child_by_field_name("left")
-        value = self.visit(left)
-        for each in reversed(chain):
+        first, operations = operator_chain(node)
+        value = self.visit(first)
+        for each in operations:
             operator, right = self.field_text(each, "operator"), self.visit_field(each, "right")
             if operator in _TESTS:
                 value = BOOL
             elif operator == "??":
-                value = either([_unwrapped(value, "nullable"), right])
+                value = either([facts.unwrap(value, "nullable"), right])
             elif STRING in (value, right):
                 value = STRING
             elif not value == right == INT:
@@ -341,10 +324,6 @@ class Expressions(Types):
 def last_child(node: Node) -> Node:
     """`this` is no named node, so `parts` would pass it over."""
     return next((child for child in reversed(node.children) if not child.is_extra), node)
-
-
-def _unwrapped(value: Expr, kind: str) -> Expr:
-    return value and (facts.UNWRAP, value, kind)
 
 
 def either(options: Iterable[Expr]) -> Expr:

@@ -1,8 +1,8 @@
 """The parts of .NET that types flow through."""
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.facts import Expr, box, native, variable
-from kg.ingest.syntax.languages.csharp.entries import INVOKE
+from kg.ingest.syntax.facts import Expr, box, by_name, function, native, variable
+from kg.ingest.syntax.languages.csharp.terms import INVOKE
 from kg.ingest.syntax.resolve.rules import FIRST_ARGUMENT, SECOND_ARGUMENT
 
 STRING, INT, BOOL, OBJECT, NULL = map(box, ("string", "int", "bool", "object", "null"))
@@ -86,18 +86,10 @@ _T, _K, _R = variable("<T>"), variable("<K>"), variable("<R>")
 EXPLICIT = "<R>"  # the variable that a call's first type argument sets
 
 
-def function(result: Expr, *parameters: Expr) -> Expr:
-    return (facts.LAMBDA, parameters, result)
-
-
-def _table(*rows: tuple[str, Expr]) -> dict[str, Expr]:
-    return {name: method for names, method in rows for name in names.split()}
-
-
 # The first parameter of each method is its receiver.
 _ITEMS, _EACH, _SELECTOR = box("list", _T), function(None, _T), function(_R, _T)
 _ONE = "First FirstOrDefault Last LastOrDefault Single SingleOrDefault Find"
-SEQUENCE_METHODS = _table(
+SEQUENCE_METHODS = by_name(
     (
         """Where OrderBy OrderByDescending ThenBy ThenByDescending Order Skip SkipLast SkipWhile Take TakeLast
         TakeWhile Distinct DistinctBy Reverse Concat Union Except Intersect Append Prepend AsEnumerable
@@ -105,10 +97,7 @@ SEQUENCE_METHODS = _table(
         ToHashSet ToImmutableArray ToImmutableList""",
         native(_ITEMS, _ITEMS, _EACH),
     ),
-    (
-        f"{_ONE} FindLast ElementAt ElementAtOrDefault MinBy MaxBy Peek Pop Dequeue",
-        native(_T, _ITEMS, _EACH),
-    ),
+    (f"{_ONE} FindLast ElementAt ElementAtOrDefault MinBy MaxBy Peek Pop Dequeue", native(_T, _ITEMS, _EACH)),
     (" ".join(f"{name}Async" for name in _ONE.split()), native(box("task", _T), _ITEMS, _EACH)),
     ("ToList", native(box("List", _T), _ITEMS)),
     ("ToArray", native(box("array", _T), _ITEMS)),
@@ -126,7 +115,7 @@ SEQUENCE_METHODS = _table(
     ("GetEnumerator", native(box("enumerator", _T), _ITEMS)),
 )
 # With one more argument, these give something else.
-LONGER_SEQUENCE_METHODS = _table(
+LONGER_SEQUENCE_METHODS = by_name(
     ("SelectMany", native(box("list", _K), _ITEMS, function(box("list", _R), _T), function(_K, _T, _R))),
     ("GroupBy", native(box("list", OPAQUE), _ITEMS, _SELECTOR, _EACH)),
     ("ToDictionary", native(box("dict", _R, _K), _ITEMS, _SELECTOR, function(_K, _T))),
@@ -135,14 +124,14 @@ LONGER_SEQUENCE_METHODS = _table(
 )
 _DICT = box("dict", _K, _T)
 BOX_METHODS = {
-    "dict": _table(
+    "dict": by_name(
         ("TryGetValue TryRemove Remove Add TryAdd", native(BOOL, _DICT, _K, _T)),
         ("GetValueOrDefault GetOrAdd AddOrUpdate", native(_T, _DICT)),
     ),
-    "task": _table(("ConfigureAwait AsTask WaitAsync GetAwaiter", native(_T, _T)))
-    | _table(("GetResult", native(_T, box("task", _T)))),
-    "nullable": _table(("GetValueOrDefault", native(_T, box("nullable", _T)))),
-    "string": _table(
+    "task": by_name(("ConfigureAwait AsTask WaitAsync GetAwaiter", native(_T, _T)))
+    | by_name(("GetResult", native(_T, box("task", _T)))),
+    "nullable": by_name(("GetValueOrDefault", native(_T, box("nullable", _T)))),
+    "string": by_name(
         (
             """Substring Trim TrimStart TrimEnd Replace ToLower ToUpper ToLowerInvariant ToUpperInvariant
             PadLeft PadRight Format Join Concat""",
@@ -152,7 +141,7 @@ BOX_METHODS = {
         ("Split", native(box("array", STRING))),
     ),
 }
-OBJECT_METHODS = _table(
+OBJECT_METHODS = by_name(
     ("ToString", native(STRING)),
     ("GetHashCode", native(INT)),
     ("Equals ReferenceEquals", native(BOOL)),
@@ -160,7 +149,7 @@ OBJECT_METHODS = _table(
     ("MemberwiseClone", native(OBJECT)),
 )
 # Library methods that give back their one type argument, whatever they are called on.
-FACTORIES = _table(
+FACTORIES = by_name(
     (
         """GetService GetRequiredService Resolve CreateInstance Deserialize DeserializeObject ToObject
         GetComponent AddComponent GetCustomAttribute IsType IsAssignableFrom Throws For Of""",

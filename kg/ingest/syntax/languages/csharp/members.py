@@ -7,11 +7,12 @@ from typing import NamedTuple
 from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Handler, Parameter, Symbol, parts
+from kg.ingest.syntax.extract.nodes import child_of, first_part, parts
+from kg.ingest.syntax.extract.reader import Handler, Parameter, Symbol
 from kg.ingest.syntax.extract.scopes import Frame, Scope
-from kg.ingest.syntax.languages.csharp import entries
-from kg.ingest.syntax.languages.csharp.entries import FILE, ROOT, Body, Call, Method
-from kg.ingest.syntax.languages.csharp.statements import Statements, initial_value
+from kg.ingest.syntax.languages.csharp import terms
+from kg.ingest.syntax.languages.csharp.statements import StatementReader, initial_value
+from kg.ingest.syntax.languages.csharp.terms import FILE, ROOT, Body, Call, Method
 
 _TEST = re.compile(r"\w*(Fact|Theory)|Test|TestCase(Source)?|(Data)?TestMethod|UnityTest")
 _VERB = re.compile(r"Http(Get|Post|Put|Patch|Delete|Head|Options)")
@@ -33,7 +34,7 @@ class _Parameter(NamedTuple):
     is_receiver: bool = False
 
 
-class Members(Statements):
+class MemberReader(StatementReader):
     def __init__(self, handlers: dict[int, Handler], parser: Parser) -> None:
         super().__init__(handlers, parser)
         self._bodies = {ROOT: Body("namespace", "", None), FILE: Body("namespace", "", None)}
@@ -111,7 +112,7 @@ class Members(Statements):
         by_reference = not words.isdisjoint(("ref", "out")) and "this" not in words
         self.declare(self.text(name), declared.type)
         return _Parameter(
-            entries.BY_REFERENCE * by_reference + self.text(name), name, declared, "this" in words
+            terms.BY_REFERENCE * by_reference + self.text(name), name, declared, "this" in words
         )
 
     # Members
@@ -164,7 +165,7 @@ class Members(Statements):
     def _may_override(self, symbol: Symbol, method: Method, head: _Head | None) -> None:
         specifier = parts(head.children.get("explicit_interface_specifier")) if head else []
         named = self.type_of(specifier[0]) if specifier else None
-        self.interface[entries.overrider_key(symbol.key)] = self.context, tuple(method), named
+        self.interface[terms.overrider_key(symbol.key)] = self.context, tuple(method), named
 
     def on_method_declaration(self, node: Node) -> None:
         head, (kind, name, at) = self._head(node), self._method_name(node)
@@ -175,24 +176,24 @@ class Members(Statements):
         symbol = self._define(kind, name, at, node, body, head)
         method, extends = self._function(node, symbol, head)
         if kind == "constructor":
-            name = "" if "static" in head.modifiers else entries.CONSTRUCTOR
+            name = "" if "static" in head.modifiers else terms.CONSTRUCTOR
         elif node.type == "indexer_declaration":
             name = facts.INDEX_MEMBER
         elif name.startswith("implicit "):
-            name = entries.CONVERSION
+            name = terms.CONVERSION
         else:
             self._may_override(symbol, method, head)
             self._routes_of(symbol, head)
         if "explicit_interface_specifier" in head.children:
             return
-        entry = entries.overloads_key(self.context, name)
+        entry = terms.overloads_key(self.context, name)
         if "partial" in head.modifiers and body is None:  # calls go to the part that has the body, if any has
-            entry = entries.overloads_key(self.context, entries.PROMISED + name)
+            entry = terms.overloads_key(self.context, terms.PROMISED + name)
         self.append(entry, tuple(method))
         if node.type == "method_declaration":
             self.add_member(self.context, name, (facts.FUNCTION, symbol.key))
         if extends:
-            self.append(entries.extensions_key(name), (self.context, tuple(method)))
+            self.append(terms.extensions_key(name), (self.context, tuple(method)))
 
     on_constructor_declaration = on_destructor_declaration = on_indexer_declaration = on_method_declaration
     on_operator_declaration = on_conversion_operator_declaration = on_method_declaration
@@ -229,11 +230,11 @@ class Members(Statements):
             parameters.insert(0, self._extended)
         result = self.type_of(node.child_by_field_name("returns") or node.child_by_field_name("type"))
         self.add_signature(symbol.key, [each.declared for each in parameters], result)
-        frame.expected = result and (facts.UNWRAP, result, "task") if "async" in head.modifiers else result
+        frame.expected = facts.unwrap(result, "task") if "async" in head.modifiers else result
         if initialiser := head.children.get("constructor_initializer"):
-            made = self.this if any(each.type == "this" for each in initialiser.children) else None
+            made = self.this if child_of(initialiser, "this") else None
             call = Call("new", made or facts.hook("base", self.context), self.context, "")
-            self.invoke(call, initialiser, next(iter(parts(initialiser)), None))
+            self.invoke(call, initialiser, first_part(initialiser))
         self.visit_as(node.child_by_field_name("body"), frame.expected)
         self._accessors(node)
         self.scope, self.owner = outer, owner

@@ -2,10 +2,9 @@
 
 import posixpath
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from kg.ingest.syntax.facts import INSTANCE, META, SELF, TYPE, VAR, member_key, shape_key
-from kg.ingest.syntax.languages.csharp.entries import (
+from kg.ingest.syntax.languages.csharp.terms import (
     FILE,
     GLOBAL_USINGS,
     OPENS_NAMESPACE,
@@ -18,18 +17,16 @@ from kg.ingest.syntax.languages.csharp.entries import (
     optional_key,
     parts_key,
 )
+from kg.ingest.syntax.resolve.evaluator import Evaluator
 from kg.ingest.syntax.resolve.rules import folder_of, folders_up, nearest
 from kg.ingest.syntax.resolve.values import EXTERNAL, FOREIGN, PACKAGE, Value, Values, merge
-
-if TYPE_CHECKING:
-    from kg.ingest.syntax.resolve.evaluator import Evaluator
 
 Part = tuple[str, str]  # path, key
 Level = tuple[str, tuple[tuple[str, Value], ...]]  # a namespace, and what its usings name
 
 
 class Names:
-    def __init__(self, evaluator: "Evaluator") -> None:
+    def __init__(self, evaluator: Evaluator) -> None:
         self._evaluator, self._program = evaluator, evaluator.program
 
     def body(self, path: str, context: str) -> Body:

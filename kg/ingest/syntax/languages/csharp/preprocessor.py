@@ -7,9 +7,10 @@ that an old runtime lacks, so only other optional code is bound to what it decla
 import re
 from itertools import pairwise
 
+from kg.ingest.syntax.extract.blanks import blank
+
 _DIRECTIVE = re.compile(rb"^[ \t]*#[ \t]*(if|elif|else|endif)\b(.*)", re.MULTILINE)
 _NOT_CODE = re.compile(rb"""//.*|^[ \t]*#.*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'""", re.MULTILINE)
-_BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 _EDGE = b"\f\f"  # white space to the grammar, left where optional code starts and ends
 _MAX_NESTING = 16
 _STEPS = [
@@ -40,7 +41,7 @@ def without_conditions(source: bytes) -> bytes:
         if directive[1] == b"endif":
             starts = [position for position, _ in blocks.pop()]
             if len(starts) > 2 and len(blocks) < _MAX_NESTING and not _stand_alone(kept, starts):
-                kept[starts[1] : end] = kept[starts[1] : end].translate(_BLANKS)
+                kept[starts[1] : end] = blank(kept[starts[1] : end])
         if optional == all(block[-1][1] for block in blocks[:_MAX_NESTING]):
             optional = not optional
             edges.append(start)

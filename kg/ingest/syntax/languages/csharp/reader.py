@@ -1,18 +1,17 @@
-"""Reads C#'s namespaces and types, and project files."""
+"""Reads C#'s namespaces and types."""
 
 import re
-from xml.etree import ElementTree
 
 from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Handler, Symbol, line_of, parts
-from kg.ingest.syntax.facts import Expr, Interface
-from kg.ingest.syntax.languages.csharp import entries
-from kg.ingest.syntax.languages.csharp.entries import FILE, ROOT, Body, Call, Method, Using, joined
-from kg.ingest.syntax.languages.csharp.library import function
-from kg.ingest.syntax.languages.csharp.members import Members
+from kg.ingest.syntax.extract.nodes import child_of, line_of, parts
+from kg.ingest.syntax.extract.reader import Handler, Symbol
+from kg.ingest.syntax.facts import Expr
+from kg.ingest.syntax.languages.csharp import terms
+from kg.ingest.syntax.languages.csharp.members import MemberReader
 from kg.ingest.syntax.languages.csharp.preprocessor import optional_edges, without_conditions
+from kg.ingest.syntax.languages.csharp.terms import FILE, ROOT, Body, Call, Method, Using, joined
 
 _SUITES = ("TestFixture", "TestClass")
 _PUBLIC = re.compile(r"(?!private )(\w+ )*?(public|protected) ")
@@ -20,7 +19,7 @@ _SUMMARY = re.compile(r"<summary>(.*?)(?:</summary>|$)", re.DOTALL)
 _TAG = re.compile(r"""<\w+ \w+=["'](?:\w:)?([^"']*)["'] */>|<[^<>]*>""")
 
 
-class CSharpReader(Members):
+class CSharpReader(MemberReader):
     LAYOUT = """
         [(comment) (documentation_comment)] @comment
         [(preproc_region) (preproc_endregion)] @omit
@@ -69,8 +68,8 @@ class CSharpReader(Members):
 
     def finish(self) -> None:
         for context, body in self._bodies.items():
-            self.interface[entries.body_key(context)] = tuple(body)
-        self.interface.setdefault(entries.NAMESPACES, ())
+            self.interface[terms.body_key(context)] = tuple(body)
+        self.interface.setdefault(terms.NAMESPACES, ())
         names = tuple(sorted(filter(None, self.used_names)))
         for specifier, node in self._imports:
             self.add_import(specifier, node, names)
@@ -87,9 +86,9 @@ class CSharpReader(Members):
         if arguments or named is None:
             named = (facts.META, self.type_of(target))
         self.context = context
-        using: Using = alias or (entries.OPENS_TYPE if "static" in words else entries.OPENS_NAMESPACE), named
+        using: Using = alias or (terms.OPENS_TYPE if "static" in words else terms.OPENS_NAMESPACE), named
         if "global" in words:
-            self.append(entries.GLOBAL_USINGS, using)
+            self.append(terms.GLOBAL_USINGS, using)
         else:
             self._bodies[context] = body._replace(usings=(*body.usings, using))
         name = "".join(self.text(target).split()).removeprefix("global::").partition("<")[0]
@@ -106,7 +105,7 @@ class CSharpReader(Members):
                 "namespace", full_name, self.context
             )
             self.context = context
-        self.append(entries.NAMESPACES, full_name)
+        self.append(terms.NAMESPACES, full_name)
         self._members(body or node, after=name.end_byte)
         self.context = outer
         # It owns no symbols, and comes last so that a type of the same name has the plain key.
@@ -152,7 +151,7 @@ class CSharpReader(Members):
         head, name = self._head(node), node.child_by_field_name("name") or node
         body, kind = node.child_by_field_name("body"), node.type.removesuffix("_declaration")
         if is_record := kind == "record":
-            kind = "struct" if any(child.type == "struct" for child in node.children) else "class"
+            kind = "struct" if child_of(node, "struct") else "class"
         is_suite = any(attribute in _SUITES for attribute, _ in head.attributes)
         symbol = self._define("suite" if is_suite else kind, self.text(name), name, node, body, head)
         state = self.enter_block(), self.owner, self.context, self.this, self._route_prefix
@@ -163,7 +162,7 @@ class CSharpReader(Members):
         variables = self._type_parameters(node, head)
         full_name = self._publish(symbol, node, len(variables), itself)
         if partial:
-            self.append(entries.parts_key(full_name), key)
+            self.append(terms.parts_key(full_name), key)
         self._attributes(head)
         bases = [each for each in parts(head.children.get("base_list")) if kind != "enum"]
         written = [each for each in bases if each.type != "argument_list"]
@@ -187,7 +186,7 @@ class CSharpReader(Members):
         parameters = self._parameters(given)
         labels = tuple([each.label for each in parameters])
         self.add_signature(key, [each.declared for each in parameters], None)
-        self.append(entries.overloads_key(key, entries.CONSTRUCTOR), tuple(Method(key, labels, (), False)))
+        self.append(terms.overloads_key(key, terms.CONSTRUCTOR), tuple(Method(key, labels, (), False)))
         for node in (*bases, *parts(bases[0] if bases else None)):
             if node.type == "argument_list":
                 self.invoke(Call("new", facts.hook("base", key), key, ""), node, node)
@@ -215,7 +214,7 @@ class CSharpReader(Members):
         self._publish(symbol, node, len(variables), (facts.TYPE, symbol.key))
         types = [each.declared.type for each in self._parameters(node.child_by_field_name("parameters"))]
         self.add_shape(symbol.key, (), variables)
-        self.add_value(facts.value_key(symbol.key), function(self.field_type(node), *types))
+        self.add_value(facts.value_key(symbol.key), facts.function(self.field_type(node), *types))
         self.scope, self.owner = outer, owner
 
     def on_extension_declaration(self, node: Node) -> None:
@@ -229,30 +228,6 @@ class CSharpReader(Members):
 
 def _base_name(node: Node) -> Node | None:
     return node.child_by_field_name("type") if node.type == "primary_constructor_base_type" else node
-
-
-def read_manifest(dialect: str, text: str) -> Interface:
-    try:
-        items = [(item.tag.rpartition("}")[2], item.attrib) for item in ElementTree.fromstring(text).iter()]
-    except ElementTree.ParseError as error:
-        raise ValueError(str(error)) from error
-    references, usings = [], []
-    for tag, item in items:
-        if tag == "ProjectReference" and "Include" in item:
-            references.append(item["Include"].replace("\\", "/"))
-        elif tag == "Using" and "Include" in item:
-            namespace, _, name = item["Include"].rpartition(".")
-            opens = (
-                entries.OPENS_TYPE if item.get("Static", "").lower() == "true" else entries.OPENS_NAMESPACE
-            )
-            named = (
-                facts.member(facts.hook("namespace", namespace), name)
-                if namespace
-                else facts.hook("namespace", name)
-            )
-            usings.append((item.get("Alias", opens), named))
-    interface: Interface = {entries.PROJECT_REFERENCES: tuple(references)}
-    return interface | ({entries.GLOBAL_USINGS: tuple(usings)} if usings else {})
 
 
 READER = CSharpReader

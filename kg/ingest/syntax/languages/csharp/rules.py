@@ -1,14 +1,15 @@
 """C#'s namespaces, partial types and overrides, and the hooks that its reader writes."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import BOX, FUNCTION, INSTANCE, META, PROPERTY, Definition, Expr, Interface
 from kg.ingest.syntax.languages.csharp import library
 from kg.ingest.syntax.languages.csharp.binding import Binder, Target
 from kg.ingest.syntax.languages.csharp.conversions import Conversions
-from kg.ingest.syntax.languages.csharp.entries import (
+from kg.ingest.syntax.languages.csharp.names import Names
+from kg.ingest.syntax.languages.csharp.terms import (
     GLOBAL_USINGS,
     NAMESPACES,
     PROJECT_REFERENCES,
@@ -18,13 +19,10 @@ from kg.ingest.syntax.languages.csharp.entries import (
     joined,
     overrider_key,
 )
-from kg.ingest.syntax.languages.csharp.names import Names
+from kg.ingest.syntax.resolve.evaluator import Evaluator
 from kg.ingest.syntax.resolve.members import BUILT_IN_METHOD
 from kg.ingest.syntax.resolve.rules import Rules, folder_of
 from kg.ingest.syntax.resolve.values import EXTERNAL, PACKAGE, SOMETHING_FOREIGN, Value, Values, merge
-
-if TYPE_CHECKING:
-    from kg.ingest.syntax.resolve.evaluator import Evaluator
 
 _TYPE_KINDS = ("class", "struct", "interface", "suite")
 
@@ -36,7 +34,7 @@ class CSharpRules(Rules):
     BOX_MEMBERS = library.PROPERTIES
     COMMON_METHODS = library.COMMON_METHODS
 
-    def __init__(self, evaluator: "Evaluator") -> None:
+    def __init__(self, evaluator: Evaluator) -> None:
         super().__init__(evaluator)
         self._names = Names(evaluator)
         self._conversions = Conversions(evaluator, self._names)

@@ -3,13 +3,14 @@
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Reader, parts
+from kg.ingest.syntax.extract.nodes import parts
+from kg.ingest.syntax.extract.reader import Reader
 from kg.ingest.syntax.facts import Expr, bounded, box, member
-from kg.ingest.syntax.languages.csharp.expressions import Expressions, either, last_child
+from kg.ingest.syntax.languages.csharp.expressions import ExpressionReader, either, last_child
 from kg.ingest.syntax.languages.csharp.library import BOOL
 
 
-class Statements(Expressions):
+class StatementReader(ExpressionReader):
     def on_variable_declaration(self, node: Node) -> None:
         declared = self.field_type(node)
         for declarator in parts(node)[1:]:

@@ -5,19 +5,16 @@ from bisect import bisect
 from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Handler, Reader, parts
+from kg.ingest.syntax.extract.nodes import parts
+from kg.ingest.syntax.extract.reader import Handler, Reader
 from kg.ingest.syntax.facts import Expr, box, member
 from kg.ingest.syntax.languages.csharp import library
-from kg.ingest.syntax.languages.csharp.entries import (
-    FILE,
-    ROOT,
-    optional_key,
-)
+from kg.ingest.syntax.languages.csharp.terms import FILE, ROOT, optional_key
 
 NAMES = ("identifier", "generic_name")
 
 
-class Types(Reader):
+class TypeReader(Reader):
     def __init__(self, handlers: dict[int, Handler], parser: Parser) -> None:
         super().__init__(handlers, parser)
         self.context = FILE
@@ -32,10 +29,6 @@ class Types(Reader):
         self.used_names.add(name)
         if self.optional_edges and self.is_optional(node):
             self.interface[optional_key(name)] = True
-
-    def local(self, name: str) -> tuple[bool, Expr]:
-        scope = self.scope.holding(name)
-        return (True, scope.names[name]) if scope else (False, None)
 
     def simple_name(self, node: Node) -> tuple[str, tuple[Expr, ...]]:
         """A name, and its type arguments."""
@@ -56,7 +49,7 @@ class Types(Reader):
             return facts.hook("type", ROOT, name), arguments
         if node.type not in NAMES:
             return member(self.type_name(parts(node)[0])[0], name), arguments
-        _, value = self.local(name)
+        value = self.local(name)
         if value and value[:2] == (facts.VAR, name):
             return value, ()
         self.use(name, node)

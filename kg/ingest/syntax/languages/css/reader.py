@@ -5,7 +5,8 @@ import re
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Reader, parts
+from kg.ingest.syntax.extract.nodes import parts
+from kg.ingest.syntax.extract.reader import Reader
 
 _ARGUMENTS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _BARE_URL = re.compile(rb"""url\(([^()'"\n\\]*)\)""")

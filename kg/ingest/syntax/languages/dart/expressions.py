@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Parameter, Reader, Symbol, parts
+from kg.ingest.syntax.extract.nodes import child_of, parts
+from kg.ingest.syntax.extract.reader import Parameter, Reader, Symbol, always
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, box, member, union
 from kg.ingest.syntax.languages.dart.rules import STATIC, named_parameter
@@ -19,7 +20,7 @@ _SELECTORS = frozenset((*_MEMBERS, "selector", "argument_part", "index_selector"
 _TESTS = {"test": "test", "testWidgets": "test", "blocTest": "test", "group": "suite"}
 
 
-class Expressions(Reader):
+class ExpressionReader(Reader):
     # Types
 
     def type_in(self, nodes: Sequence[Node]) -> Expr:
@@ -131,7 +132,7 @@ class Expressions(Reader):
                     )
                 else:
                     self.descend(inner)
-                    value, at, name = value and (facts.INDEX, value, None), None, ""
+                    value, at, name = facts.index(value), None, ""
         return self.refer(value, at) if at else value
 
     def invoke(self, callee: Expr, name: str, at: Node, given: list[Node]) -> Expr:
@@ -220,10 +221,7 @@ class Expressions(Reader):
         return positional, named
 
     def _parameter(self, node: Node) -> tuple[str, Expr]:
-        field = next(
-            (each for each in parts(node) if each.type in ("constructor_param", "super_formal_parameter")),
-            None,
-        )
+        field = child_of(node, "constructor_param", "super_formal_parameter")
         inner = {each.type: each for each in parts(field or node)}
         name, declared = self.text(inner.get("identifier")), self.type_in((field or node).children)
         if own := inner.get("formal_parameter_list"):
@@ -259,8 +257,7 @@ class Expressions(Reader):
     on_postfix_expression = on_assignment_expression = on_assignment_expression_without_cascade = value_of
 
     def on_await_expression(self, node: Node) -> Expr:
-        value = self.value_of(node)
-        return value and (facts.UNWRAP, value, "future")
+        return facts.unwrap(self.value_of(node), "future")
 
     def on_type_cast_expression(self, node: Node) -> Expr:
         self.chain(parts(node)[:-1])
@@ -272,8 +269,7 @@ class Expressions(Reader):
     def on_string_literal(self, node: Node) -> Expr:
         return self.descend(node) or box("String")
 
-    def on_decimal_integer_literal(self, node: Node) -> Expr:
-        return box("int")
+    on_decimal_integer_literal = always(box("int"))
 
     def on_record_literal(self, node: Node) -> Expr:
         return box("tuple", *self.chain(parts(node)))

@@ -1,7 +1,6 @@
 """The parts of Dart's core libraries that types flow through."""
 
-from kg.ingest.syntax import facts
-from kg.ingest.syntax.facts import Expr, box, native, variable
+from kg.ingest.syntax.facts import Expr, box, by_name, function, native, variable
 from kg.ingest.syntax.resolve.rules import FIRST_ARGUMENT, SECOND_ARGUMENT
 
 PLAIN_TYPES = ("String", "int", "double", "num", "bool")
@@ -19,8 +18,8 @@ GENERICS = {
 LOOKUPS = frozenset(("read", "watch", "of", "get", "find"))
 
 _ITEM, _VALUE, _RESULT = FIRST_ARGUMENT, SECOND_ARGUMENT, variable("<result>")
-_ITEMS, _EACH = box("list", _ITEM), (facts.LAMBDA, (_ITEM, _ITEM), None)
-_MAPPER = (facts.LAMBDA, (_ITEM,), _RESULT)
+_ITEMS, _EACH = box("list", _ITEM), function(None, _ITEM, _ITEM)
+_MAPPER = function(_RESULT, _ITEM)
 _ROWS: dict[str, dict[str, Expr]] = {
     "list": {
         "first last single firstOrNull lastOrNull singleOrNull": _ITEM,
@@ -32,15 +31,15 @@ _ROWS: dict[str, dict[str, Expr]] = {
         "where toList toSet skip take skipWhile takeWhile sublist followedBy": native(_ITEMS, _EACH),
         "forEach any every sort indexWhere removeWhere retainWhere": native(None, _EACH),
         "map": native(box("list", _RESULT), _MAPPER),
-        "expand": native(box("list", _RESULT), (facts.LAMBDA, (_ITEM,), box("list", _RESULT))),
-        "fold": native(_RESULT, _RESULT, (facts.LAMBDA, (_RESULT, _ITEM), None)),
+        "expand": native(box("list", _RESULT), function(box("list", _RESULT), _ITEM)),
+        "fold": native(_RESULT, _RESULT, function(None, _RESULT, _ITEM)),
     },
     "dict": {
         "keys": _ITEMS,
         "values": box("list", _VALUE),
         "entries": box("list", box("MapEntry", _ITEM, _VALUE)),
         "remove putIfAbsent update": native(_VALUE),
-        "forEach removeWhere map": native(None, (facts.LAMBDA, (_ITEM, _VALUE), None)),
+        "forEach removeWhere map": native(None, function(None, _ITEM, _VALUE)),
     },
     "future": {
         "then": native(box("future", _RESULT), _MAPPER),
@@ -60,10 +59,7 @@ _ROWS: dict[str, dict[str, Expr]] = {
     "ValueNotifier": {"value": _ITEM},
     "function": {"call": _ITEM},
 }
-MEMBERS = {
-    kind: {name: member for names, member in rows.items() for name in names.split()}
-    for kind, rows in _ROWS.items()
-}
+MEMBERS = {kind: by_name(*rows.items()) for kind, rows in _ROWS.items()}
 COMMON_METHODS = frozenset(name for members in MEMBERS.values() for name in members) | frozenset(
     "add addAll clear close cancel contains containsKey dispose insert join toString write".split()
 )

@@ -1,4 +1,4 @@
-"""Reads Dart's declarations, and `pubspec.yaml`."""
+"""Reads Dart's declarations."""
 
 import re
 from collections.abc import Sequence
@@ -7,13 +7,15 @@ from functools import partial
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Parameter, Symbol, line_of, parts
+from kg.ingest.syntax.extract.blanks import blank
+from kg.ingest.syntax.extract.nodes import child_of, parts
+from kg.ingest.syntax.extract.reader import Parameter, Symbol
 from kg.ingest.syntax.extract.scopes import Frame, Scope
-from kg.ingest.syntax.facts import Expr, Interface, box, member
+from kg.ingest.syntax.facts import Expr, box, member
 from kg.ingest.syntax.languages.dart import rules
 from kg.ingest.syntax.languages.dart.expressions import static
 from kg.ingest.syntax.languages.dart.rules import STATIC, UNNAMED
-from kg.ingest.syntax.languages.dart.statements import Statements
+from kg.ingest.syntax.languages.dart.statements import StatementReader
 
 _KINDS = {"mixin_declaration": "trait", "enum_declaration": "enum"}
 _VARIABLES = ("static_final_declaration_list", "initialized_identifier_list", "identifier_list")
@@ -24,7 +26,7 @@ _UNPARSED = re.compile(
 )
 
 
-class DartReader(Statements):
+class DartReader(StatementReader):
     LAYOUT = """
         [(comment) (documentation_comment)] @comment
         (string_literal) @string
@@ -41,9 +43,7 @@ class DartReader(Statements):
 
     @classmethod
     def prepare(cls, source: bytes) -> bytes:
-        return _UNPARSED.sub(
-            lambda found: found[0] if found[1] == b"default:" else b" " * len(found[0]), source
-        )
+        return _UNPARSED.sub(lambda found: found[0] if found[1] == b"default:" else blank(found[0]), source)
 
     def read_file(self, root: Node) -> None:
         self._declarations(root.children, "")
@@ -125,7 +125,7 @@ class DartReader(Statements):
         return names
 
     def on_class_definition(self, node: Node) -> None:
-        head = next((each for each in parts(node) if each.type == "mixin_application_class"), node)
+        head = child_of(node, "mixin_application_class") or node
         children = {child.type: child for child in parts(head)}
         name, body = children.get("identifier", node), children.get("class_body") or children.get("enum_body")
         outer, owner = self.scope, self.owner
@@ -197,7 +197,7 @@ class DartReader(Statements):
         """`owner` is None for a local function."""
         children = {child.type: child for child in parts(node)}
         names = [each for each in parts(node) if each.type == "identifier"]
-        at = names[-1] if names else next((each for each in node.children if each.type == "operator"), node)
+        at = names[-1] if names else child_of(node, "operator") or node
         # The grammar takes any method without a result type for a constructor.
         is_constructor = "constructor" in node.type and bool(names) and self.text(names[0]) == self.owner.name
         name = self.text(at)
@@ -284,17 +284,9 @@ class DartReader(Statements):
 def _stretch(symbol: Symbol, first: Node, last: Node, body: Node | None) -> None:
     """Makes a symbol cover all the siblings that it is written as."""
     end = last.end_byte
-    symbol.spans[-1] = symbol.spans[-1]._replace(
-        start=first.start_byte, body=body.start_byte if body else end, end=end
-    )
-    symbol.start_line, symbol.end_line = line_of(first), last.end_point[0] + 1
-
-
-def read_manifest(dialect: str, text: str) -> Interface:
-    declared = re.search(r"""^name\s*:\s*["']?(\w+)""", text, re.MULTILINE)
-    if declared is None:
-        raise ValueError("it has no `name`")
-    return {rules.PACKAGE_NAME: declared[1]}
+    symbol.start_at(first)
+    symbol.spans[0] = symbol.spans[0]._replace(body=body.start_byte if body else end, end=end)
+    symbol.end_line = last.end_point[0] + 1
 
 
 READER = DartReader

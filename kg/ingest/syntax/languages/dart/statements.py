@@ -3,15 +3,16 @@
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Reader, parts
+from kg.ingest.syntax.extract.nodes import parts
+from kg.ingest.syntax.extract.reader import Reader
 from kg.ingest.syntax.facts import Expr, member, union
-from kg.ingest.syntax.languages.dart.expressions import Expressions
+from kg.ingest.syntax.languages.dart.expressions import ExpressionReader
 
 _TYPES = ("type_identifier", "function_type", "record_type")
 _EXITS = ("return", "throw", "continue", "break")
 
 
-class Statements(Expressions):
+class StatementReader(ExpressionReader):
     def on_initialized_variable_definition(self, node: Node) -> None:
         children = node.children
         first = next((at for at, each in enumerate(children) if each.type == "identifier"), 0)
@@ -42,7 +43,7 @@ class Statements(Expressions):
                     if node.type == "object_pattern":
                         part = member(value, label or self.text((parts(each) or [each])[-1]))
                     elif node.type in ("record_pattern", "list_pattern", "map_pattern"):
-                        part = None if label else value and (facts.INDEX, value, position)
+                        part = None if label else facts.index(value, position)
                     self._match(each, part, binds=binds)
                     label = ""
 
@@ -118,7 +119,7 @@ class Statements(Expressions):
         at = next((at for at, each in enumerate(children) if each.type == "in"), 0)
         source = self.last(children[at:])
         if at:
-            item = self.type_in(children[:at]) or (source and (facts.ITEM, source))
+            item = self.type_in(children[:at]) or facts.item(source)
             if children[at - 1].type == "identifier":
                 self.declare(self.text(children[at - 1]), item)
             else:

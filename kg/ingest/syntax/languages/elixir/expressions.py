@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 from tree_sitter import Node, Parser
 
-from kg.ingest.syntax.extract.reader import Handler, Reader, parts
+from kg.ingest.syntax.extract.nodes import child_of, operator_chain, parts
+from kg.ingest.syntax.extract.reader import Handler, Reader
 from kg.ingest.syntax.facts import GLOBAL, HOOK, MEMBER, Expr, member
 from kg.ingest.syntax.languages.elixir.rules import ALIAS, IMPORT, USE, directives_key, quoted
 
@@ -84,8 +85,7 @@ class ExpressionReader(Reader):
         return self.refer(self.module_at(node), node) or self.descend(node)
 
     def add_directive(self, directive: str, *details: Any) -> None:
-        key = directives_key(self.context.around[0], directive)
-        self.interface[key] = (*self.interface.get(key, ()), details)
+        self.append(directives_key(self.context.around[0], directive), details)
 
     def _directive(self, directive: str, node: Node) -> None:
         target, *rest = self.arguments(node) or [node]
@@ -187,16 +187,13 @@ class ExpressionReader(Reader):
         self.visit(options.get("bind_quoted"))
         outer = self.enter_block()
         self.context = Context("", key, (key, *context.around), context.uses, context)
-        self.visit(options.get("do") or next((part for part in parts(node) if part.type == "do_block"), None))
+        self.visit(options.get("do") or child_of(node, "do_block"))
         self.context, self.scope = context, outer
 
     def on_binary_operator(self, node: Node) -> None:
-        chain = []
-        while node.type == "binary_operator":  # pipelines nest to the left
-            chain.append(node)
-            node = node.child(0)
-        self.visit(node)
-        for link in reversed(chain):
+        first, operations = operator_chain(node)
+        self.visit(first)
+        for link in operations:
             right, operator = link.child_by_field_name("right"), self.field_text(link, "operator")
             if right and operator == "|>" and right.type in ("call", "identifier"):
                 self.read_call(right, piped=True)

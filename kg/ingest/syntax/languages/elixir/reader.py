@@ -6,7 +6,8 @@ from textwrap import dedent
 from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Handler, Symbol, parts
+from kg.ingest.syntax.extract.nodes import first_part, parts
+from kg.ingest.syntax.extract.reader import Handler, Symbol
 from kg.ingest.syntax.facts import GLOBAL, MEMBER, Expr
 from kg.ingest.syntax.languages.elixir.expressions import Context, ExpressionReader
 from kg.ingest.syntax.languages.elixir.rules import BEHAVIOUR, CALLBACK, PRIVATE, identity_key, module_key
@@ -172,7 +173,7 @@ class ElixirReader(ExpressionReader):
     # Attributes
 
     def on_unary_operator(self, node: Node) -> Expr:
-        operator, operand = node.child(0).type, next(iter(parts(node)), None)
+        operator, operand = node.child(0).type, first_part(node)
         if operand is None:
             return None
         if operator == "&":

@@ -6,11 +6,12 @@ from typing import Any
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Parameter, Reader, Symbol, parts
+from kg.ingest.syntax.extract.nodes import child_of, first_part, parts
+from kg.ingest.syntax.extract.reader import Parameter, Reader, Symbol
 from kg.ingest.syntax.extract.routes import ANY_METHOD, METHODS, unwrapped
 from kg.ingest.syntax.extract.scopes import Frame, Scope
-from kg.ingest.syntax.facts import Expr, Interface, box, member, union
-from kg.ingest.syntax.languages.go.rules import IMPORTED, MODULE_PATH, interfaces_key, method_key, methods_key
+from kg.ingest.syntax.facts import Expr, box, member, union
+from kg.ingest.syntax.languages.go.rules import IMPORTED, interfaces_key, method_key, methods_key
 
 _ROUTING = frozenset({*map(str.upper, METHODS), "Any", "Group", "Handle", "HandleFunc"})
 _URL = re.compile(r'["`](?:([A-Z]+) )?(/[^"`]*|)["`]')
@@ -201,7 +202,7 @@ class GoReader(Reader):
 
     def on_method_declaration(self, node: Node) -> None:
         name = node.child_by_field_name("name") or node
-        receiver = next(iter(parts(node.child_by_field_name("receiver"))), node)
+        receiver = first_part(node.child_by_field_name("receiver")) or node
         owner, *variables = re.findall(r"\w+", self.field_text(receiver, "type")) or ["_"]
         symbol = self.define(
             "method", f"{owner}.{self.text(name)}", name, node, node.child_by_field_name("body")
@@ -295,15 +296,15 @@ class GoReader(Reader):
                 self.declare(name, value)
 
     def on_receive_statement(self, node: Node) -> None:
-        if any(child.type == ":=" for child in node.children):
+        if child_of(node, ":="):
             self.on_short_var_declaration(node)
         else:
             self.descend(node)
 
     def on_range_clause(self, node: Node) -> None:
         source = self.visit_field(node, "right")
-        if any(child.type == ":=" for child in node.children):
-            values = (source and (facts.ITEM, source), source and (facts.INDEX, source, None))
+        if child_of(node, ":="):
+            values = (facts.item(source), facts.index(source))
             for target, value in zip(parts(node.child_by_field_name("left")), values, strict=False):
                 self.declare(self.text(target), value)
 
@@ -326,8 +327,7 @@ class GoReader(Reader):
 
     # Expressions
 
-    def on_identifier(self, node: Node) -> Expr:
-        return self.refer(self.lookup(self.texts[node.text]), node)
+    on_identifier = Reader.visit_name
 
     def on_selector_expression(self, node: Node) -> Expr:
         field = node.child_by_field_name("field") or node
@@ -421,25 +421,18 @@ class GoReader(Reader):
 
     def on_unary_expression(self, node: Node) -> Expr:
         value = self.visit_field(node, "operand")
-        return value and (facts.ITEM, value) if node.child(0).type == "<-" else value
+        return facts.item(value) if node.child(0).type == "<-" else value
 
     def on_index_expression(self, node: Node) -> Expr:
         value = self.visit_field(node, "operand")
         self.visit_field(node, "index")
-        return value and (facts.INDEX, value, None)
+        return facts.index(value)
 
     def on_slice_expression(self, node: Node) -> Expr:
         return [self.visit(part) for part in parts(node)][0]  # noqa: RUF015
 
     on_parenthesized_expression = Reader.visit_last
     on_type_identifier = on_qualified_type = on_generic_type = type_of
-
-
-def read_manifest(dialect: str, text: str) -> Interface:
-    declared = re.search(r'^\s*module\s+"?([^\s"]+)', text, re.MULTILINE)
-    if declared is None:
-        raise ValueError("it has no `module` line")
-    return {MODULE_PATH: declared[1]}
 
 
 READER = GoReader

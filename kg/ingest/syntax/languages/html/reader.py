@@ -5,7 +5,8 @@ import re
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Reader, parts
+from kg.ingest.syntax.extract.nodes import parts
+from kg.ingest.syntax.extract.reader import Reader
 
 _TEMPLATE_TAG = re.compile(rb"\{%[^%]{0,2000}%\}|\{\{[^{}]{0,2000}\}\}|\{#[^#\n]{0,2000}#\}|<%[^%]{0,2000}%>")
 _BARE_MARK = re.compile(rb"&(?!#?\w+;)|<(?=[\s=\d])")

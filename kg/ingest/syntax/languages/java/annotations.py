@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Iterator
 
+from kg.ingest.syntax.extract.routes import ANY_METHOD, join_url
+
 # By an annotation's simple name and then by element: each value's text. A string keeps its opening
 # quote, and anything else is its last name.
 Annotations = dict[str, dict[str, list[str]]]
@@ -40,8 +42,7 @@ def routes(of_class: Annotations, of_method: Annotations) -> Iterator[tuple[str,
             verbs = [_MAPPINGS[name]] if name in _MAPPINGS else elements.get("method") or shared.get("method")
             for prefix in _paths(shared):
                 for path in _paths(elements):
-                    joined = "/" + "/".join(filter(None, (prefix.strip("/"), path.lstrip("/"))))
-                    yield from ((verb, joined) for verb in verbs or ["ANY"])
+                    yield from ((verb, join_url(prefix, path)) for verb in verbs or [ANY_METHOD])
 
 
 def _paths(elements: dict[str, list[str]]) -> list[str]:

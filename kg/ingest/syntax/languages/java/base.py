@@ -4,12 +4,13 @@ import marshal
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
-from tree_sitter import Node
+from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Parameter, Reader, Symbol, parts
+from kg.ingest.syntax.extract.nodes import parts
+from kg.ingest.syntax.extract.reader import Handler, Parameter, Reader, Symbol
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, box
 from kg.ingest.syntax.languages.java import annotations, terms
@@ -45,8 +46,8 @@ class JvmReader(Reader, ABC):
     FUNCTION_LITERALS: ClassVar[tuple[str, ...]]
     HAS_TEMPLATES: ClassVar[bool] = False  # whether `$` starts an expression in a string
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def __init__(self, handlers: dict[int, Handler], parser: Parser) -> None:
+        super().__init__(handlers, parser)
         self.strings: dict[str, Node | None] = {}  # the values of constants; None if several share the name
         self.label = ""  # the name of the function to which the lambda being read is passed
 
@@ -68,16 +69,12 @@ class JvmReader(Reader, ABC):
         self.add_import(specifier, node)
         owner, _, name = specifier.rpartition(".")
         key = terms.WILDCARDS if name == "*" else terms.import_key(alias or name)
-        self.interface[key] = (*self.interface.get(key, ()), owner if name == "*" else specifier)
+        self.append(key, owner if name == "*" else specifier)
 
     # Scopes. Types are declared as `<Name`, local functions as `name()`.
 
-    def find(self, name: str) -> Expr:
-        scope = self.scope.holding(name)
-        return scope.names[name] if scope else None
-
     def receivers(self) -> tuple[Expr, ...]:
-        return self.find(RECEIVERS) or ()
+        return self.local(RECEIVERS) or ()
 
     def add_receiver(self, receiver: Expr, label: str) -> None:
         self.scope.names[RECEIVERS] = (receiver, *self.receivers())
@@ -164,8 +161,7 @@ class JvmReader(Reader, ABC):
 
     def add_function(self, owner: str, member: str, key: str, kind: int = facts.FUNCTION) -> None:
         """Overloads are listed, because a union would lose all but the first few."""
-        entry = facts.member_key(owner, member)
-        self.interface[entry] = (*self.interface.get(entry, ()), (kind, key))
+        self.append(facts.member_key(owner, member), (kind, key))
 
     def describe(self, key: str, types: Sequence[Expr], traits: Traits, owner: str | None = None) -> None:
         """The result is an entry of its own: where it is inferred, it changes with the body."""
@@ -238,9 +234,10 @@ class JvmReader(Reader, ABC):
         """A large expression goes into the interface, so that those built on it stay small."""
         if expr is None or len(marshal.dumps(expr, 2)) <= (0 if always else _MAX_INLINE_BYTES):
             return expr
-        key = self.anonymous_key()
-        self.interface[facts.value_key(key)] = expr
-        return facts.hook(terms.STORED, key)
+        return facts.hook(terms.STORED, self.keep(expr))
+
+    def visit_float(self, node: Node) -> Expr:
+        return box("float" if self.text(node)[-1:] in ("f", "F") else "double")
 
     def common(self, options: Iterable[Expr]) -> Expr:
         """The value of an expression with several branches."""
@@ -289,7 +286,3 @@ class JvmReader(Reader, ABC):
 
     def lambda_parameter(self, expected: Expr, position: int, otherwise: Expr = None) -> Expr:
         return expected and self.stored(facts.hook(terms.LAMBDA_PARAMETER, expected, position, otherwise))
-
-
-def child_of(node: Node | None, *types: str) -> Node | None:
-    return next((child for child in node.children if child.type in types), None) if node else None

@@ -5,11 +5,12 @@ from abc import abstractmethod
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import parts
+from kg.ingest.syntax.extract.nodes import child_of, operator_chain, parts
+from kg.ingest.syntax.extract.reader import Reader, always
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, box
 from kg.ingest.syntax.languages.java import terms
-from kg.ingest.syntax.languages.java.base import ClassScope, JvmReader, child_of
+from kg.ingest.syntax.languages.java.base import ClassScope, JvmReader
 from kg.ingest.syntax.languages.java.terms import ARRAY, BOOLEAN, INT, STRING, Invocation, this_of
 
 _PRIMITIVES = ("integral_type", "floating_point_type", "boolean_type")
@@ -111,7 +112,7 @@ class JavaExpressions(JvmReader):
         caught = self.common([self.type_of(each) for each in parts(child_of(node, "catch_type"))])
         self.declare(self.field_text(node, "name"), caught)
 
-    on_block = on_for_statement = on_catch_clause = on_try_with_resources_statement = JvmReader.visit_in_block
+    on_block = on_for_statement = on_catch_clause = on_try_with_resources_statement = Reader.visit_in_block
 
     def on_labeled_statement(self, node: Node) -> None:
         for statement in parts(node)[1:]:
@@ -188,7 +189,7 @@ class JavaExpressions(JvmReader):
             may_inherit = may_inherit or (isinstance(scope, ClassScope) and scope.inherits)
             scope = scope.parent
         return (
-            self.type_name(name) if self.find("<" + name) else facts.hook(terms.NAME, name, self.receivers())
+            self.type_name(name) if self.local("<" + name) else facts.hook(terms.NAME, name, self.receivers())
         )
 
     def on_identifier(self, node: Node) -> Expr:
@@ -211,7 +212,7 @@ class JavaExpressions(JvmReader):
     def on_field_access(self, node: Node) -> Expr:
         owner, field = node.child_by_field_name("object"), node.child_by_field_name("field") or node
         if field.type == "this":
-            return self.find("this@" + self.text(owner).rpartition(".")[2])
+            return self.local("this@" + self.text(owner).rpartition(".")[2])
         target = self._receiver(node)
         return target and self.refer(
             self.stored(facts.hook(terms.FIELD, target, self.text(field), ())), field
@@ -220,7 +221,7 @@ class JavaExpressions(JvmReader):
     def _receiver(self, node: Node) -> Expr:
         owner = node.child_by_field_name("object")
         if node.child_count > 4 and owner and (third := node.child(2)) and third.type == "super":
-            outer = self.find("this@" + self.text(owner))  # or else an interface, whose default is meant
+            outer = self.local("this@" + self.text(owner))  # or else an interface, whose default is meant
             return (facts.SUPER, outer[1][1]) if outer else facts.instance(self.visit(owner))
         return self.visit(owner)
 
@@ -311,13 +312,9 @@ class JavaExpressions(JvmReader):
         return self.common([self.visit_field(node, "consequence"), self.visit_field(node, "alternative")])
 
     def on_binary_expression(self, node: Node) -> Expr:
-        chain: list[Node] = []
-        left: Node | None = node
-        while left and left.type == "binary_expression":  # generated code joins thousands of strings
-            chain.append(left)
-            left = left.child_by_field_name("left")
-        value = self.visit(left)
-        for each in reversed(chain):
+        first, operations = operator_chain(node)
+        value = self.visit(first)
+        for each in operations:
             operator, right = self.field_text(each, "operator"), self.visit_field(each, "right")
             if operator in _TESTS:
                 value = BOOLEAN
@@ -332,12 +329,12 @@ class JavaExpressions(JvmReader):
         value = self.visit_field(node, "operand")
         return BOOLEAN if self.field_text(node, "operator") == "!" else value
 
-    on_parenthesized_expression = on_update_expression = JvmReader.visit_last
+    on_parenthesized_expression = on_update_expression = Reader.visit_last
 
     def on_array_access(self, node: Node) -> Expr:
         array = self.visit_field(node, "array")
         self.visit_field(node, "index")
-        return array and (facts.INDEX, array, None)
+        return facts.index(array)
 
     def on_array_creation_expression(self, node: Node) -> Expr:
         for part in (*node.children_by_field_name("dimensions"), node.child_by_field_name("value")):
@@ -354,19 +351,8 @@ class JavaExpressions(JvmReader):
 
     on_hex_integer_literal = on_octal_integer_literal = on_binary_integer_literal = on_decimal_integer_literal
 
-    def on_decimal_floating_point_literal(self, node: Node) -> Expr:
-        return box("float" if self.text(node)[-1:] in ("f", "F") else "double")
-
-    def on_string_literal(self, node: Node) -> Expr:
-        return STRING
-
-    def on_character_literal(self, node: Node) -> Expr:
-        return box("char")
-
-    def on_true(self, node: Node) -> Expr:
-        return BOOLEAN
-
-    on_false = on_true
-
-    def on_null_literal(self, node: Node) -> Expr:
-        return terms.NULL
+    on_decimal_floating_point_literal = JvmReader.visit_float
+    on_string_literal = always(STRING)
+    on_character_literal = always(box("char"))
+    on_true = on_false = always(BOOLEAN)
+    on_null_literal = always(terms.NULL)

@@ -3,19 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.facts import (
-    BOX,
-    FUNCTION,
-    INSTANCE,
-    META,
-    MODULE,
-    PROPERTY,
-    VAR,
-    Expr,
-)
+from kg.ingest.syntax.facts import BOX, FUNCTION, INSTANCE, META, MODULE, PROPERTY, VAR, Expr
 from kg.ingest.syntax.languages.java import terms
-from kg.ingest.syntax.languages.java.jdk import JDK
-from kg.ingest.syntax.languages.java.library import Function, taking_anything
+from kg.ingest.syntax.languages.java.descriptions import Function, taking_anything
+from kg.ingest.syntax.languages.java.library import JDK
 from kg.ingest.syntax.languages.java.overloads import Level
 from kg.ingest.syntax.languages.java.packages import PackageRules, file_type, only_types
 from kg.ingest.syntax.languages.java.terms import Invocation, Traits, method_name

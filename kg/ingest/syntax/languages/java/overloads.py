@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from kg.ingest.syntax.facts import BOX
-from kg.ingest.syntax.languages.java.library import Function
+from kg.ingest.syntax.languages.java.descriptions import Function
 from kg.ingest.syntax.languages.java.relations import Types, kind_of
 from kg.ingest.syntax.languages.java.terms import ARRAY, SPREAD, TRAILING
 from kg.ingest.syntax.resolve.values import FOREIGN, Values, substitute

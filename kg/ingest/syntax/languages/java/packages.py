@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import INSTANCE, META, MODULE, NAMESPACE, TYPE, Interface, member_key
 from kg.ingest.syntax.languages.java import terms
-from kg.ingest.syntax.languages.java.library import Function
+from kg.ingest.syntax.languages.java.descriptions import Function
 from kg.ingest.syntax.languages.java.relations import Types, erasure
 from kg.ingest.syntax.languages.java.sources import visible
 from kg.ingest.syntax.resolve.evaluator import Evaluator

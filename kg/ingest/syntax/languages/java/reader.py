@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Symbol, parts
+from kg.ingest.syntax.extract.nodes import child_of, parts
+from kg.ingest.syntax.extract.reader import Symbol
 from kg.ingest.syntax.facts import Expr, box
 from kg.ingest.syntax.languages.java import annotations, terms
-from kg.ingest.syntax.languages.java.base import NO_MODIFIERS, ClassScope, Modifiers, child_of
+from kg.ingest.syntax.languages.java.base import NO_MODIFIERS, ClassScope, Modifiers
 from kg.ingest.syntax.languages.java.expressions import JavaExpressions
 from kg.ingest.syntax.languages.java.terms import Invocation, Traits, method_name, this_of
 

@@ -2,18 +2,15 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import BOX, CLOSURE, FUNCTION, INSTANCE, LAMBDA, META, SUPER, VAR
 from kg.ingest.syntax.languages.java import terms
-from kg.ingest.syntax.languages.java.jdk import JDK, WRAPPERS
-from kg.ingest.syntax.languages.java.library import Function
+from kg.ingest.syntax.languages.java.descriptions import Function
+from kg.ingest.syntax.languages.java.library import JDK, WRAPPERS
 from kg.ingest.syntax.languages.java.terms import ARRAY, FUNCTION_LITERAL, Traits
+from kg.ingest.syntax.resolve.evaluator import Evaluator
 from kg.ingest.syntax.resolve.values import FOREIGN, SOMETHING_FOREIGN, Value, Values, merge, substitute
-
-if TYPE_CHECKING:
-    from kg.ingest.syntax.resolve.evaluator import Evaluator
 
 Erasure = tuple[tuple[Value | None, ...], int]
 
@@ -30,7 +27,7 @@ _TYPES = (INSTANCE, BOX, VAR, LAMBDA, SUPER)
 
 
 class Types:
-    def __init__(self, evaluator: "Evaluator") -> None:
+    def __init__(self, evaluator: Evaluator) -> None:
         self._evaluator = evaluator
         self._program = evaluator.program
 

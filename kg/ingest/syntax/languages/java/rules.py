@@ -4,15 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.facts import (
-    BOX,
-    FUNCTION,
-    INSTANCE,
-    LAMBDA,
-    META,
-    Definition,
-    Expr,
-)
+from kg.ingest.syntax.facts import BOX, FUNCTION, INSTANCE, LAMBDA, META, Definition, Expr
 from kg.ingest.syntax.languages.java import terms
 from kg.ingest.syntax.languages.java.lookup import LookupRules
 from kg.ingest.syntax.languages.java.overloads import Match, choose, filled, inferred

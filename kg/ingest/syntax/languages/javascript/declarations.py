@@ -3,12 +3,12 @@
 from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Handler, Symbol, parts, self_type
+from kg.ingest.syntax.extract.nodes import child_of, parts
+from kg.ingest.syntax.extract.reader import Handler, Symbol, self_type
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, union
 from kg.ingest.syntax.languages.javascript.expressions import FUNCTIONS
 from kg.ingest.syntax.languages.javascript.statements import StatementReader
-from kg.ingest.syntax.languages.javascript.types import has_keyword
 
 
 class DeclarationReader(StatementReader):
@@ -64,12 +64,8 @@ class DeclarationReader(StatementReader):
         for decorated in (outer, node):
             for decorator in decorated.children_by_field_name("decorator") if decorated else ():
                 self.descend(decorator)
-        self._read_header(
-            symbol, node, next((parts(each) for each in parts(node) if each.type == "class_heritage"), [])
-        )
-        on_instances = {
-            self.field_text(item, "name") for item in parts(body) if not has_keyword(item, "static")
-        }
+        self._read_header(symbol, node, parts(child_of(node, "class_heritage")))
+        on_instances = {self.field_text(item, "name") for item in parts(body) if not child_of(item, "static")}
         for item in parts(body):
             self._class_member(symbol.key, item, on_instances)
         self.scope, self.owner = around, owner
@@ -106,14 +102,14 @@ class DeclarationReader(StatementReader):
         declared = self.type_of(annotation)
         for decorator in item.children_by_field_name("decorator"):
             self.descend(decorator)
-        this = (facts.META, self_type(key)) if has_keyword(item, "static") else self.scope.frame.receiver
+        this = (facts.META, self_type(key)) if child_of(item, "static") else self.scope.frame.receiver
         is_method = "method" in item.type or (source is not None and source.type in FUNCTIONS)
         if is_method:
             value = self.read_method(name, name_node, item, source or item, this, key, declared)
         else:
             value = self.visit_expecting(source, declared, name + ".")
             value = declared if annotation else value
-        if name in on_instances and has_keyword(item, "static"):
+        if name in on_instances and child_of(item, "static"):
             name = facts.STATIC + name
         if value or not is_method:
             self.add_member(key, name, value)

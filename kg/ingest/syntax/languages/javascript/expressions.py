@@ -6,11 +6,12 @@ from typing import Any
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Reader, Symbol, parts
+from kg.ingest.syntax.extract.nodes import child_of, first_part, parts, positioned
+from kg.ingest.syntax.extract.reader import Reader, Symbol
 from kg.ingest.syntax.extract.routes import ANY_METHOD, METHODS, unwrapped
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import MEMBER, PARAMETER, Expr, box, member, union
-from kg.ingest.syntax.languages.javascript.types import TypeReader, has_keyword, parameter_nodes
+from kg.ingest.syntax.languages.javascript.types import TypeReader, parameter_nodes
 
 FUNCTIONS = frozenset({"arrow_function", "function_expression", "generator_function"})
 _ROUTING = frozenset({*METHODS, "all", "route"})
@@ -19,8 +20,7 @@ _TEST_BLOCK = re.compile(r"(describe|suite|context|it|test)(\.\w+)*(\(|`|$)")
 
 
 class ExpressionReader(TypeReader):
-    def on_identifier(self, node: Node) -> Expr:
-        return self.refer(self.lookup(self.texts[node.text]), node)
+    on_identifier = Reader.visit_name
 
     def on_this(self, node: Node) -> Expr:
         return self.scope.frame.receiver
@@ -42,7 +42,7 @@ class ExpressionReader(TypeReader):
         key = self.text(index) if index and index.type in ("string", "number") else ""
         if key[:1] in ("'", '"'):
             return self.refer(member(owner, key[1:-1]), node)
-        return owner and (facts.INDEX, owner, int(key) if key.isdigit() and len(key) < 4 else None)
+        return facts.index(owner, int(key) if key.isdigit() and len(key) < 4 else None)
 
     def on_call_expression(self, node: Node) -> Expr:
         function = node.child_by_field_name("function") or node.child_by_field_name("constructor") or node
@@ -173,8 +173,7 @@ class ExpressionReader(TypeReader):
         return right if self.field_text(node, "operator") == "&&" else None
 
     def on_await_expression(self, node: Node) -> Expr:
-        value = self.visit_last(node)
-        return value and (facts.UNWRAP, value, "promise")
+        return facts.unwrap(self.visit_last(node), "promise")
 
     def on_as_expression(self, node: Node) -> Expr:
         value, *target = parts(node)
@@ -202,8 +201,7 @@ class ExpressionReader(TypeReader):
         return box("list", union(*[self.visit(element) for element in parts(node)][:8]))
 
     def on_spread_element(self, node: Node) -> Expr:
-        value = self.visit_last(node)
-        return value and (facts.ITEM, value)
+        return facts.item(self.visit_last(node))
 
     def on_object(self, node: Node, expected: Expr = None, prefix: str = "") -> Expr:
         key, spread = self.anonymous_key(), []
@@ -263,7 +261,7 @@ class ExpressionReader(TypeReader):
         class_key: str | None,
         expected: Expr = None,
     ) -> Expr:
-        accessor = next((word for word in ("get", "set") if has_keyword(node, word)), None)
+        accessor = next((word for word in ("get", "set") if child_of(node, word)), None)
         kind = "property" if accessor else "constructor" if name == "constructor" and class_key else "method"
         symbol = self.symbols[-1]
         if accessor and (symbol.kind, symbol.parent, symbol.name) == (kind, self.owner.index, name):
@@ -306,9 +304,7 @@ class ExpressionReader(TypeReader):
             default = self.visit_expecting(piece.child_by_field_name("value"), value)
             target = piece.child_by_field_name("pattern") or piece
             self.bind(target, value if annotated else value or default, annotated)
-            if frame.type and any(
-                child.type in ("accessibility_modifier", "readonly") for child in piece.children
-            ):
+            if frame.type and child_of(piece, "accessibility_modifier", "readonly"):
                 self.add_member(frame.type, self.text(target), value or default)
         body = node.child_by_field_name("body")
         if body and body.type == "statement_block":
@@ -317,7 +313,7 @@ class ExpressionReader(TypeReader):
             self.add_return(self.visit_expecting(body, frame.expected))
         if node.child_by_field_name("return_type") is None:
             declared = box("list", union(*frame.yields)) if frame.yields else frame.returns
-            if declared and has_keyword(node, "async") and not frame.yields:
+            if declared and child_of(node, "async") and not frame.yields:
                 declared = box("promise", (facts.UNWRAP, declared, "promise"))
         if declared or body is None or any(parameter.type for parameter in parameters):
             self.add_signature(frame.key, parameters, declared)
@@ -336,11 +332,11 @@ class ExpressionReader(TypeReader):
             self.visit(statement)
 
     def on_return_statement(self, node: Node) -> None:
-        self.add_return(self.visit_expecting(next(iter(parts(node)), None), self.scope.frame.expected))
+        self.add_return(self.visit_expecting(first_part(node), self.scope.frame.expected))
 
     def on_yield_expression(self, node: Node) -> None:
         value = self.visit_last(node)
-        self.scope.frame.yields.append(value and (facts.ITEM, value) if has_keyword(node, "*") else value)
+        self.scope.frame.yields.append(facts.item(value) if child_of(node, "*") else value)
 
     def bind(self, target: Node | None, value: Expr, declared: bool = False) -> None:
         """Declares the names of a pattern."""
@@ -357,11 +353,8 @@ class ExpressionReader(TypeReader):
         elif kind == "rest_pattern":
             self.bind(parts(target)[0], box("list", value))
         elif kind == "array_pattern":
-            position = 0
-            for child in target.children:
-                position += child.type == ","
-                if child.is_named and not child.is_extra:
-                    self.bind(child, value and (facts.INDEX, value, position))
+            for position, child in positioned(target):
+                self.bind(child, facts.index(value, position))
         elif kind == "object_pattern":
             for item in parts(target):
                 if item.type == "rest_pattern":

@@ -6,11 +6,11 @@ from functools import cached_property
 from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Handler, Symbol, parts
+from kg.ingest.syntax.extract.nodes import child_of, parts
+from kg.ingest.syntax.extract.reader import Handler, Symbol
 from kg.ingest.syntax.extract.scopes import Scope
 from kg.ingest.syntax.facts import Expr, member
 from kg.ingest.syntax.languages.javascript.rules import UNEXPORTED, WHOLE_EXPORT
-from kg.ingest.syntax.languages.javascript.types import has_keyword
 from kg.ingest.syntax.languages.javascript.variables import VariableReader
 
 _TYPES_ONLY = re.compile(r"\w+\s+type\s*(?!from\b)[\w{*]|\w+\s*\{(\s*type\s[^,}]+,?)+\s*\}")
@@ -91,16 +91,16 @@ class ModuleReader(VariableReader):
             self._outer = None
             for name in self._declared_names(declaration):
                 self._exports.append(
-                    (owner, "default" if has_keyword(node, "default") else name, self.scope, name)
+                    (owner, "default" if child_of(node, "default") else name, self.scope, name)
                 )
         elif value and value.type == "identifier":
             self._exports.append((owner, "default", self.scope, self.text(value)))
         elif value:
-            keyword = next(child for child in node.children if child.type == "default")
+            keyword = child_of(node, "default") or node
             self.add_member(owner, "default", self._define_value("default", keyword, node, None, value))
-        elif has_keyword(node, "="):
+        elif child_of(node, "="):
             self.add_value(WHOLE_EXPORT, self.visit_last(node))
-        elif module and has_keyword(node, "*"):
+        elif module and child_of(node, "*"):
             self.add_star(module)
         for clause in parts(node):
             if clause.type == "namespace_export":

@@ -3,10 +3,7 @@
 import re
 
 from kg.ingest.syntax.extract.reader import Reader
-from kg.ingest.syntax.languages.javascript.manifests import read_manifest
 from kg.ingest.syntax.languages.javascript.modules import ModuleReader
-
-__all__ = ["READER", "read_manifest"]
 
 _VARIANCE = re.compile(rb"([<,]\s*(?:(?:/\*.{0,200}?\*/|//.*\n)\s*){0,3})(?:in out|out|in) (?=[A-Z])")
 _UNSEPARATED_MEMBER = re.compile(

@@ -3,7 +3,8 @@
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import parts
+from kg.ingest.syntax.extract.nodes import first_part, parts
+from kg.ingest.syntax.extract.reader import Reader
 from kg.ingest.syntax.languages.javascript.expressions import ExpressionReader
 
 _LEAVING = ("return_statement", "throw_statement", "continue_statement", "break_statement")
@@ -15,11 +16,11 @@ class StatementReader(ExpressionReader):
         self.read_statements(node)
         self.scope = outer
 
-    on_for_statement = on_switch_body = ExpressionReader.visit_in_block
+    on_for_statement = on_switch_body = Reader.visit_in_block
 
     def on_for_in_statement(self, node: Node) -> None:
         source, outer = self.visit_field(node, "right"), self.enter_block()
-        item = source and (facts.ITEM, source) if self.field_text(node, "operator") == "of" else None
+        item = facts.item(source) if self.field_text(node, "operator") == "of" else None
         self.bind(node.child_by_field_name("left"), item)
         self.visit_field(node, "body")
         self.scope = outer
@@ -38,7 +39,7 @@ class StatementReader(ExpressionReader):
             self._assume(condition, holds=True)
             self._arm(clause.child_by_field_name("consequence"))
             self._assume(condition, holds=False)
-            otherwise = next(iter(parts(clause.child_by_field_name("alternative"))), None)
+            otherwise = first_part(clause.child_by_field_name("alternative"))
             if otherwise is None or otherwise.type != "if_statement":
                 break
             clause = otherwise

@@ -3,7 +3,8 @@
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Parameter, Reader, Symbol, parts
+from kg.ingest.syntax.extract.nodes import child_of, parts
+from kg.ingest.syntax.extract.reader import Parameter, Reader, Symbol
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, box, member, union
 
@@ -54,7 +55,7 @@ class TypeReader(Reader):
             owner, index = parts(node)
             of, name = self.type_of(owner), self.text(index)
             self.type_of(index)
-            return member(of, name[1:-1]) if name[:1] in "\"'" else of and (facts.INDEX, of, None)
+            return member(of, name[1:-1]) if name[:1] in "\"'" else facts.index(of)
         types = [self.type_of(each) for each in parts(node)]
         return union(*types[2:]) if kind == "conditional_type" else None
 
@@ -92,7 +93,7 @@ class TypeReader(Reader):
             if pattern.type == "this":
                 self.scope.frame.receiver = facts.bounded(declared) or self.scope.frame.receiver
             elif pattern.type == "rest_pattern":
-                parameters.append(Parameter(declared and (facts.ITEM, declared), repeats=True))
+                parameters.append(Parameter(facts.item(declared), repeats=True))
             else:
                 optional = parameter.type in ("optional_parameter", "assignment_pattern")
                 parameters.append(
@@ -116,7 +117,7 @@ class TypeReader(Reader):
                 self.add_member(key, facts.INDEX_MEMBER, (facts.LAMBDA, (), self.type_of(annotation)))
             elif name_node is None:
                 self.descend(item)
-            elif kind == "method_signature" and not has_keyword(item, "get"):
+            elif kind == "method_signature" and not child_of(item, "get"):
                 name = self.property_name(name_node)
                 if name in methods:
                     self.add_span(methods[name], name_node, item, None)
@@ -155,7 +156,3 @@ def parameter_nodes(function: Node) -> list[Node]:
     return (
         nodes[1:] if nodes and (nodes[0].child_by_field_name("pattern") or nodes[0]).type == "this" else nodes
     )
-
-
-def has_keyword(node: Node, keyword: str) -> bool:
-    return any(child.type == keyword for child in node.children)

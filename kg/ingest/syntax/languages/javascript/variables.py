@@ -6,7 +6,8 @@ from typing import ClassVar
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import parts, self_type
+from kg.ingest.syntax.extract.nodes import parts
+from kg.ingest.syntax.extract.reader import self_type
 from kg.ingest.syntax.facts import Expr, union
 from kg.ingest.syntax.languages.javascript.declarations import DeclarationReader
 from kg.ingest.syntax.languages.javascript.expressions import FUNCTIONS

@@ -1,15 +1,15 @@
 """Reads Kotlin's expressions."""
 
 import re
-from typing import Any
 
-from tree_sitter import Node
+from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import parts
+from kg.ingest.syntax.extract.nodes import child_of, parts
+from kg.ingest.syntax.extract.reader import Handler, Reader, always
 from kg.ingest.syntax.facts import Expr, box
 from kg.ingest.syntax.languages.java import terms
-from kg.ingest.syntax.languages.java.base import ClassScope, child_of
+from kg.ingest.syntax.languages.java.base import ClassScope
 from kg.ingest.syntax.languages.java.terms import BOOLEAN, INT, STRING, Invocation
 from kg.ingest.syntax.languages.kotlin.repairs import RESPELLED
 from kg.ingest.syntax.languages.kotlin.statements import KotlinStatements
@@ -30,8 +30,8 @@ class KotlinExpressions(KotlinStatements):
     FUNCTION_LITERALS = ("lambda_literal", "callable_reference", "navigation_expression")
     HAS_TEMPLATES = True
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def __init__(self, handlers: dict[int, Handler], parser: Parser) -> None:
+        super().__init__(handlers, parser)
         self.texts.update(RESPELLED.items())
         # Calls with type arguments that were parsed as comparisons, by the id of their argument's node.
         self._misread: dict[int, tuple[Node, Expr]] = {}
@@ -56,12 +56,12 @@ class KotlinExpressions(KotlinStatements):
 
     def on_this_expression(self, node: Node) -> Expr:
         label = child_of(node, "identifier")
-        return self.find("this@" + self.name(label)) if label else self.this()
+        return self.local("this@" + self.name(label)) if label else self.this()
 
     def on_super_expression(self, node: Node) -> Expr:
         label, around = child_of(node, "identifier"), self.enclosing_class()
         outer = (
-            self.find("this@" + self.name(label)) if label else around and terms.this_of(around.symbol.key)
+            self.local("this@" + self.name(label)) if label else around and terms.this_of(around.symbol.key)
         )
         is_class = outer and outer[0] == facts.INSTANCE and outer[1][0] == facts.CLASS
         return self.type_in(node) or ((facts.SUPER, outer[1][1]) if outer and is_class else None)
@@ -74,7 +74,7 @@ class KotlinExpressions(KotlinStatements):
         if name == "class":
             return box("KClass", facts.instance(owner))
         value = self.refer(self.stored(facts.hook(terms.FIELD, owner, name, self.receivers())), last)
-        return (self.has_cast_paths and self.find(self.text(node))) or value
+        return (self.has_cast_paths and self.local(self.text(node))) or value
 
     # Calls
 
@@ -124,9 +124,9 @@ class KotlinExpressions(KotlinStatements):
         return result
 
     def _invocation(self, form: int, target: Expr, name: str) -> Invocation:
-        local = self.find(terms.method_name(name))
+        local = self.local(terms.method_name(name))
         if form == terms.BARE:
-            local = local or self._local_class(name) or self.find(name)
+            local = local or self._local_class(name) or self.local(name)
         return Invocation(form, target, name, receivers=self.receivers(), local=local)
 
     def on_infix_expression(self, node: Node) -> Expr:
@@ -165,7 +165,7 @@ class KotlinExpressions(KotlinStatements):
         for position, each in enumerate(parts(given)):
             self.bind(each, self.lambda_parameter(expected, position))
         if given is None:
-            self.declare("it", self.lambda_parameter(expected, 0, self.find("it")))
+            self.declare("it", self.lambda_parameter(expected, 0, self.local("it")))
         value = None
         for statement in parts(node)[given is not None :]:
             value = self.visit(statement)
@@ -237,8 +237,8 @@ class KotlinExpressions(KotlinStatements):
         return self._recovered(node, parts(node), []) if node.id in self._misread else self.visit_last(node)
 
     # A prefix operator is parsed as if it bound tighter than a dot, so it must pass its operand on.
-    on_unary_expression = on_spread_expression = KotlinStatements.visit_last
-    on_annotated_expression = on_labeled_expression = KotlinStatements.visit_last
+    on_unary_expression = on_spread_expression = Reader.visit_last
+    on_annotated_expression = on_labeled_expression = Reader.visit_last
 
     def on_assignment(self, node: Node) -> None:
         left, right = node.child_by_field_name("left"), node.child_by_field_name("right")
@@ -299,8 +299,5 @@ class KotlinExpressions(KotlinStatements):
     def on_number_literal(self, node: Node) -> Expr:
         return box("long") if self.text(node).endswith("L") else INT
 
-    def on_float_literal(self, node: Node) -> Expr:
-        return box("float" if self.text(node)[-1:] in ("f", "F") else "double")
-
-    def on_character_literal(self, node: Node) -> Expr:
-        return box("char")
+    on_float_literal = KotlinStatements.visit_float
+    on_character_literal = always(box("char"))

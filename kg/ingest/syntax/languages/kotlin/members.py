@@ -1,16 +1,16 @@
 """Reads Kotlin's functions and properties, and the modifiers that all declarations have."""
 
 from collections.abc import Iterable
-from typing import Any
 
-from tree_sitter import Node
+from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Symbol, line_of, parts
+from kg.ingest.syntax.extract.nodes import child_of, parts
+from kg.ingest.syntax.extract.reader import Handler, Symbol
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, box
 from kg.ingest.syntax.languages.java import terms
-from kg.ingest.syntax.languages.java.base import NO_MODIFIERS, Modifiers, child_of
+from kg.ingest.syntax.languages.java.base import NO_MODIFIERS, Modifiers
 from kg.ingest.syntax.languages.java.terms import Traits, method_name
 from kg.ingest.syntax.languages.kotlin.expressions import KotlinExpressions
 from kg.ingest.syntax.languages.kotlin.repairs import ANNOTATION_MARK
@@ -20,8 +20,8 @@ _OVERRIDABLE = frozenset(("abstract", "open", "override"))
 
 
 class KotlinMembers(KotlinExpressions):
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def __init__(self, handlers: dict[int, Handler], parser: Parser) -> None:
+        super().__init__(handlers, parser)
         self.detached: dict[int, list[Node]] = {}  # top-level annotations, by the id of their declaration
         self.initializers: dict[str, Scope] = {}  # by class: where its constructor's parameters are known
 
@@ -66,8 +66,7 @@ class KotlinMembers(KotlinExpressions):
         """Its annotations belong to it, but not to the signature that is shown."""
         symbol = self.define(kind, name, name_node, node, body)
         if detached := self.detached.get(node.id):
-            symbol.start_line = line_of(detached[0])
-            symbol.spans[0] = symbol.spans[0]._replace(start=detached[0].start_byte)
+            symbol.start_at(detached[0])
         if (first := node.child(0)) and first.type == "modifiers":
             start = next((each for each in parts(first) if each.type != "annotation"), node.child(1) or node)
             symbol.signature = start.start_byte, symbol.signature[1]

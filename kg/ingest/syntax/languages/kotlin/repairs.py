@@ -2,6 +2,8 @@
 
 import re
 
+from kg.ingest.syntax.extract.blanks import blank
+
 _STRING = rb'"""(?s:.*?)"""|"(?:[^"\\\n]|\\.)*+"'
 _BRACKETS = rb"\((?:%s|[^()\"]|\((?:%s|[^()\"]|\([^()]*+\))*+\))*+\)" % (_STRING, _STRING)
 _ANNOTATION = re.compile(rb"@([\w.]++(?:%s)?+)(\s)(\s*+)" % _BRACKETS)
@@ -34,10 +36,10 @@ RESPELLED = {word[:-1] + word[-1:].upper(): word.decode() for word in _SOFT_KEYW
 def repair(source: bytes) -> bytes:
     source = _ANNOTATIONS.sub(_as_statements, b"\n" + source)[1:]
     source = _ONE_LINE_BODY.sub(lambda line: _CLOSING.sub(_terminated, line[0]), source)
-    source = _ACCESSOR_ANNOTATION.sub(lambda annotation: b" " * len(annotation[0]), source)
+    source = _ACCESSOR_ANNOTATION.sub(lambda annotation: blank(annotation[0]), source)
     source = _BRACKETED_CALLEE.sub(rb". \1 (", source)
     if b" by " in source:
-        source = _DELEGATE.sub(lambda base: base[1] + b" " * len(base[2]), source)
+        source = _DELEGATE.sub(lambda base: base[1] + blank(base[2]), source)
     if not source.endswith(
         b"\n"
     ):  # the grammar's scanner never returns from an annotation that ends the file

@@ -17,14 +17,14 @@ from kg.ingest.syntax.facts import (
     Expr,
 )
 from kg.ingest.syntax.languages.java import terms
-from kg.ingest.syntax.languages.java.library import Function
+from kg.ingest.syntax.languages.java.descriptions import Function
 from kg.ingest.syntax.languages.java.lookup import accessible
 from kg.ingest.syntax.languages.java.overloads import Level, choose, filled, inferred
 from kg.ingest.syntax.languages.java.packages import file_type
 from kg.ingest.syntax.languages.java.relations import OBJECT, OPEN, is_ours, split_receiver
 from kg.ingest.syntax.languages.java.rules import LANGUAGES, JavaRules
 from kg.ingest.syntax.languages.java.terms import Invocation, Traits, method_name
-from kg.ingest.syntax.languages.kotlin.stdlib import COMMON_NAMES, EXTENSIONS, FUNCTIONS, TYPE_NAMES
+from kg.ingest.syntax.languages.kotlin.library import COMMON_NAMES, EXTENSIONS, FUNCTIONS, TYPE_NAMES
 from kg.ingest.syntax.resolve.rules import folder_of
 from kg.ingest.syntax.resolve.values import EXTERNAL, FOREIGN, PACKAGE, SOMETHING_FOREIGN, Value, Values
 from kg.model.graph import symbol_id

@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import parts
+from kg.ingest.syntax.extract.nodes import child_of, parts
+from kg.ingest.syntax.extract.reader import Reader
 from kg.ingest.syntax.facts import Expr, box
 from kg.ingest.syntax.languages.java import terms
-from kg.ingest.syntax.languages.java.base import RECEIVERS, JvmReader, child_of
-from kg.ingest.syntax.languages.java.jdk import WRAPPERS
-from kg.ingest.syntax.languages.kotlin.stdlib import PRIMITIVES
+from kg.ingest.syntax.languages.java.base import RECEIVERS, JvmReader
+from kg.ingest.syntax.languages.java.library import WRAPPERS
+from kg.ingest.syntax.languages.kotlin.library import PRIMITIVES
 
 TYPES = ("user_type", "nullable_type", "function_type", "parenthesized_type", "non_nullable_type")
 Casts = list[tuple[Node, Node]]  # what is tested, and the type that it has
@@ -71,7 +72,7 @@ class KotlinStatements(JvmReader):
         return self.use_type(name, node, arguments)
 
     def _is_redefined(self, name: str) -> bool:
-        return terms.import_key(name) in self.interface or self.find("<" + name) is not None
+        return terms.import_key(name) in self.interface or self.local("<" + name) is not None
 
     def type_arguments(self, node: Node | None) -> list[Expr]:
         return [self.type_in(each) for each in parts(node)]
@@ -123,7 +124,7 @@ class KotlinStatements(JvmReader):
                 self.scope.names[RECEIVERS] = (self.stored(both), *self.receivers())
             elif subject.type in ("identifier", "navigation_expression"):
                 name = self.name(subject)
-                held = self.variable(name) if subject.type == "identifier" else self.find(name)
+                held = self.variable(name) if subject.type == "identifier" else self.local(name)
                 both = facts.variable("", facts.union(self.type_of(tested), held))
                 self.scope.names[name] = self.stored(both)
                 if subject.type != "identifier":
@@ -138,11 +139,7 @@ class KotlinStatements(JvmReader):
 
     # Control flow
 
-    def on_block(self, node: Node) -> Expr:
-        outer = self.enter_block()
-        value = self.visit_last(node)
-        self.scope = outer
-        return value
+    on_block = Reader.visit_last_in_block
 
     def on_if_expression(self, node: Node) -> Expr:
         condition = node.child_by_field_name("condition")

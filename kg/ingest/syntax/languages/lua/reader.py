@@ -1,18 +1,16 @@
 """Reads Lua."""
 
-import re
-
 from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Handler, Reader, Symbol, parts
+from kg.ingest.syntax.extract.nodes import parts
+from kg.ingest.syntax.extract.reader import Handler, Reader, Symbol
 from kg.ingest.syntax.extract.scopes import Frame, Scope
-from kg.ingest.syntax.facts import GLOBAL, HOOK, MEMBER, RECORD, VARIABLE, Expr, Interface, union
+from kg.ingest.syntax.facts import GLOBAL, HOOK, MEMBER, RECORD, VARIABLE, Expr, union
 from kg.ingest.syntax.languages.lua.rules import (
     METATABLE,
     ORIGIN,
     RETURNED,
-    ROCK_MODULES,
     SYMBOL,
     additions_key,
     field_key,
@@ -29,7 +27,6 @@ _TESTS = {
     "test": "test",
 }
 _FIELDS = ("dot_index_expression", "method_index_expression", "bracket_index_expression")
-_ROCK_MODULE = re.compile(r"""(?<![\w.-])([\w.-]+)["'\]\s]*=\s*["']([^"'\n]+\.lua)["']""")
 
 
 class LuaReader(Reader):
@@ -160,8 +157,7 @@ class LuaReader(Reader):
 
     # Variables
 
-    def on_identifier(self, node: Node) -> Expr:
-        return self.refer(self.lookup(self.texts[node.text]), node)
+    on_identifier = Reader.visit_name
 
     def _declare_local(self, name: str, value: Expr) -> None:
         """Each opens a scope, so that a function above it does not see it."""
@@ -251,11 +247,7 @@ class LuaReader(Reader):
         )
         if table is None:
             if owner and value and self.owner is self.file and self.scope.frame is self.top.frame:
-                key = additions_key(name)
-                self.interface[key] = (
-                    *self.interface.get(key, ()),
-                    (facts.bounded(owner), facts.bounded(value)),
-                )
+                self.append(additions_key(name), (facts.bounded(owner), facts.bounded(value)))
         elif value and value != facts.PLAIN:
             self._set_field(table, name, value)
             is_method = is_function and target.next_sibling is not None and target.next_sibling.type == ":"
@@ -407,10 +399,6 @@ class LuaReader(Reader):
             self.visit(statement)
         self.visit_field(node, "condition")
         self.scope = outer
-
-
-def read_manifest(dialect: str, text: str) -> Interface:
-    return {ROCK_MODULES: dict(_ROCK_MODULE.findall(text))}
 
 
 READER = LuaReader

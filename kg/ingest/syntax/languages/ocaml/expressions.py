@@ -3,7 +3,8 @@
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Reader, parts
+from kg.ingest.syntax.extract.nodes import parts
+from kg.ingest.syntax.extract.reader import Reader
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr
 from kg.ingest.syntax.languages.ocaml import rules
@@ -55,8 +56,7 @@ class ExpressionReader(Reader):
         """A short name for a module, since each later name mentions the opens before it."""
         if module is None or module[0] != facts.HOOK:
             return module
-        self.interface[facts.value_key(key := self.anonymous_key())] = facts.bounded(module)
-        return facts.hook(rules.STORED, key)
+        return facts.hook(rules.STORED, self.keep(facts.bounded(module)))
 
     def open(self, node: Node | None, module: Expr) -> Expr:
         self.enter_block()
@@ -148,13 +148,7 @@ class ExpressionReader(Reader):
 
     # Expressions
 
-    def visit_last_in_block(self, node: Node) -> Expr:
-        outer = self.enter_block()
-        value = self.visit_last(node)
-        self.scope = outer
-        return value
-
-    on_match_case = on_for_expression = on_let_class_expression = visit_last_in_block
+    on_match_case = on_for_expression = on_let_class_expression = Reader.visit_last_in_block
     on_parenthesized_expression = Reader.visit_last
 
     def on_let_expression(self, node: Node) -> Expr:

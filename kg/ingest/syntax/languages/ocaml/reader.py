@@ -7,14 +7,13 @@ from functools import partial
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Reader, Symbol, line_of, parts
+from kg.ingest.syntax.extract.blanks import blank
+from kg.ingest.syntax.extract.nodes import child_of, line_of, parts
+from kg.ingest.syntax.extract.reader import Reader, Symbol
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, bounded
 from kg.ingest.syntax.languages.ocaml import rules
-from kg.ingest.syntax.languages.ocaml.dune import read_manifest
 from kg.ingest.syntax.languages.ocaml.expressions import ExpressionReader
-
-__all__ = ["READER", "read_manifest"]
 
 _DIRECTIVE = re.compile(rb"#[ \t]*(if|ifn?def|elif|else|endif|define|undef|include)\b")
 _NAMES = ("value_name", "parenthesized_operator")
@@ -65,7 +64,7 @@ class OcamlReader(ExpressionReader):
             elif word in (b"elif", b"else", b"endif"):
                 skipping[-1:] = [] if word == b"endif" else [True]
             if word or any(skipping):
-                lines[number] = b" " * len(line)
+                lines[number] = blank(line)
         return b"\n".join(lines)
 
     def read_file(self, root: Node) -> None:
@@ -175,9 +174,7 @@ class OcamlReader(ExpressionReader):
         result = body
         while self._structure and result and result.type == "let_expression":
             result = result.children[-1]
-        is_function = (result and result.type in _FUNCTIONS) or any(
-            each.type == "parameter" for each in binding.children
-        )
+        is_function = (result and result.type in _FUNCTIONS) or child_of(binding, "parameter")
         if not (is_function or self._structure):
             return None
         return self._define("function" if is_function else "variable", name, whole or binding, body)
@@ -217,7 +214,7 @@ class OcamlReader(ExpressionReader):
         )
 
     def on_value_specification(self, node: Node) -> None:
-        if name := next((each for each in parts(node) if each.type in _NAMES), None):
+        if name := child_of(node, *_NAMES):
             written = node.child_by_field_name("type")
             is_function = written is not None and written.type == "function_type"
             kind, operator = ("function", facts.FUNCTION) if is_function else ("variable", facts.VARIABLE)
@@ -308,10 +305,7 @@ class OcamlReader(ExpressionReader):
         return module
 
     def on_module_type_definition(self, node: Node) -> None:
-        name, body = (
-            next((each for each in parts(node) if each.type == "module_type_name"), node),
-            node.child_by_field_name("body"),
-        )
+        name, body = (child_of(node, "module_type_name") or node, node.child_by_field_name("body"))
         marked, symbol = rules.SIGNATURE_NAME + self.text(name), None
         if self._structure is None or self._structure.has_symbols:
             symbol = self._define("interface", name, node, body)
@@ -331,7 +325,7 @@ class OcamlReader(ExpressionReader):
         return self._read_structure(node, self.anonymous_key(), has_symbols=False)
 
     on_module_parameter = ExpressionReader.on_package_pattern
-    on_functor = on_functor_type = ExpressionReader.visit_last_in_block
+    on_functor = on_functor_type = Reader.visit_last_in_block
     on_parenthesized_module_expression = on_parenthesized_module_type = on_module_type_of = Reader.visit_last
 
     def on_module_application(self, node: Node) -> Expr:
@@ -365,7 +359,7 @@ class OcamlReader(ExpressionReader):
     # Classes
 
     def on_class_binding(self, node: Node) -> None:
-        if name := next((each for each in parts(node) if each.type == "class_name"), None):
+        if name := child_of(node, "class_name"):
             symbol = self._declared(
                 "class", facts.CLASS, rules.CLASS_NAME, name, node, node.child_by_field_name("body")
             )
@@ -377,9 +371,7 @@ class OcamlReader(ExpressionReader):
         this = facts.instance((facts.CLASS, key)) if owner.kind == "class" else (facts.RECORD, key)
         itself = node.child_by_field_name("self")
         for part in parts(node):
-            name = next(
-                (each for each in parts(part) if each.type in ("method_name", "instance_variable_name")), None
-            )
+            name = child_of(part, "method_name", "instance_variable_name")
             if part == itself:
                 self.declare(self.text(part).strip("( ").partition(":")[0].strip(" )"), this)
             elif part.type == "method_definition" and name:
@@ -403,8 +395,7 @@ class OcamlReader(ExpressionReader):
         if (alias := node.children[-1]).type == "value_pattern":
             self.declare(self.text(alias), base)
 
-    def on_class_application(self, node: Node) -> Expr:
-        return self.on_module_application(node)
+    on_class_application = on_module_application
 
     on_instantiated_class = on_parenthesized_class_expression = Reader.visit_last
 

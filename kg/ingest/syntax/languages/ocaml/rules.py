@@ -9,7 +9,7 @@ from typing import Any
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import FUNCTION, RECORD, VARIABLE, Definition, Expr, Interface, member_key
-from kg.ingest.syntax.languages.ocaml import dune
+from kg.ingest.syntax.languages.ocaml import manifests
 from kg.ingest.syntax.languages.ocaml.units import LIBRARY, SEALED, STANDARD_MODULES, UNIT, Units, module_name
 from kg.ingest.syntax.resolve.evaluator import Evaluator
 from kg.ingest.syntax.resolve.rules import Rules, folder_of
@@ -59,7 +59,9 @@ class OcamlRules(Rules):
     def provides(cls, path: str, interface: Interface) -> Iterable[str]:
         if path.endswith((".ml", ".mli")):
             yield UNIT + module_name(path)
-        yield from sorted({LIBRARY + name for each in interface.get(dune.LIBRARIES, ()) for name in each[:2]})
+        yield from sorted(
+            {LIBRARY + name for each in interface.get(manifests.LIBRARIES, ()) for name in each[:2]}
+        )
 
     def hook(self, path: str, *arguments: Any) -> Values:
         found: Values = self._hooks[arguments[0]](path, *arguments[1:])

@@ -3,7 +3,7 @@
 from typing import Any
 
 from kg.ingest.syntax.facts import RECORD
-from kg.ingest.syntax.languages.ocaml import dune
+from kg.ingest.syntax.languages.ocaml import manifests
 from kg.ingest.syntax.resolve.program import Program
 from kg.ingest.syntax.resolve.rules import folder_of, folders_up, nearest
 from kg.ingest.syntax.resolve.values import PACKAGE, Values
@@ -32,10 +32,12 @@ class Units:
     def build_folder(self, folder: str) -> tuple[str, ...]:
         """The folder of the `dune` file that builds the files in this one, if there is one."""
         found = [up for up in folders_up(folder) if self._program.exists(up + "dune")]
-        if found and self._program.read(found[0] + "dune", dune.USES) is None:  # it could not be read
+        if found and self._program.read(found[0] + "dune", manifests.USES) is None:  # it could not be read
             return ()
-        including = [up for up in found if self._program.read(up + "dune", dune.SUBFOLDERS)]
-        if folder in found and (self._field(folder, dune.LIBRARIES) or self._field(folder, dune.USES)):
+        including = [up for up in found if self._program.read(up + "dune", manifests.SUBFOLDERS)]
+        if folder in found and (
+            self._field(folder, manifests.LIBRARIES) or self._field(folder, manifests.USES)
+        ):
             return (folder,)
         return tuple(including[:1] or [up for up in found if up == folder])
 
@@ -43,7 +45,7 @@ class Units:
         return [
             name
             for up in self._program.remember(self.build_folder, folder)
-            for name in self._field(up, dune.OPENS)
+            for name in self._field(up, manifests.OPENS)
         ]
 
     def _field(self, folder: str, key: str) -> tuple[Any, ...]:
@@ -70,7 +72,7 @@ class Units:
     def inside(self, folder: str, name: str, asking: str = "") -> Values:
         """A module of the library or group of files in `folder`."""
         built = self._program.remember(self.build_folder, folder)
-        mode = self._program.read(built[0] + "dune", dune.SUBFOLDERS) if built else None
+        mode = self._program.read(built[0] + "dune", manifests.SUBFOLDERS) if built else None
         for stem in self._stems(name):
             below = (
                 mode == "unqualified" and self._program.remember(self.build_folder, folder_of(stem)) == built
@@ -94,15 +96,17 @@ class Units:
 
     def _libraries(self, folder: str) -> tuple[tuple[str, str, bool], ...]:
         """Those in reach, directly or through others: folder, name, whether wrapped."""
-        found, wanted = [], [(folder, name) for name in self._field(folder, dune.USES)]
+        found, wanted = [], [(folder, name) for name in self._field(folder, manifests.USES)]
         seen = {name for _, name in wanted}
         for user, name in wanted:
             if manifest := nearest(self._program.providers(LIBRARY + name), user):
                 home = folder_of(manifest)
                 found += [
-                    (home, each[0], each[2]) for each in self._field(home, dune.LIBRARIES) if name in each[:2]
+                    (home, each[0], each[2])
+                    for each in self._field(home, manifests.LIBRARIES)
+                    if name in each[:2]
                 ]
-                further = [each for each in self._field(home, dune.USES) if each not in seen]
+                further = [each for each in self._field(home, manifests.USES) if each not in seen]
                 seen.update(further)
                 wanted += [(home, each) for each in further]
         return tuple(found)

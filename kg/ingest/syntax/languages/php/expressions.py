@@ -3,8 +3,9 @@
 from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Handler, parts
-from kg.ingest.syntax.facts import INDEX, MEMBER, Expr, box, instance, member, union
+from kg.ingest.syntax.extract.nodes import first_part, operator_chain, parts
+from kg.ingest.syntax.extract.reader import Handler, Reader
+from kg.ingest.syntax.facts import MEMBER, Expr, box, instance, member, union
 from kg.ingest.syntax.languages.php.names import NAMES, Docblock, NameReader
 from kg.ingest.syntax.languages.php.rules import CLASSES, FILES, FUNCTIONS
 
@@ -59,10 +60,6 @@ class ExpressionReader(NameReader):
     def on_variable_name(self, node: Node) -> Expr:
         name = self.texts[node.text]
         return self.scope.frame.receiver if name == "$this" else self.local(name)
-
-    def local(self, name: str) -> Expr:
-        scope = self.scope.holding(name)  # only an arrow function's scope has a parent
-        return scope.names[name] if scope else None
 
     def on_assignment_expression(self, node: Node) -> Expr:
         target = node.child(0)
@@ -127,7 +124,7 @@ class ExpressionReader(NameReader):
 
     def on_subscript_expression(self, node: Node) -> Expr:
         container, *_ = [self.visit(part) for part in parts(node)]
-        return container and (INDEX, container, None)
+        return facts.index(container)
 
     def on_array_creation_expression(self, node: Node) -> Expr:
         elements = parts(node)
@@ -140,12 +137,9 @@ class ExpressionReader(NameReader):
         return box("dict", None, held) if held else facts.PLAIN
 
     def on_binary_expression(self, node: Node) -> Expr:
-        chain = []
-        while node.type == "binary_expression":  # long concatenations nest to the left
-            chain.append(node)
-            node = node.child(0)
-        value = self.visit(node)
-        for link in reversed(chain):
+        first, operations = operator_chain(node)
+        value = self.visit(first)
+        for link in operations:
             operator, right = self.field_text(link, "operator").lower(), link.child_by_field_name("right")
             if operator == "instanceof":
                 self.class_of(right)
@@ -170,7 +164,7 @@ class ExpressionReader(NameReader):
     def on_argument(self, node: Node) -> Expr:
         return self.visit(node.named_child(node.named_child_count - 1)) if node.named_child_count else None
 
-    on_parenthesized_expression = on_array_element_initializer = on_clone_expression = NameReader.visit_last
+    on_parenthesized_expression = on_array_element_initializer = on_clone_expression = Reader.visit_last
 
     # Calls
 
@@ -197,7 +191,7 @@ class ExpressionReader(NameReader):
                     self.refer(self.expand(FUNCTIONS, "\\" + called), argument)
         result = self.invoke(self.expand(FUNCTIONS, name), function, node)
         if name.lstrip("\\") == "assert":
-            self._assume(next(iter(parts(node.child_by_field_name("arguments"))), None), True)
+            self._assume(first_part(node.child_by_field_name("arguments")), True)
         return result
 
     def on_member_call_expression(self, node: Node) -> Expr:

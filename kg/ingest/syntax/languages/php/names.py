@@ -5,7 +5,8 @@ import re
 from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Handler, Reader, parts
+from kg.ingest.syntax.extract.nodes import parts
+from kg.ingest.syntax.extract.reader import Handler, Reader
 from kg.ingest.syntax.facts import GLOBAL, Expr, box, instance, union
 from kg.ingest.syntax.languages.php.rules import CLASSES, CONSTANTS, NAMESPACES, global_key
 

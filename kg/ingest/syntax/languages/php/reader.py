@@ -3,7 +3,8 @@
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Symbol, line_of, parts, self_type
+from kg.ingest.syntax.extract.nodes import child_of, line_of, parts
+from kg.ingest.syntax.extract.reader import Symbol, self_type
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, box, instance, member
 from kg.ingest.syntax.languages.php.expressions import ExpressionReader
@@ -58,7 +59,7 @@ class PhpReader(ExpressionReader):
         target, name = (parts(node) or [node.child(0)])[0], ""
         made: Expr
         if target.type == "anonymous_class":
-            keyword = next((child for child in target.children if child.type == "class"), target)
+            keyword = child_of(target, "class") or target
             symbol = self.define("class", "class", keyword, target, target.child_by_field_name("body"))
             self._read_class(symbol, target)
             made, node = (facts.CLASS, symbol.key), target

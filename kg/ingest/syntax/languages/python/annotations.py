@@ -5,7 +5,8 @@ import re
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Reader, parts
+from kg.ingest.syntax.extract.nodes import first_part, parts
+from kg.ingest.syntax.extract.reader import Reader
 from kg.ingest.syntax.facts import Expr, member, union
 
 _QUOTED_TOKEN = re.compile(r"[\w.]+|[\[\],|]")
@@ -18,7 +19,7 @@ class AnnotationReader(Reader):
             return None
         kind = node.type
         if kind in ("type", "parenthesized_expression"):
-            return self.type_of(next(iter(parts(node)), None))
+            return self.type_of(first_part(node))
         if kind in ("identifier", "attribute", "member_type"):
             return self._named_type(self._type_name(node), node, [])
         if kind == "generic_type":

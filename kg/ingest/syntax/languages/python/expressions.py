@@ -3,9 +3,10 @@
 from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Handler, Parameter, parts
+from kg.ingest.syntax.extract.nodes import first_part, parts
+from kg.ingest.syntax.extract.reader import Handler, Parameter, Reader
 from kg.ingest.syntax.extract.scopes import Frame, Scope
-from kg.ingest.syntax.facts import ITEM, MEMBER, Expr, box, member, union
+from kg.ingest.syntax.facts import MEMBER, Expr, box, member, union
 from kg.ingest.syntax.languages.python.annotations import AnnotationReader
 from kg.ingest.syntax.languages.python.routes import ROUTING_CALLS, read_routing_call
 
@@ -20,8 +21,7 @@ class ExpressionReader(AnnotationReader):
         self.narrowed_members = False  # whether a scope has an entry such as `self.parent`
         self.settled: set[str] = set()  # entries whose type is declared, so that assignments add nothing
 
-    def on_identifier(self, node: Node) -> Expr:
-        return self.refer(self.lookup(self.texts[node.text]), node)
+    on_identifier = Reader.visit_name
 
     def _attribute(self, node: Node) -> tuple[Expr, str, Node]:
         owner = self.visit(node.child(0))
@@ -94,14 +94,10 @@ class ExpressionReader(AnnotationReader):
             self.descend(node)
         return facts.PLAIN
 
-    def on_concatenated_string(self, node: Node) -> Expr:
-        return self.visit_last(node)
-
-    on_parenthesized_expression = on_concatenated_string
+    on_concatenated_string = on_parenthesized_expression = Reader.visit_last
 
     def on_await(self, node: Node) -> Expr:
-        value = self.visit_last(node)
-        return value and (facts.UNWRAP, value, "promise")
+        return facts.unwrap(self.visit_last(node), "promise")
 
     def on_subscript(self, node: Node) -> Expr:
         container, *keys = parts(node)
@@ -138,7 +134,7 @@ class ExpressionReader(AnnotationReader):
         for clause in clauses:
             if clause.type == "for_in_clause":
                 source = self.visit_field(clause, "right")
-                self.bind(clause.child_by_field_name("left"), source and (ITEM, source))
+                self.bind(clause.child_by_field_name("left"), facts.item(source))
             else:
                 self.descend(clause)
                 self.assume(
@@ -210,7 +206,7 @@ class ExpressionReader(AnnotationReader):
         frame = self.scope.frame
         scope = Scope(self.scope, Frame(self.anonymous_key(), frame.type, frame.receiver))
         for parameter in parts(node.child_by_field_name("parameters")):
-            name = parameter.child_by_field_name("name") or next(iter(parts(parameter)), parameter)
+            name = parameter.child_by_field_name("name") or first_part(parameter) or parameter
             scope.names[self.text(name)] = facts.bounded(self.visit_field(parameter, "value"))
 
         def read_body() -> None:
@@ -223,7 +219,7 @@ class ExpressionReader(AnnotationReader):
     def on_yield(self, node: Node) -> Expr:
         value = self.visit_last(node)
         delegates = node.child_count > 1 and node.children[1].type == "from"
-        self.scope.frame.yields.append(value and (ITEM, value) if delegates else value)
+        self.scope.frame.yields.append(facts.item(value) if delegates else value)
         return None
 
     def bind(self, target: Node | None, value: Expr, declared: Expr = None) -> None:
@@ -237,13 +233,13 @@ class ExpressionReader(AnnotationReader):
             for position, element in enumerate(elements):
                 if element.type in ("list_splat_pattern", "list_splat"):
                     after_star = True
-                    self.bind(next(iter(parts(element)), None), box("list", value and (ITEM, value)))
+                    self.bind(first_part(element), box("list", facts.item(value)))
                 elif value and value[:2] == (facts.BOX, "tuple") and len(value[2]) == len(elements):
                     self.bind(element, value[2][position])
                 else:
-                    self.bind(element, value and (facts.INDEX, value, None if after_star else position))
+                    self.bind(element, facts.index(value, None if after_star else position))
         elif kind in ("as_pattern_target", "parenthesized_expression", "tuple_pattern"):
-            self.bind(next(iter(parts(target)), None), value)
+            self.bind(first_part(target), value)
         elif kind == "attribute":
             self._bind_attribute(target, value, declared)
         else:

@@ -5,9 +5,10 @@ import re
 from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Handler, Parameter, Symbol, parts, self_type
+from kg.ingest.syntax.extract.nodes import first_part, parts
+from kg.ingest.syntax.extract.reader import Handler, Parameter, Symbol, self_type
 from kg.ingest.syntax.extract.scopes import Frame, Scope
-from kg.ingest.syntax.facts import CALL, ITEM, Expr, box, member, union
+from kg.ingest.syntax.facts import CALL, Expr, box, member, union
 from kg.ingest.syntax.languages.python.expressions import ExpressionReader
 from kg.ingest.syntax.languages.python.routes import read_route_decorator
 from kg.ingest.syntax.languages.python.rules import EXPORTED, fixture_key
@@ -175,7 +176,7 @@ class PythonReader(ExpressionReader):
 
     def on_assert_statement(self, node: Node) -> None:
         self.descend(node)
-        self.assume(next(iter(parts(node)), None), holds=True)
+        self.assume(first_part(node), holds=True)
 
     def _arm(self, block: Node | None) -> None:
         assert self.fork
@@ -214,7 +215,7 @@ class PythonReader(ExpressionReader):
         self.visit(condition := node.child_by_field_name("condition"))
         fork = self.start_fork()
         self.assume(condition, holds=True)
-        self.bind(node.child_by_field_name("left"), source and (ITEM, source))
+        self.bind(node.child_by_field_name("left"), facts.item(source))
         self.visit_field(node, "body")
         fork.end_arm()
         fork.end_arm()

@@ -5,7 +5,8 @@ import re
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Reader, parts
+from kg.ingest.syntax.extract.nodes import first_part, parts
+from kg.ingest.syntax.extract.reader import Reader
 from kg.ingest.syntax.extract.routes import ANY_METHOD, METHODS, unwrapped
 from kg.ingest.syntax.facts import Expr, member, union
 
@@ -42,7 +43,7 @@ def read_routing_call(
 
 
 def read_route_decorator(reader: Reader, decorator: Node, handler: Expr) -> None:
-    call = next(iter(parts(decorator)), decorator)
+    call = first_part(decorator) or decorator
     owner, _, verb = reader.field_text(call, "function").rpartition(".")
     if owner and (verb in METHODS or verb in ("route", "api_route", "websocket")):
         arguments = parts(call.child_by_field_name("arguments"))

@@ -3,13 +3,11 @@
 from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Handler, Reader, Symbol, line_of, self_type
+from kg.ingest.syntax.extract.nodes import line_of
+from kg.ingest.syntax.extract.reader import Handler, Reader, Symbol, self_type
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import FUNCTION, MEMBER, Expr, instance, union
-from kg.ingest.syntax.languages.r.manifests import read_manifest
 from kg.ingest.syntax.languages.r.rules import generic_key
-
-__all__ = ["READER", "read_manifest"]
 
 Argument = tuple[str, Node | None, Node]  # name, value, the whole
 _TESTS = {"test_that": "test", "it": "test", "describe": "suite"}

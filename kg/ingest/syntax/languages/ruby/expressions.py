@@ -6,7 +6,8 @@ from typing import NamedTuple
 from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Handler, Reader, parts
+from kg.ingest.syntax.extract.nodes import operator_chain, parts
+from kg.ingest.syntax.extract.reader import Handler, Reader
 from kg.ingest.syntax.facts import GLOBAL, MEMBER, Expr, instance, member, union
 from kg.ingest.syntax.languages.ruby.rules import OBJECT, method_key
 
@@ -300,12 +301,9 @@ class ExpressionReader(Reader):
         self.descend(node)
 
     def on_binary(self, node: Node) -> Expr:
-        chain = []
-        while node.type == "binary":  # long chains nest to the left
-            chain.append(node)
-            node = node.child(0)
-        value = self.visit(node)
-        for link in reversed(chain):
+        first, operations = operator_chain(node)
+        value = self.visit(first)
+        for link in operations:
             operator, right = self.field_text(link, "operator"), self.visit_field(link, "right")
             if operator in ("||", "or"):
                 value = union(value, right)

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Handler, Symbol, parts, self_type
+from kg.ingest.syntax.extract.nodes import first_part, parts
+from kg.ingest.syntax.extract.reader import Handler, Symbol, self_type
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import META, Expr, instance, member, union
 from kg.ingest.syntax.languages.ruby.expressions import Context, ExpressionReader
@@ -87,7 +88,7 @@ class RubyReader(ExpressionReader):
 
     def on_class(self, node: Node) -> None:
         name, body = node.child_by_field_name("name") or node.child(0), node.child_by_field_name("body")
-        parent = next(iter(parts(node.child_by_field_name("superclass"))), None)
+        parent = first_part(node.child_by_field_name("superclass"))
         symbol, context = self._open(node.type, name, node, body, parent)
         context = context._replace(nesting=(context.full_name, *context.nesting))
         self._inside(symbol, Scope(None, Frame(symbol.key)), context, lambda: self.visit(body))
@@ -116,8 +117,7 @@ class RubyReader(ExpressionReader):
         return Context((META, self_type(symbol.key)), full, False, self.context.nesting, "", symbol.key)
 
     def _relate(self, full: str, relation: str, other: Expr) -> None:
-        key = relation_key(full, relation)
-        self.interface[key] = (*self.interface.get(key, ()), facts.bounded(other))
+        self.append(relation_key(full, relation), facts.bounded(other))
 
     def on_singleton_class(self, node: Node) -> None:
         context = self._singleton_context(node.child_by_field_name("value"))

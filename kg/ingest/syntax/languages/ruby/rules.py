@@ -15,7 +15,7 @@ from typing import Any
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import FUNCTION, INSTANCE, META, MODULE, NATIVE, SELF, VAR, Definition, Interface
-from kg.ingest.syntax.languages.ruby.core import CORE_CLASSES, CORE_METHODS, KERNEL, SAME_OBJECT
+from kg.ingest.syntax.languages.ruby.library import CORE_CLASSES, CORE_METHODS, KERNEL, SAME_OBJECT
 from kg.ingest.syntax.resolve.members import BUILT_IN_METHOD
 from kg.ingest.syntax.resolve.rules import Rules, folder_of, nearest
 from kg.ingest.syntax.resolve.values import EXTERNAL, SOMETHING_FOREIGN, Value, Values, merge, substitute

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator
 
 from kg.ingest.syntax.facts import RECORD
-from kg.ingest.syntax.languages.rust import keys
+from kg.ingest.syntax.languages.rust import terms
 from kg.ingest.syntax.languages.rust.library import STANDARD_CRATES
 from kg.ingest.syntax.resolve.program import Program
 from kg.ingest.syntax.resolve.rules import folder_of, folders_up
@@ -48,11 +48,11 @@ class Crates:
 
     def _lineage(self, path: str, scope: str) -> tuple[tuple[Value, bool], ...]:
         if scope:
-            outer, _, macro_use = self._program.read(path, keys.scope_key(scope))
+            outer, _, macro_use = self._program.read(path, terms.scope_key(scope))
             return ((module_at(path, scope), macro_use), *self.lineage(path, outer))
         declarers = self._program.providers(DECLARER + path)
         for parent in sorted(declarers, key=lambda each: (not each.endswith("lib.rs"), each)):
-            for outer, macro_use, *declaration in self._program.read(parent, keys.FILES):
+            for outer, macro_use, *declaration in self._program.read(parent, terms.FILES):
                 if module_at(path) in self.declared(parent, *declaration):
                     return ((module_at(path), macro_use), *self.lineage(parent, outer))
         return ((module_at(path), False),)
@@ -65,12 +65,12 @@ class Crates:
         return tuple([each for each, _ in self.lineage(path, scope) if not self.is_block(each[1], each[2])])
 
     def is_block(self, path: str, scope: str) -> bool:
-        return bool(scope) and self._program.read(path, keys.scope_key(scope))[1]
+        return bool(scope) and self._program.read(path, terms.scope_key(scope))[1]
 
     def named(self, path: str, name: str) -> Values:
         """The crate that a file knows by this name."""
         root = self.root(path)
-        original = self._program.read(root[1], keys.crate_key(name))
+        original = self._program.read(root[1], terms.crate_key(name))
         if original == "self":
             return (root,)
         name = original or name
@@ -85,11 +85,11 @@ class Crates:
         read, manifests = self._program.read, self._program.remember(self.manifests, folder)
         if not manifests:
             return ()
-        declared = read(manifests[0], keys.DEPENDENCY + name)
+        declared = read(manifests[0], terms.DEPENDENCY + name)
         if declared is None:  # a binary, test or example names its own package's library
-            library = read(manifests[0], keys.LIBRARY)
+            library = read(manifests[0], terms.LIBRARY)
             return self._library(manifests[0]) if library and library[0] == name else ()
-        prefixes = (keys.SHARED_DEPENDENCY, keys.PATCH) if declared[1] else (keys.PATCH,)
+        prefixes = (terms.SHARED_DEPENDENCY, terms.PATCH) if declared[1] else (terms.PATCH,)
         around = ((each, read(each, prefix + name)) for prefix in prefixes for each in manifests)
         for manifest, dependency in ((manifests[0], declared), *around):
             if dependency and dependency[0]:
@@ -99,7 +99,7 @@ class Crates:
         return ((EXTERNAL, name),)
 
     def _library(self, manifest: str) -> Values:
-        library = self._program.exists(manifest) and self._program.read(manifest, keys.LIBRARY)
+        library = self._program.exists(manifest) and self._program.read(manifest, terms.LIBRARY)
         root = _joined(folder_of(manifest), library[1]) if library else ""
         return (module_at(root),) if root.endswith(".rs") and self._program.exists(root) else ()
 

@@ -3,11 +3,12 @@
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import parts
+from kg.ingest.syntax.extract.nodes import first_part, parts, positioned
+from kg.ingest.syntax.extract.reader import Reader
 from kg.ingest.syntax.facts import Expr, box, member
-from kg.ingest.syntax.languages.rust import keys
-from kg.ingest.syntax.languages.rust.keys import TYPES, VALUES
+from kg.ingest.syntax.languages.rust import terms
 from kg.ingest.syntax.languages.rust.library import CONSTRUCTORS, CONVERSIONS
+from kg.ingest.syntax.languages.rust.terms import TYPES, VALUES
 from kg.ingest.syntax.languages.rust.types import PATHS, TypeReader, held_by
 
 _WRAPPERS = {"Some": "Option", "Ok": "Result"}
@@ -31,7 +32,7 @@ class ExpressionReader(TypeReader):
             noted = scope and scope.declared.get(name)
             return noted[1] if noted else None
         if node and kind == "parenthesized_expression":
-            return self._held(next(iter(parts(node)), None))
+            return self._held(first_part(node))
         return held_by(node) if node and kind == "reference_expression" else None
 
     def bind(self, node: Node | None, value: Expr, held: str | None = None) -> None:
@@ -48,7 +49,7 @@ class ExpressionReader(TypeReader):
             self._bind_fields(node, value, held)
         elif kind == "slice_pattern":
             for each in parts(node):
-                self.bind(each, value if each.type == "captured_pattern" else member(value, keys.ITEM))
+                self.bind(each, value if each.type == "captured_pattern" else member(value, terms.ITEM))
         elif kind in ("ref_pattern", "mut_pattern", "reference_pattern", "captured_pattern", "or_pattern"):
             held = held_by(node) if kind == "ref_pattern" else None if kind == "reference_pattern" else held
             for each in parts(node):
@@ -66,7 +67,7 @@ class ExpressionReader(TypeReader):
         if not held and (named is None or self.text(named) in _LIBRARY_VARIANTS):
             held = None  # these often own a reference
         is_counted = True  # positions after `..` count from the end
-        for position, each in _positioned(node)[named is not None :]:
+        for position, each in positioned(node)[named is not None :]:
             if each.type == "field_pattern":
                 name = each.child_by_field_name("name")
                 self.bind(
@@ -96,7 +97,7 @@ class ExpressionReader(TypeReader):
         value = self._given(source := node.child_by_field_name("value"), declared)
         self.visit_field(node, "alternative")
         if declared and value and "_" in self.text(written):
-            declared = facts.hook(keys.COMPLETED, declared, value)
+            declared = facts.hook(terms.COMPLETED, declared, value)
         held = self.held_by_type(written) if written else self._held(source)
         self.bind(node.child_by_field_name("pattern"), declared or value, held)
 
@@ -142,14 +143,14 @@ class ExpressionReader(TypeReader):
         return _first_known(values)
 
     def on_for_expression(self, node: Node) -> None:
-        items, outer = member(self.visit_field(node, "value"), keys.ITEM), self.enter_block()
+        items, outer = member(self.visit_field(node, "value"), terms.ITEM), self.enter_block()
         self.bind(node.child_by_field_name("pattern"), items)
         self.visit_field(node, "body")
         self.scope = outer
 
-    on_while_expression = TypeReader.visit_in_block
-    on_else_clause = on_unsafe_block = on_const_block = TypeReader.visit_last
-    on_parenthesized_expression = on_reference_expression = TypeReader.visit_last
+    on_while_expression = Reader.visit_in_block
+    on_else_clause = on_unsafe_block = on_const_block = Reader.visit_last
+    on_parenthesized_expression = on_reference_expression = Reader.visit_last
 
     # Values
 
@@ -160,7 +161,7 @@ class ExpressionReader(TypeReader):
         return box("Option") if name == "None" else self.on_scoped_identifier(node)
 
     def on_self(self, node: Node) -> Expr:
-        return self.local("self")[1]
+        return self.local("self")
 
     def on_scoped_identifier(self, node: Node) -> Expr:
         named, name = self.refer(self.path(node, VALUES)[0], node), self.text(node).rpartition(":")[2]
@@ -181,7 +182,7 @@ class ExpressionReader(TypeReader):
         return member(self.visit(node.children[0]), ".?")
 
     def on_await_expression(self, node: Node) -> Expr:
-        return member(self.visit(node.children[0]), keys.OUTPUT)
+        return member(self.visit(node.children[0]), terms.OUTPUT)
 
     def on_async_block(self, node: Node) -> Expr:
         return box("Future", self.visit_last(node))
@@ -193,8 +194,8 @@ class ExpressionReader(TypeReader):
         # One `*` mostly undoes a reference, which has left no trace. A field is seldom a reference.
         if value and node.children[-1].type in ("unary_expression", "field_expression"):
             value = self.store(value)
-            return (facts.FIRST, member(value, keys.TARGET), member(value, keys.POINTEE))
-        return member(value, keys.POINTEE)
+            return (facts.FIRST, member(value, terms.TARGET), member(value, terms.POINTEE))
+        return member(value, terms.POINTEE)
 
     def on_index_expression(self, node: Node) -> Expr:
         container, index = self.visit(node.children[0]), parts(node)[-1]
@@ -202,8 +203,8 @@ class ExpressionReader(TypeReader):
             self.visit(index)
         if container and index.type == "range_expression":
             container = self.store(container)
-            return (facts.FIRST, member(container, keys.TARGET), container)
-        return member(container, keys.ELEMENT)
+            return (facts.FIRST, member(container, terms.TARGET), container)
+        return member(container, terms.ELEMENT)
 
     def on_range_expression(self, node: Node) -> Expr:
         return box("Iterator", self.visit_last(node))
@@ -238,7 +239,7 @@ class ExpressionReader(TypeReader):
             receiver, function = function.children[0], function.child_by_field_name("field") or function
             name = self.name_of(function)
             held = self._held(receiver)
-            marked = "." + name if name.isdecimal() else name if held is None else name + keys.HELD + held
+            marked = "." + name if name.isdecimal() else name if held is None else name + terms.HELD + held
             callee: Expr = (facts.MEMBER, self.visit(receiver), marked)
             if name in CONVERSIONS and not given:
                 return self._conversion(callee, name, function, types, target)
@@ -247,15 +248,15 @@ class ExpressionReader(TypeReader):
             if name in _LIBRARY_VARIANTS and function.type == "identifier":
                 values = [self.visit(each) for each in given]
                 return box(_WRAPPERS[name], *values[:1]) if name in _WRAPPERS else None
-            is_local, callee = self.local(name) if function.type == "identifier" else (False, None)
-            callee = callee if is_local else self.path(function, VALUES)[0]
+            scope = self.scope.holding(name) if function.type == "identifier" else None
+            callee = scope.names[name] if scope else self.path(function, VALUES)[0]
             if not given and self.text(function) == "Vec::new":
                 self.call(callee, name, function)
                 return box("Vec")
             function = function.child_by_field_name("name") or function
         else:
             callee, name = self.visit(function), ""
-        specialised = facts.hook(keys.SPECIALISED, callee, types) if types else callee
+        specialised = facts.hook(terms.SPECIALISED, callee, types) if types else callee
         arguments: list[Expr] = []
         for position, argument in enumerate(given):
             expects = argument.type == "closure_expression" or _is_into(argument)
@@ -267,7 +268,7 @@ class ExpressionReader(TypeReader):
         if result and types:
             collected = name == "collect"
             return (
-                facts.hook(keys.COMPLETED, types[0], result)
+                facts.hook(terms.COMPLETED, types[0], result)
                 if collected
                 else (facts.CALL, specialised, result[2])
             )
@@ -277,10 +278,10 @@ class ExpressionReader(TypeReader):
         """`a.into()` runs one of our `From` impls, and so on, but has the library's result."""
         assert callee
         target = facts.bounded(types[0] if types else target)
-        receiver = facts.hook(keys.CONVERTED, facts.bounded(callee[1]), name, target)
+        receiver = facts.hook(terms.CONVERTED, facts.bounded(callee[1]), name, target)
         self.call((facts.MEMBER, receiver, callee[2]), name, node)
         return facts.bounded(
-            (facts.CALL, facts.hook(keys.SPECIALISED, callee, types) if types else callee, ())
+            (facts.CALL, facts.hook(terms.SPECIALISED, callee, types) if types else callee, ())
         )
 
     def _given(self, node: Node | None, expected: Expr) -> Expr:
@@ -293,14 +294,14 @@ class ExpressionReader(TypeReader):
 
     def on_closure_expression(self, node: Node, expected: Expr = None) -> Expr:
         outer = self.enter_block()
-        for position, parameter in _positioned(node.child_by_field_name("parameters")):
+        for position, parameter in positioned(node.child_by_field_name("parameters")):
             if parameter.type == "parameter":
                 self.bind(
                     parameter.child_by_field_name("pattern"),
                     self.type_of(parameter.child_by_field_name("type")),
                 )
             else:
-                self.bind(parameter, expected and facts.hook(keys.ARGUMENT, expected, position))
+                self.bind(parameter, expected and facts.hook(terms.ARGUMENT, expected, position))
         declared = self.type_of(node.child_by_field_name("return_type"))
         result = self.visit_field(node, "body")
         self.scope = outer
@@ -309,11 +310,17 @@ class ExpressionReader(TypeReader):
 
 def _dispatched(callee: Expr, arguments: list[Expr]) -> Expr:
     """`Trait::method(value)` runs the impl for the value's type."""
-    if callee and callee[:2] == (facts.HOOK, keys.PATH) and len(callee[3]) > 1 and arguments and arguments[0]:
+    if (
+        callee
+        and callee[:2] == (facts.HOOK, terms.PATH)
+        and len(callee[3]) > 1
+        and arguments
+        and arguments[0]
+    ):
         *before, name = callee[3]
         if before[-1][:1].isupper() and name[:1].islower() and name not in CONSTRUCTORS:
-            trait = facts.instance(facts.hook(keys.PATH, callee[2], tuple(before), TYPES))
-            return (facts.FIRST, facts.hook(keys.DISPATCHED, trait, name, arguments[0]), callee)
+            trait = facts.instance(facts.hook(terms.PATH, callee[2], tuple(before), TYPES))
+            return (facts.FIRST, facts.hook(terms.DISPATCHED, trait, name, arguments[0]), callee)
     return callee
 
 
@@ -322,16 +329,6 @@ def _is_into(node: Node) -> bool:
         return False
     field = node.children[0].child_by_field_name("field")
     return field is not None and field.text == b"into"
-
-
-def _positioned(node: Node | None) -> list[tuple[int, Node]]:
-    """The parts of a list. A `_` is no named node, so positions are counted by commas."""
-    found, position = [], 0
-    for child in node.children if node else ():
-        position += child.type == ","
-        if child.is_named and not child.is_extra:
-            found.append((position, child))
-    return found
 
 
 def _first_known(values: list[Expr]) -> Expr:

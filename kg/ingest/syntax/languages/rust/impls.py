@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import BOX, FUNCTION, INSTANCE, LAMBDA, META, NATIVE, SELF, VAR
-from kg.ingest.syntax.languages.rust import keys, library
+from kg.ingest.syntax.languages.rust import library, terms
 from kg.ingest.syntax.resolve.evaluator import Evaluator
 from kg.ingest.syntax.resolve.members import BUILT_IN_METHOD
 from kg.ingest.syntax.resolve.values import (
@@ -19,7 +19,7 @@ from kg.ingest.syntax.resolve.values import (
 
 Bindings = dict[str, Values]
 _MAX_DEREFS = 8
-_BORROWS = (keys.OWNED, keys.SHARED, keys.MUTABLE)
+_BORROWS = (terms.OWNED, terms.SHARED, terms.MUTABLE)
 _ANY: Values = ((VAR, "any", ()),)
 
 
@@ -31,7 +31,7 @@ class Impls:
     def on_value(self, path: str, owner: Value, name: str) -> Values:
         """`owner.name` as written in `path`: a method, a field or a type that an operator gives."""
         steps = [owner[1] if owner[0] == META else owner]
-        if name == keys.POINTEE:
+        if name == terms.POINTEE:
             return owner[2][0] if owner[:2] == (BOX, "pointer") and owner[2] else (owner,)
         is_method = name.isidentifier()
         for step in steps:
@@ -39,8 +39,8 @@ class Impls:
                 return found
             if name in library.UNIVERSAL:
                 return self._library(path, library.UNIVERSAL[name], step)
-            if len(steps) < _MAX_DEREFS and name != keys.TARGET:
-                steps += self._member(path, step, keys.TARGET)[:1]
+            if len(steps) < _MAX_DEREFS and name != terms.TARGET:
+                steps += self._member(path, step, terms.TARGET)[:1]
         last = steps[-1]
         is_opaque = last[0] == BOX and last[1] not in library.MEMBERS
         if not is_method:
@@ -116,19 +116,19 @@ class Impls:
     def nearest_receiver(self, methods: Values, held: str) -> Values:
         """Of the impls for a type and for its references, those that such a receiver tries first."""
         read = self._program.read
-        if not all(each[0] == FUNCTION and read(each[1], keys.impl_of_key(each[2])) for each in methods):
+        if not all(each[0] == FUNCTION and read(each[1], terms.impl_of_key(each[2])) for each in methods):
             return methods
-        takes = [read(each[1], keys.receiver_key(each[2])) or keys.OWNED for each in methods]
-        tried = [borrow + step for step in (held, keys.OWNED) for borrow in _BORROWS]
+        takes = [read(each[1], terms.receiver_key(each[2])) or terms.OWNED for each in methods]
+        tried = [borrow + step for step in (held, terms.OWNED) for borrow in _BORROWS]
         best = next((each for each in tried if each in takes), None)
         return tuple([each for each, taken in zip(methods, takes, strict=True) if taken == best]) or methods
 
     def _variant(self, owner: Value, name: str) -> Values:
-        items = self._program.read(owner[1], keys.item_key(owner[2], name))
+        items = self._program.read(owner[1], terms.item_key(owner[2], name))
         return ((META, owner),) if items and items[0][1][0] == facts.CLASS and self._is_type(owner) else ()
 
     def _is_type(self, value: Value) -> bool:
-        return self._program.read(value[1], keys.supertraits_key(value[2])) is None
+        return self._program.read(value[1], terms.supertraits_key(value[2])) is None
 
     def _member(self, path: str, owner: Value, name: str, *, needs_self: bool = False) -> Values:
         """Without dereferencing."""
@@ -146,7 +146,7 @@ class Impls:
         if kind == BOX and owner[1] == "tuple" and name[1:].isdecimal():
             return merge([value for each in owner[2][int(name[1:]) :][:1] for value in each])
         if name == "flatten" and kind == BOX and owner[1] in ("Iterator", "Iter", "Option") and owner[2]:
-            inner = [item for each in owner[2][0] for item in self._member(path, each, keys.ITEM)]
+            inner = [item for each in owner[2][0] for item in self._member(path, each, terms.ITEM)]
             return ((NATIVE, (), ((BOX, owner[1], (merge(inner),)),)),)
         if kind == BOX and (template := library.MEMBERS.get(owner[1], {}).get(name)):
             return self._library(path, template, owner)
@@ -157,7 +157,7 @@ class Impls:
         return ()
 
     def _extends(self, path: str, method: Value) -> bool:
-        return not self._program.read(method[1], keys.forwards_key(method[2])) and self._is_usable(
+        return not self._program.read(method[1], terms.forwards_key(method[2])) and self._is_usable(
             path, method
         )
 
@@ -171,8 +171,8 @@ class Impls:
     def _field(self, owner: Value, name: str) -> Values:
         _, path, key, arguments = owner
         # A pattern does not show whether its name is a variant's or a struct's.
-        expr = self._program.read(path, keys.field_key(key, name)) or self._program.read(
-            path, keys.field_key(key, name[name.rfind(".") :])
+        expr = self._program.read(path, terms.field_key(key, name)) or self._program.read(
+            path, terms.field_key(key, name[name.rfind(".") :])
         )
         if expr is None:
             return ()
@@ -187,24 +187,24 @@ class Impls:
         if members:
             inherent = [member for traits, member, _ in members if not traits]
             return merge(inherent or [member for _, member, _ in members])
-        if name == keys.ELEMENT:
+        if name == terms.ELEMENT:
             indexes = any(name_of(trait) == "Index" for trait in self.traits_of(owner))
-            return self._implemented(owner, keys.OUTPUT, needs_self) if indexes else ()
+            return self._implemented(owner, terms.OUTPUT, needs_self) if indexes else ()
         found: list[Value] = []
         for trait in self.traits_of(owner) if name.isidentifier() else ():
             if trait[0] == INSTANCE:
                 found += self._declared(trait, name, owner)
         adapts = (
-            not found and name in library.MEMBERS["Iterator"] and name != keys.ITEM and owner[0] == INSTANCE
+            not found and name in library.MEMBERS["Iterator"] and name != terms.ITEM and owner[0] == INSTANCE
         )
         if adapts and any(name_of(trait) == "Iterator" for trait in self.traits_of(owner)):
-            items = (BOX, "Iterator", (self._implemented(owner, keys.ITEM, False),))
+            items = (BOX, "Iterator", (self._implemented(owner, terms.ITEM, False),))
             return self._member(owner[1], items, name)
         return merge(found)
 
     def _in_impls(self, owner: Value, name: str) -> Iterator[tuple[Values, Value, bool]]:
         """The trait if any, the member, and whether it takes `self`."""
-        key = keys.impl_member_key(name_of(owner), name)
+        key = terms.impl_member_key(name_of(owner), name)
         for path in self._program.providers("rust:" + key):
             for impl, expr, takes_self in self._program.read(path, key):
                 if (given := self._match(path, impl, owner)) is not None:
@@ -215,13 +215,13 @@ class Impls:
     def _match(self, path: str, impl: str, owner: Value) -> Bindings | None:
         """What the impl's type parameters are for `owner`, if the impl is for it."""
         given: Bindings = {}
-        declared = self._evaluator.values(path, facts.hook(keys.STORED, impl))
+        declared = self._evaluator.values(path, facts.hook(terms.STORED, impl))
         if not any(_same(each, owner) and _bind((each,), (owner,), given) for each in declared):
             return None
-        return {name: given.get(name, ()) for name in self._program.read(path, keys.impl_key(impl))[1]}
+        return {name: given.get(name, ()) for name in self._program.read(path, terms.impl_key(impl))[1]}
 
     def trait_of(self, path: str, impl: str) -> Values:
-        trait = self._program.read(path, keys.impl_key(impl))[0]
+        trait = self._program.read(path, terms.impl_key(impl))[0]
         return (
             (self._program.remember(self._evaluator.values, path, trait) or SOMETHING_FOREIGN)
             if trait
@@ -232,7 +232,7 @@ class Impls:
         return self._program.remember(self._traits_of, owner)
 
     def _traits_of(self, owner: Value) -> Values:
-        key = keys.trait_impls_key(name_of(owner))
+        key = terms.trait_impls_key(name_of(owner))
         found: list[Value] = []
         for path in self._program.providers("rust:" + key):
             for impl in self._program.read(path, key):
@@ -243,7 +243,7 @@ class Impls:
     # Traits
 
     def supertraits(self, path: str, key: str) -> Values:
-        return self._evaluator.values(path, self._program.read(path, keys.supertraits_key(key)))
+        return self._evaluator.values(path, self._program.read(path, terms.supertraits_key(key)))
 
     def _with_supertraits(self, trait: Value) -> Values:
         found = [trait]
@@ -263,7 +263,7 @@ class Impls:
         return ()
 
     def _declared(self, trait: Value, name: str, receiver: Value) -> Values:
-        items = self._program.read(trait[1], keys.item_key(trait[2], name))
+        items = self._program.read(trait[1], terms.item_key(trait[2], name))
         if not items:
             return ()
         given = self._evaluator.members.bindings(*trait[1:]) | {SELF: (receiver,)}
@@ -271,7 +271,7 @@ class Impls:
 
     def _is_usable(self, path: str, method: Value) -> bool:
         """A trait's method can be called only where the trait is in scope."""
-        impl = self._program.read(method[1], keys.impl_of_key(method[2]))
+        impl = self._program.read(method[1], terms.impl_of_key(method[2]))
         if impl is None:
             traits: Values = ((INSTANCE, method[1], method[2].rpartition(".")[0], ()),)
             if self._is_type(traits[0]):
@@ -288,8 +288,8 @@ class Impls:
         if owner[0] == FOREIGN:
             return ()
         found: list[Value] = []
-        for file in self._program.providers("rust:" + keys.trait_method_key(name)):
-            for key in self._program.read(file, keys.trait_method_key(name)):
+        for file in self._program.providers("rust:" + terms.trait_method_key(name)):
+            for key in self._program.read(file, terms.trait_method_key(name)):
                 trait = (INSTANCE, file, key, ())
                 for impl_path, impl, bounds in self._program.remember(self._blanket_impls, trait):
                     ours = [bound for bound in bounds if bound[0] == INSTANCE]
@@ -304,7 +304,7 @@ class Impls:
                         and self._is_in_scope(path, trait)
                     ):
                         members = (
-                            self._program.read(impl_path, keys.impl_member_key(keys.BLANKET, name)) or ()
+                            self._program.read(impl_path, terms.impl_member_key(terms.BLANKET, name)) or ()
                         )
                         own = [expr for within, expr, _ in members if within == impl]
                         found += self._evaluator.named(impl_path, facts.union(*own))
@@ -319,14 +319,14 @@ class Impls:
         return any(name_of(trait) == "Iterator" for trait in traits) or None
 
     def _blanket_impls(self, trait: Value) -> tuple[tuple[str, str, Values], ...]:
-        key = keys.trait_impls_key(keys.BLANKET + name_of(trait))
+        key = terms.trait_impls_key(terms.BLANKET + name_of(trait))
         return tuple(
             [
                 (path, impl, variable[2])
                 for path in self._program.providers("rust:" + key)
                 for impl in self._program.read(path, key)
                 if any(_same(each, trait) for each in self.trait_of(path, impl))
-                for variable in self._evaluator.values(path, facts.hook(keys.STORED, impl))
+                for variable in self._evaluator.values(path, facts.hook(terms.STORED, impl))
                 if variable[0] == VAR
             ]
         )

@@ -1,8 +1,8 @@
 """How types flow through Rust's standard library. A box's kind is the name of its type."""
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.facts import Expr, box, native
-from kg.ingest.syntax.languages.rust.keys import ELEMENT, ITEM, OUTPUT, TARGET
+from kg.ingest.syntax.facts import Expr, box, function, native
+from kg.ingest.syntax.languages.rust.terms import ELEMENT, ITEM, OUTPUT, TARGET
 from kg.ingest.syntax.resolve.rules import ANY, FIRST_ARGUMENT, SECOND_ARGUMENT
 
 Table = dict[str, Expr]
@@ -11,10 +11,6 @@ _T, _U, _SAME = FIRST_ARGUMENT, SECOND_ARGUMENT, facts.variable(facts.SELF)
 
 def _all(names: str, result: Expr, *parameters: Expr) -> Table:
     return dict.fromkeys(names.split(), native(result, *parameters))
-
-
-def _closure(result: Expr, *parameters: Expr) -> Expr:
-    return (facts.LAMBDA, parameters, result)
 
 
 def _option(of: Expr) -> Expr:
@@ -30,7 +26,7 @@ def _any_iterable(of: Expr) -> Expr:
     return box("list", of)
 
 
-_VISIT, _MAP, _COMPARE = _closure(None, _T), _closure(ANY, _T), _closure(None, _T, _T)
+_VISIT, _MAP, _COMPARE = function(None, _T), function(ANY, _T), function(None, _T, _T)
 _PAIR, _STR = box("tuple", _T, _U), box("str")
 
 _UNWRAPPED = {
@@ -40,8 +36,8 @@ _UNWRAPPED = {
     **_all("iter iter_mut into_iter", _iterator(_T)),
     **_all("and_then", ANY, _MAP),
     **_all("map_or map_or_else", ANY, None, _MAP),
-    **_all("unwrap_or_else", _T, _closure(None, _U)),
-    **_all("or_else inspect_err", _SAME, _closure(None, _U)),
+    **_all("unwrap_or_else", _T, function(None, _U)),
+    **_all("or_else inspect_err", _SAME, function(None, _U)),
     **_all("context with_context ok_or ok_or_else", box("Result", _T)),
     **dict.fromkeys((ITEM, ".?", ".Some.0", ".Ok.0"), _T),
 }
@@ -55,10 +51,10 @@ _ITERATOR = {
     **_all("any all for_each try_for_each position rposition partition", facts.PLAIN, _VISIT),
     **_all("collect", box("Vec", _T)),
     **_all("map", _iterator(ANY), _MAP),
-    **_all("filter_map flat_map map_while", _iterator(ANY), _closure(_any_iterable(ANY), _T)),
+    **_all("filter_map flat_map map_while", _iterator(ANY), function(_any_iterable(ANY), _T)),
     **_all("find_map", ANY, _MAP),
-    **_all("fold rfold", ANY, ANY, _closure(None, ANY, _T)),
-    **_all("try_fold", _option(ANY), ANY, _closure(None, ANY, _T)),
+    **_all("fold rfold", ANY, ANY, function(None, ANY, _T)),
+    **_all("try_fold", _option(ANY), ANY, function(None, ANY, _T)),
     **_all("enumerate", _iterator(box("tuple", box("usize"), _T))),
     **_all("zip", _iterator(box("tuple", _T, ANY)), _any_iterable(ANY)),
 }
@@ -86,13 +82,13 @@ _MAPPING = {
     **_all("values values_mut into_values", _iterator(_U)),
     **_all("get get_mut remove insert shift_remove swap_remove", _option(_U)),
     **_all("get_key_value remove_entry first_key_value last_key_value", _option(_PAIR)),
-    **_all("retain", facts.PLAIN, _closure(None, _T, _U)),
+    **_all("retain", facts.PLAIN, function(None, _T, _U)),
     **_all("entry", box("Entry", _T, _U)),
 }
 _ENTRY = {
     **dict.fromkeys((".Occupied.0", ".Vacant.0"), _SAME),
     **_all("or_default or_insert or_insert_with get get_mut into_mut insert remove", _U),
-    **_all("and_modify", _SAME, _closure(None, _U)),
+    **_all("and_modify", _SAME, function(None, _U)),
     **_all("key into_key", _T),
 }
 _TEXT = {
@@ -130,7 +126,7 @@ MEMBERS: dict[str, Table] = {
         **_UNWRAPPED,
         ".Err.0": _U,
         **_all("map", box("Result", ANY, _U), _MAP),
-        **_all("map_err", box("Result", _T, ANY), _closure(ANY, _U)),
+        **_all("map_err", box("Result", _T, ANY), function(ANY, _U)),
         **_all("ok", _option(_T)),
         **_all("err", _option(_U)),
         **_all("unwrap_err expect_err", _U),
@@ -175,11 +171,7 @@ UNIVERSAL = {
     **_all("into try_into", None),
 }
 # Methods that only call a trait of the receiver's type, or of the target's: its name, and its method.
-CONVERSIONS = {
-    "to_string": ("Display", "fmt"),
-    "parse": ("FromStr", "from_str"),
-    "into": ("From", "from"),
-}
+CONVERSIONS = {"to_string": ("Display", "fmt"), "parse": ("FromStr", "from_str"), "into": ("From", "from")}
 GENERICS = dict.fromkeys("Peekable Rev Fuse Cloned Copied".split(), "first")
 CONSTRUCTORS = frozenset("new default from with_capacity from_iter".split())
 

@@ -6,9 +6,9 @@ from itertools import groupby
 from tree_sitter import Node, Parser, Range
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import parts
+from kg.ingest.syntax.extract.nodes import parts
 from kg.ingest.syntax.facts import Expr, box, member
-from kg.ingest.syntax.languages.rust import keys
+from kg.ingest.syntax.languages.rust import terms
 from kg.ingest.syntax.languages.rust.expressions import ExpressionReader
 
 # Their arguments are not run here.
@@ -36,7 +36,7 @@ class MacroReader(ExpressionReader):
         """Returns its name, and its arguments if they may hold code."""
         path, tokens = node.children[0], node.children[-1]
         name = self.name_of(path.child_by_field_name("name") or path)
-        self.call(self.path(path, keys.MACROS)[0], name, path)
+        self.call(self.path(path, terms.MACROS)[0], name, path)
         return name, tokens if tokens.type == "token_tree" and name not in QUOTING else None
 
     def on_macro_invocation(self, node: Node) -> Expr:
@@ -94,8 +94,8 @@ class MacroReader(ExpressionReader):
             position -= 2
             names.insert(0, self.name_of(tokens[position]).replace("$crate", "crate"))
         is_known = names[0] == "crate" or (is_macro and len(names) == 1)
-        mark = keys.MACROS if is_macro else keys.VALUES
+        mark = terms.MACROS if is_macro else terms.VALUES
         if is_known or (tokens[position - 1].type != "fn" and names[-1][:1].islower()):
             self.call(
-                facts.hook(keys.PATH, self.module, tuple(names), mark) if is_known else None, names[-1], node
+                facts.hook(terms.PATH, self.module, tuple(names), mark) if is_known else None, names[-1], node
             )

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 
 from kg.ingest.syntax.facts import FUNCTION, GLOBAL, META, RECORD, TYPE, instance
-from kg.ingest.syntax.languages.rust import keys
+from kg.ingest.syntax.languages.rust import terms
 from kg.ingest.syntax.languages.rust.crates import Crates, module_at
-from kg.ingest.syntax.languages.rust.keys import MACROS, TYPES
 from kg.ingest.syntax.languages.rust.library import PRELUDE, PRIMITIVES
+from kg.ingest.syntax.languages.rust.terms import MACROS, TYPES
 from kg.ingest.syntax.resolve.evaluator import Evaluator
 from kg.ingest.syntax.resolve.rules import folder_of
 from kg.ingest.syntax.resolve.values import EXTERNAL, SOMETHING_FOREIGN, Value, Values, merge
@@ -60,7 +60,7 @@ class Paths:
         while True:
             if found := self._own(path, scope, name, mark, private=True, imports=imports):
                 # Where a `cfg` leaves an import out, a glob may bring the name.
-                if self._program.read(path, keys.gated_key(scope, name)):
+                if self._program.read(path, terms.gated_key(scope, name)):
                     return merge(found + self._through_globs(path, scope, name, mark))
                 return found
             is_block = self.crates.is_block(path, scope)
@@ -70,7 +70,7 @@ class Paths:
             found = found or self._through_globs(path, scope, name, mark)
             if found or not is_block:
                 return found
-            scope = self._program.read(path, keys.scope_key(scope))[0]
+            scope = self._program.read(path, terms.scope_key(scope))[0]
 
     def _step(self, path: str, owner: Value, name: str, mark: str) -> Values:
         types: Values = ()
@@ -78,7 +78,7 @@ class Paths:
             types = owner[1:]
         elif owner[0] == TYPE:
             types = self._evaluator.values(owner[1], instance((TYPE, owner[2])))
-        elif owner[0] == EXTERNAL and mark == keys.VALUES:
+        elif owner[0] == EXTERNAL and mark == terms.VALUES:
             last = owner[1].rpartition(".")[2]
             if last[:1].isupper() or last in PRIMITIVES:
                 types = self._evaluator.values(path, instance((GLOBAL, last)))
@@ -110,18 +110,18 @@ class Paths:
     ) -> Values:
         """What the scope defines or imports by name."""
         read = self._program.read
-        if items := read(path, keys.item_key(scope, name + mark)):
+        if items := read(path, terms.item_key(scope, name + mark)):
             visible = [expr for public, expr in items if public or private]
             return merge([value for expr in visible for value in self._evaluator.named(path, expr)])
         found: list[Value] = []
-        for public, segments in (imports and read(path, keys.use_key(scope, name))) or ():
+        for public, segments in (imports and read(path, terms.use_key(scope, name))) or ():
             if public or private:
                 found += self._program.remember(self.imported, path, scope, segments, mark)
         return merge(found)
 
     def _through_globs(self, path: str, scope: str, name: str, mark: str) -> Values:
         """Globs often form cycles, so this is a search and not a recursion."""
-        if not self._program.read(path, keys.use_key(scope, "*")):
+        if not self._program.read(path, terms.use_key(scope, "*")):
             return ()
         queue, seen = [(path, scope, True)], {(path, scope)}
         for importer, inner, sees_private in queue:
@@ -132,12 +132,12 @@ class Paths:
                     private = sees_private and source in around
                     if found := self._own(*source, name, mark, private=private):
                         return found
-                    if self._program.read(source[0], keys.use_key(source[1], "*")):
+                    if self._program.read(source[0], terms.use_key(source[1], "*")):
                         queue.append((*source, private))
         return ()
 
     def _globs(self, path: str, scope: str, *, private: bool) -> Iterator[tuple[str, str]]:
-        for public, segments in self._program.read(path, keys.use_key(scope, "*")):
+        for public, segments in self._program.read(path, terms.use_key(scope, "*")):
             if public or private:
                 for source in self._program.remember(self.imported, path, scope, segments, TYPES):
                     if source[0] in (RECORD, META):
@@ -146,8 +146,8 @@ class Paths:
     # Macros
 
     def _macros(self, name: str) -> Iterator[tuple[str, str, str, bool]]:
-        for path in self._program.providers("rust:" + keys.macro_key(name)):
-            for scope, key, exported in self._program.read(path, keys.macro_key(name)):
+        for path in self._program.providers("rust:" + terms.macro_key(name)):
+            for scope, key, exported in self._program.read(path, terms.macro_key(name)):
                 yield path, scope, key, exported
 
     def _exported_macro(self, root: Value, name: str) -> Values:
@@ -170,7 +170,7 @@ class Paths:
         if by_distance:
             return tuple(by_distance[min(by_distance)])
         root = around[-1]
-        crates = self._program.read(root[1], keys.MACRO_CRATES) or ()
+        crates = self._program.read(root[1], terms.MACRO_CRATES) or ()
         roots = [root, *(each for crate in crates for each in self.crates.named(path, crate))]
         return merge([macro for each in roots for macro in self._exported_macro(each, name)])
 
@@ -179,6 +179,6 @@ class Paths:
     def traits_in_scope(self, path: str, name: str) -> Values:
         """Those that some scope of the file knows by this name, or imports under another."""
         found: list[Value] = []
-        for scope in self._program.read(path, keys.MODULES) or ():
+        for scope in self._program.read(path, terms.MODULES) or ():
             found += self._start(path, scope, name, TYPES) + self._start(path, scope, "_", TYPES)
         return tuple([value[1][:3] for value in found if value[0] == META])

@@ -8,16 +8,14 @@ from tree_sitter import Node
 from xxhash import xxh3_64_hexdigest
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Parameter, Symbol, line_of, parts
+from kg.ingest.syntax.extract.nodes import child_of, line_of, parts
+from kg.ingest.syntax.extract.reader import Parameter, Symbol
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, bounded, box
-from kg.ingest.syntax.languages.rust import keys
-from kg.ingest.syntax.languages.rust.cargo import read_manifest
-from kg.ingest.syntax.languages.rust.keys import TYPES, VALUES
+from kg.ingest.syntax.languages.rust import terms
 from kg.ingest.syntax.languages.rust.macros import MacroReader
+from kg.ingest.syntax.languages.rust.terms import TYPES, VALUES
 from kg.ingest.syntax.languages.rust.types import held_by
-
-__all__ = ["READER", "read_manifest"]
 
 _ITEMS = frozenset(
     """function_item function_signature_item struct_item union_item enum_item trait_item impl_item type_item
@@ -39,7 +37,7 @@ class _Holder(NamedTuple):
     key: str
     type_name: str  # as written; "" in a trait
     has_trait: bool = False
-    held: str = keys.OWNED  # an impl may be for a reference
+    held: str = terms.OWNED  # an impl may be for a reference
 
 
 class RustReader(MacroReader):
@@ -81,11 +79,11 @@ class RustReader(MacroReader):
     def finish(self) -> None:
         for holder, name, expr, takes_self in self._members:
             for type_name in self._spellings(holder.type_name):
-                self.append(keys.impl_member_key(type_name, name), (holder.key, expr, takes_self))
+                self.append(terms.impl_member_key(type_name, name), (holder.key, expr, takes_self))
         for written, impl in self._trait_impls:
             for type_name in self._spellings(written):
-                self.append(keys.trait_impls_key(type_name), impl)
-        self.interface[keys.MODULES] = tuple(self._scopes)
+                self.append(terms.trait_impls_key(type_name), impl)
+        self.interface[terms.MODULES] = tuple(self._scopes)
 
     def _spellings(self, type_name: str) -> list[str]:
         """Impls are filed under their type's own name, which an alias in this file may hide."""
@@ -148,7 +146,7 @@ class RustReader(MacroReader):
         return value
 
     def _enter_scope(self, key: str, *, is_block: bool = False, macro_use: bool = False) -> None:
-        self.interface[keys.scope_key(key)] = self.module, is_block, macro_use
+        self.interface[terms.scope_key(key)] = self.module, is_block, macro_use
         self.module = key
         self._scopes[key] = None
 
@@ -157,11 +155,10 @@ class RustReader(MacroReader):
 
     def _define(self, kind: str, node: Node, body: Node | None) -> Symbol:
         name, holder = node.child_by_field_name("name") or node.children[0], self._holder
-        prefix = holder.type_name.replace(keys.BLANKET, "_") + "." if holder and holder.type_name else ""
+        prefix = holder.type_name.replace(terms.BLANKET, "_") + "." if holder and holder.type_name else ""
         symbol = self.define(kind, prefix + self.name_of(name), name, node, body)
         if self._attributes and self._attributes[0].start_byte < node.start_byte:
-            symbol.start_line = line_of(self._attributes[0])
-            symbol.spans[0] = symbol.spans[0]._replace(start=self._attributes[0].start_byte)
+            symbol.start_at(self._attributes[0])
         return symbol
 
     def _add_item(self, node: Node, marked: str, expr: Expr, *, takes_self: bool = False) -> None:
@@ -170,7 +167,7 @@ class RustReader(MacroReader):
             self._members.append((holder, marked, bounded(expr), takes_self))
         elif expr := bounded(expr):
             self.append(
-                keys.item_key(holder.key if holder else self.module, marked), (_is_public(node), expr)
+                terms.item_key(holder.key if holder else self.module, marked), (_is_public(node), expr)
             )
 
     def _within(self, symbol: Symbol, read: Callable[[], object], *, has_body: bool = False) -> None:
@@ -188,8 +185,8 @@ class RustReader(MacroReader):
         attributes = self._attribute_text()
         explicit, macro_use = tuple(_PATH.findall(attributes)), "macro_use" in attributes
         if body is None:
-            self.append(keys.FILES, (self.module, macro_use, self._folder, name, explicit))
-            self._add_item(node, name + TYPES, facts.hook(keys.FILE, self._folder, name, explicit))
+            self.append(terms.FILES, (self.module, macro_use, self._folder, name, explicit))
+            self._add_item(node, name + TYPES, facts.hook(terms.FILE, self._folder, name, explicit))
             self._import((name,), node)
             return
         symbol = self._define("suite" if _ONLY_IN_TESTS.search(attributes) else "module", node, body)
@@ -209,10 +206,10 @@ class RustReader(MacroReader):
     def on_use_declaration(self, node: Node) -> None:
         for name, segments, leaf in self._use_tree(node.child_by_field_name("argument"), ()):
             if segments:
-                self.append(keys.use_key(self.module, name), (_is_public(node), segments))
+                self.append(terms.use_key(self.module, name), (_is_public(node), segments))
                 self._import(segments, leaf)
                 if _GATED.search(self._attribute_text()):
-                    self.interface[keys.gated_key(self.module, name)] = True
+                    self.interface[terms.gated_key(self.module, name)] = True
                 if name != segments[-1]:
                     self._aliases[name] = segments[-1]
 
@@ -240,17 +237,17 @@ class RustReader(MacroReader):
     def on_extern_crate_declaration(self, node: Node) -> None:
         name = self.field_text(node, "name")
         alias = self.field_text(node, "alias") or name
-        self.interface[keys.crate_key(alias)] = name
+        self.interface[terms.crate_key(alias)] = name
         if name != "self":
-            self.append(keys.use_key(self.module, alias), (_is_public(node), ("", name)))
+            self.append(terms.use_key(self.module, alias), (_is_public(node), ("", name)))
             self._import(("", name), node)
         if "macro_use" in self._attribute_text():
-            self.append(keys.MACRO_CRATES, alias)
+            self.append(terms.MACRO_CRATES, alias)
 
     def on_macro_definition(self, node: Node) -> None:
         symbol = self._define("macro", node, node.child(2))
         self.append(
-            keys.macro_key(symbol.name), (self.module, symbol.key, "macro_export" in self._attribute_text())
+            terms.macro_key(symbol.name), (self.module, symbol.key, "macro_export" in self._attribute_text())
         )
         self._within(symbol, lambda: self.read_template(node), has_body=True)
 
@@ -264,7 +261,7 @@ class RustReader(MacroReader):
         def read_type() -> None:
             names = self.declare_generics(node)
             self.add_shape(symbol.key, (), names)
-            this = facts.instance((facts.CLASS, symbol.key), [self.local(name + TYPES)[1] for name in names])
+            this = facts.instance((facts.CLASS, symbol.key), [self.local(name + TYPES) for name in names])
             self.declare(_SELF, facts.variable(facts.SELF, this) if kind == "trait" else this)
             read(symbol, body)
 
@@ -289,7 +286,7 @@ class RustReader(MacroReader):
             if each.type == "field_declaration"
         ]
         for name, written in fields:
-            self.interface[keys.field_key(owner, prefix + name)] = (
+            self.interface[terms.field_key(owner, prefix + name)] = (
                 bounded(self.type_of(written)) or facts.UNKNOWN
             )
 
@@ -298,7 +295,9 @@ class RustReader(MacroReader):
             for variant in parts(body):
                 if name := self.name_of(variant.child_by_field_name("name")):
                     for mark in (TYPES, VALUES):
-                        self.append(keys.item_key(symbol.key, name + mark), (True, (facts.CLASS, symbol.key)))
+                        self.append(
+                            terms.item_key(symbol.key, name + mark), (True, (facts.CLASS, symbol.key))
+                        )
                     self._read_fields(symbol.key, f".{name}.", variant.child_by_field_name("body"))
                     self.visit_field(variant, "value")
 
@@ -307,7 +306,7 @@ class RustReader(MacroReader):
     def on_trait_item(self, node: Node) -> None:
         def read(symbol: Symbol, body: Node | None) -> None:
             supertraits = bounded(self.type_of(node.child_by_field_name("bounds")))
-            self.interface[keys.supertraits_key(symbol.key)] = supertraits or facts.UNKNOWN
+            self.interface[terms.supertraits_key(symbol.key)] = supertraits or facts.UNKNOWN
             self._holder = _Holder(symbol.key, "")
             self._read_items(body.named_children if body else [])
 
@@ -353,16 +352,16 @@ class RustReader(MacroReader):
         repeat = self._repeats[key] = self._repeats.get(key, 0) + 1
         key = xxh3_64_hexdigest(f"{key} {repeat}".encode())
         self.interface[facts.value_key(key)] = bounded(self.type_of(written))
-        self.declare(_SELF, facts.hook(keys.STORED, key))
-        self.interface[keys.impl_key(key)] = bounded(self.type_of(trait)), tuple(parameters)
+        self.declare(_SELF, facts.hook(terms.STORED, key))
+        self.interface[terms.impl_key(key)] = bounded(self.type_of(trait)), tuple(parameters)
         filed_under = type_name
         if type_name in parameters:  # an impl for `&T` only passes calls on
             is_blanket = written is not None and written.type == "type_identifier"
-            type_name = keys.BLANKET if is_blanket else "_"
+            type_name = terms.BLANKET if is_blanket else "_"
             filed_under = type_name + self._type_name(trait)
-        if trait is not None and not any(each.type == "!" for each in node.children):
+        if trait is not None and not child_of(node, "!"):
             self._trait_impls.append((filed_under, key))
-        self._holder = _Holder(key, type_name, trait is not None, self.held_by_type(written) or keys.OWNED)
+        self._holder = _Holder(key, type_name, trait is not None, self.held_by_type(written) or terms.OWNED)
         self._read_items(parts(node.child_by_field_name("body")))
         self.scope, self._holder = outer
 
@@ -383,16 +382,16 @@ class RustReader(MacroReader):
         self._add_item(node, symbol.name, function, takes_self=takes_self)
         held = self._held_as_self(given[0]) if takes_self else None
         if holder and _GATED.search(attributes):
-            self.interface[keys.gated_key("", symbol.key)] = True
+            self.interface[terms.gated_key("", symbol.key)] = True
         if holder and holder.has_trait:
             if held:
-                self.interface[keys.receiver_key(symbol.key)] = held
-            self.interface[keys.impl_of_key(symbol.key)] = holder.key
+                self.interface[terms.receiver_key(symbol.key)] = held
+            self.interface[terms.impl_of_key(symbol.key)] = holder.key
             own = (f"{before}{symbol.name}(".encode() for before in ("self.", holder.type_name + "::"))
             if body and any(each in (body.text or b"") for each in own):
-                self.interface[keys.forwards_key(symbol.key)] = True
+                self.interface[terms.forwards_key(symbol.key)] = True
         elif holder and not holder.type_name:
-            self.append(keys.trait_method_key(symbol.name), holder.key)
+            self.append(terms.trait_method_key(symbol.name), holder.key)
         for method, url in _ROUTE.findall(attributes):
             self.add_route(method.upper(), url, function, node)
 
@@ -415,11 +414,11 @@ class RustReader(MacroReader):
     def _held_as_self(self, node: Node) -> str | None:
         if node.type != "self_parameter":
             return None
-        return held_by(node) + (self._holder.held if self._holder else keys.OWNED)
+        return held_by(node) + (self._holder.held if self._holder else terms.OWNED)
 
     def _parameter(self, node: Node) -> Expr:
         if node.type == "self_parameter":
-            self.bind_name("self", self.local(_SELF)[1], self._held_as_self(node))
+            self.bind_name("self", self.local(_SELF), self._held_as_self(node))
             return None
         declared = self.type_of(written := node.child_by_field_name("type"))
         self.bind(node.child_by_field_name("pattern"), declared, self.held_by_type(written))

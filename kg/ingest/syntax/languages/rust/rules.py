@@ -16,7 +16,7 @@ from kg.ingest.syntax.facts import (
     Expr,
     Interface,
 )
-from kg.ingest.syntax.languages.rust import keys, library
+from kg.ingest.syntax.languages.rust import library, terms
 from kg.ingest.syntax.languages.rust.crates import DECLARER, module_files
 from kg.ingest.syntax.languages.rust.impls import Impls
 from kg.ingest.syntax.languages.rust.paths import Paths
@@ -31,7 +31,7 @@ class RustRules(Rules):
     OVERLOADS = True  # several impls of one trait, such as `From`
     # Every member is looked up as an extension: which impl applies depends on type arguments and imports.
     EXTENSIONS = True
-    BOX_MEMBERS = {kind: {"*": facts.UNKNOWN} for kind in (*library.MEMBERS, keys.RUNS)}  # noqa: RUF012
+    BOX_MEMBERS = {kind: {"*": facts.UNKNOWN} for kind in (*library.MEMBERS, terms.RUNS)}  # noqa: RUF012
     GENERICS = library.GENERICS
     COMMON_METHODS = library.COMMON_METHODS
 
@@ -40,23 +40,23 @@ class RustRules(Rules):
         self._impls = Impls(evaluator, lambda path, name: self._paths.traits_in_scope(path, name))
         self._paths: Paths = Paths(evaluator, self._impls.on_type)
         self._hooks: dict[int, Any] = {
-            keys.PATH: self._path,
-            keys.ASSOCIATED: self._associated,
-            keys.STORED: lambda path, key: evaluator.values(
+            terms.PATH: self._path,
+            terms.ASSOCIATED: self._associated,
+            terms.STORED: lambda path, key: evaluator.values(
                 path, self.program.read(path, facts.value_key(key))
             ),
-            keys.ARGUMENT: self._argument,
-            keys.COMPLETED: lambda path, *exprs: _completed(*evaluator.each(path, exprs)),
-            keys.SPECIALISED: self._specialised,
-            keys.DISPATCHED: self._dispatched,
-            keys.CONVERTED: self._converted,
-            keys.FILE: self._paths.crates.declared,
+            terms.ARGUMENT: self._argument,
+            terms.COMPLETED: lambda path, *exprs: _completed(*evaluator.each(path, exprs)),
+            terms.SPECIALISED: self._specialised,
+            terms.DISPATCHED: self._dispatched,
+            terms.CONVERTED: self._converted,
+            terms.FILE: self._paths.crates.declared,
         }
 
     @classmethod
     def provides(cls, path: str, interface: Interface) -> Iterable[str]:
-        yield from ("rust:" + key for key in interface if key.startswith(keys.PROVIDED))
-        declared = [module_files(path, *each[2:]) for each in interface.get(keys.FILES, ())]
+        yield from ("rust:" + key for key in interface if key.startswith(terms.PROVIDED))
+        declared = [module_files(path, *each[2:]) for each in interface.get(terms.FILES, ())]
         yield from sorted({DECLARER + file for each in declared for places in each for file in places})
 
     # Imports
@@ -69,13 +69,13 @@ class RustRules(Rules):
     def _imported(self, path: str, scope: str, segments: tuple[str, ...]) -> Values:
         """The files that define what a path names, or else the last module on it; or an external crate."""
         start = 1 + (not segments[0])
-        head = self._paths.imported(path, scope, segments[:start], keys.TYPES)
+        head = self._paths.imported(path, scope, segments[:start], terms.TYPES)
         if head and head[0][0] == EXTERNAL:
             return (
                 head if self._paths.crates.named(path, segments[start - 1]) or "." not in head[0][1] else ()
             )
         for size in range(len(segments), 0, -1):
-            for mark in (keys.TYPES, keys.VALUES, keys.MACROS):
+            for mark in (terms.TYPES, terms.VALUES, terms.MACROS):
                 named = self.program.remember(self._paths.imported, path, scope, segments[:size], mark)
                 files = [(each[1] if each[0] == META else each)[1] for each in named if each[0] != EXTERNAL]
                 if files:
@@ -84,7 +84,7 @@ class RustRules(Rules):
 
     def published_as(self, path: str) -> str | None:
         manifest = next(iter(self._paths.crates.manifests(folder_of(path))), None)
-        library = manifest and self.program.read(manifest, keys.LIBRARY)
+        library = manifest and self.program.read(manifest, terms.LIBRARY)
         return library[0] if library else None
 
     def package_name(self, specifier: str) -> str:
@@ -100,7 +100,7 @@ class RustRules(Rules):
         """Only `cfg` can give a module two functions of one name. Methods may be of different impls."""
         return all(
             key.rpartition(".")[0] == key.rpartition(".")[0].lower()
-            or self.program.read(path, keys.gated_key("", key))
+            or self.program.read(path, terms.gated_key("", key))
             for _, path, key, *_ in functions
         )
 
@@ -108,9 +108,9 @@ class RustRules(Rules):
         return ((EXTERNAL, name),)
 
     def extension(self, path: str, owner: Value, name: str) -> Values:
-        if owner[:2] == (BOX, keys.RUNS):
+        if owner[:2] == (BOX, terms.RUNS):
             return owner[2][0]  # type: ignore[no-any-return]
-        name, is_known, held = name.partition(keys.HELD)
+        name, is_known, held = name.partition(terms.HELD)
         found = self.program.remember(self._impls.on_value, path, owner, name)
         return self._impls.nearest_receiver(found, held) if is_known and len(found) > 1 else found
 
@@ -126,7 +126,7 @@ class RustRules(Rules):
                 or found
             )
         # A module is no type, and a primitive type may share its name.
-        return found if mark != keys.TYPES else tuple([each for each in found if each[0] != RECORD])
+        return found if mark != terms.TYPES else tuple([each for each in found if each[0] != RECORD])
 
     def _associated(self, path: str, owner: Expr, name: str, trait: Expr) -> Values:
         owners, traits = self.evaluator.each(path, (owner, trait))
@@ -163,7 +163,7 @@ class RustRules(Rules):
                 owner, trait, method, receivers if trait == "From" else None
             )
         ]
-        return ((BOX, keys.RUNS, (tuple(found),)),) if len(found) == 1 else receivers
+        return ((BOX, terms.RUNS, (tuple(found),)),) if len(found) == 1 else receivers
 
     def _argument(self, path: str, closure: Expr, position: int) -> Values:
         expected = list(self.evaluator.values(path, closure))
@@ -195,14 +195,14 @@ class RustRules(Rules):
         elif definition.kind == "trait":
             label, traits = "INHERITS", self._impls.supertraits(path, definition.key)
         elif definition.kind == "method" and (
-            impl := self.program.read(path, keys.impl_of_key(definition.key))
+            impl := self.program.read(path, terms.impl_of_key(definition.key))
         ):
             label, traits = "OVERRIDES", self._impls.trait_of(path, impl)
         for trait in traits:
             if trait[0] == INSTANCE and label != "OVERRIDES":
                 yield label, trait[1], trait[2]
             elif trait[0] == INSTANCE:
-                declared = self.program.read(trait[1], keys.item_key(trait[2], definition.name)) or ()
+                declared = self.program.read(trait[1], terms.item_key(trait[2], definition.name)) or ()
                 yield from ((label, trait[1], expr[1]) for _, expr in declared if expr[0] == FUNCTION)
 
 

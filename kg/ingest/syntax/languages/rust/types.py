@@ -3,10 +3,11 @@
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Reader, parts
+from kg.ingest.syntax.extract.nodes import first_part, parts
+from kg.ingest.syntax.extract.reader import Reader
 from kg.ingest.syntax.facts import Expr, box, union
-from kg.ingest.syntax.languages.rust import keys
-from kg.ingest.syntax.languages.rust.keys import TYPES
+from kg.ingest.syntax.languages.rust import terms
+from kg.ingest.syntax.languages.rust.terms import TYPES
 
 PATHS = frozenset(("identifier", "type_identifier", "scoped_identifier", "scoped_type_identifier"))
 _GENERIC = ("generic_type", "generic_type_with_turbofish")
@@ -17,8 +18,8 @@ def held_by(node: Node) -> str:
     """What the `&` or `ref` that may start a type, pattern, expression or `self` makes of a value."""
     kinds = [child.type for child in node.children]
     if kinds[0] not in ("&", "ref"):
-        return keys.OWNED
-    return keys.MUTABLE if "mutable_specifier" in kinds or "mut_pattern" in kinds else keys.SHARED
+        return terms.OWNED
+    return terms.MUTABLE if "mutable_specifier" in kinds or "mut_pattern" in kinds else terms.SHARED
 
 
 class TypeReader(Reader):
@@ -31,14 +32,9 @@ class TypeReader(Reader):
 
     def store(self, value: Expr) -> Expr:
         """A short name for a value, so that its uses neither repeat it nor work it out again."""
-        if value is None or value[0] in (facts.BOX, facts.VAR) or value[:2] == (facts.HOOK, keys.STORED):
+        if value is None or value[0] in (facts.BOX, facts.VAR) or value[:2] == (facts.HOOK, terms.STORED):
             return facts.bounded(value)
-        self.interface[facts.value_key(key := self.anonymous_key())] = facts.bounded(value)
-        return facts.hook(keys.STORED, key)
-
-    def local(self, name: str) -> tuple[bool, Expr]:
-        scope = self.scope.holding(name)
-        return (True, scope.names[name]) if scope else (False, None)
+        return facts.hook(terms.STORED, self.keep(facts.bounded(value)))
 
     # Paths
 
@@ -59,23 +55,23 @@ class TypeReader(Reader):
         start, names = self.split_path(node)
         trait = None
         if start is not None:
-            inner = next(iter(parts(start)), start)
+            inner = first_part(start) or start
             if inner.type == "qualified_type":
                 trait = self.type_of(inner.child_by_field_name("alias"))
                 start = inner.child_by_field_name("type")
             owner = self.type_of(start)
         else:
-            is_parameter, owner = self.local(names[0] + TYPES)
-            if not is_parameter:
+            scope = self.scope.holding(names[0] + TYPES)
+            if scope is None:
                 if len(names) > 1 and names[-2][:1].isupper():
-                    self.refer_to_type(facts.hook(keys.PATH, self.module, tuple(names[:-1]), TYPES), node)
-                return facts.hook(keys.PATH, self.module, tuple(names), mark), False
-            del names[0]
+                    self.refer_to_type(facts.hook(terms.PATH, self.module, tuple(names[:-1]), TYPES), node)
+                return facts.hook(terms.PATH, self.module, tuple(names), mark), False
+            owner = scope.names[names.pop(0) + TYPES]
             if not names and mark != TYPES:
                 return (facts.META, owner), False
         for position, name in enumerate(names, 1):
             owner = facts.hook(
-                keys.ASSOCIATED, owner, name + (mark if position == len(names) else TYPES), trait
+                terms.ASSOCIATED, owner, name + (mark if position == len(names) else TYPES), trait
             )
             trait = None
         return owner, True
@@ -126,7 +122,7 @@ class TypeReader(Reader):
         """How a value of this type is held. `Self` may stand for a reference."""
         if node is not None and node.type == "reference_type":
             return held_by(node)
-        return None if node is None or self.text(node) in ("Self", "_") else keys.OWNED
+        return None if node is None or self.text(node) in ("Self", "_") else terms.OWNED
 
     def type_arguments(self, node: Node) -> tuple[Expr, ...]:
         given = parts(node.child_by_field_name("type_arguments"))
@@ -152,7 +148,7 @@ class TypeReader(Reader):
                 bounds.append((self.field_text(predicate, "left"), predicate.child_by_field_name("bounds")))
         # Closure types go last: they mention the other parameters, whose bounds they should carry.
         for name, written in sorted(bounds, key=lambda bound: "(" in self.text(bound[1])):
-            bound, held = self.type_of(written), self.local(name + TYPES)[1]
+            bound, held = self.type_of(written), self.local(name + TYPES)
             if bound and held and held[0] == facts.VAR:
                 is_closure = inline_closures and bound[0] == facts.LAMBDA and name in names
                 self.declare(

@@ -3,11 +3,12 @@
 from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Handler, Reader, parts
+from kg.ingest.syntax.extract.nodes import parts
+from kg.ingest.syntax.extract.reader import Handler, Reader, always
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import HOOK, Expr, bounded, box, member, union
-from kg.ingest.syntax.languages.swift import entries, library
-from kg.ingest.syntax.languages.swift.entries import TRAILING, UNLABELLED
+from kg.ingest.syntax.languages.swift import library, terms
+from kg.ingest.syntax.languages.swift.terms import TRAILING, UNLABELLED
 
 # The grammar reads `a + b.f()` as `(a + b.f)()`, so a call belongs to the last operand of these.
 _OPERATIONS = frozenset(
@@ -18,7 +19,7 @@ _OPERATIONS = frozenset(
 _TARGETS = {"target": "Sources", "executableTarget": "Sources", "macro": "Sources", "testTarget": "Tests"}
 
 
-class Expressions(Reader):
+class ExpressionReader(Reader):
     def __init__(self, handlers: dict[int, Handler], parser: Parser) -> None:
         super().__init__(handlers, parser)
         self.context = ""
@@ -30,8 +31,8 @@ class Expressions(Reader):
             return scope.names[name]
         if name == "Self":
             return self.this and (facts.META, self.this)
-        self.used_names.add(name if labels is None else entries.functions_name(name))
-        return (HOOK, wanted, self.context, name if labels is None else entries.selector(name, labels))
+        self.used_names.add(name if labels is None else terms.functions_name(name))
+        return (HOOK, wanted, self.context, name if labels is None else terms.selector(name, labels))
 
     # Types
 
@@ -99,7 +100,7 @@ class Expressions(Reader):
         owner, last = self._navigation(node)
         name = self.text(last)
         if name.isdigit() and len(name) < 3:
-            return owner and (facts.INDEX, owner, int(name))
+            return facts.index(owner, int(name))
         return owner if name == "self" else self.refer(member(owner, name), last)
 
     def _navigation(self, node: Node) -> tuple[Expr, Node]:
@@ -117,7 +118,7 @@ class Expressions(Reader):
             self.refer(member(expected, self.text(parts(node)[-1])), node)
             return expected
         if node and node.type == "array_literal":
-            items = [self.visit_as(each, expected and (facts.ITEM, expected)) for each in parts(node)]
+            items = [self.visit_as(each, facts.item(expected)) for each in parts(node)]
             return box("list", items[0] if items and items.count(items[0]) == len(items) else None)
         return self.visit(node)
 
@@ -145,7 +146,7 @@ class Expressions(Reader):
             for each in nodes:
                 self.visit(each)
             is_slice = any("range" in each.type for each in nodes)
-            return owner if is_slice else owner and (facts.INDEX, owner, None)
+            return owner if is_slice else facts.index(owner)
         callee, name, at = self._callee(function, labels, expected)
         if name in _TARGETS and labels[:1] == ["name"] and not self.owner.parent and _is_implicit(function):
             self._note_target(name, dict(zip(labels, nodes, strict=True)))
@@ -187,7 +188,7 @@ class Expressions(Reader):
             if name == "init" and not delegates:
                 return owner and (HOOK, "make", owner, tuple(labels)), name, at
             if not name[:1].isupper():
-                return (facts.MEMBER, owner, entries.selector(name, labels)), name, at
+                return (facts.MEMBER, owner, terms.selector(name, labels)), name, at
             named = member(owner, name)
         elif node.type in ("simple_identifier", "user_type"):
             name, at = self.text(node).partition("<")[0].rpartition(".")[2], node
@@ -204,7 +205,7 @@ class Expressions(Reader):
     def _note_target(self, kind: str, arguments: dict[str, Node]) -> None:
         name = self.text(arguments["name"]).strip('"')
         folder = self.text(arguments.get("path")).strip('"') or f"{_TARGETS[kind]}/{name}"
-        self.append(entries.TARGETS, (name, folder))
+        self.append(terms.TARGETS, (name, folder))
 
     def on_macro_invocation(self, node: Node) -> Expr:
         values = [self.visit(each) for each in self._arguments(parts(parts(node)[-1]))[1]]
@@ -273,15 +274,9 @@ class Expressions(Reader):
     def on_line_string_literal(self, node: Node) -> Expr:
         return self.descend(node) or box("String")
 
-    def on_integer_literal(self, node: Node) -> Expr:
-        return box("Int")
-
-    def on_real_literal(self, node: Node) -> Expr:
-        return box("Double")
-
-    def on_boolean_literal(self, node: Node) -> Expr:
-        return box("Bool")
-
+    on_integer_literal = always(box("Int"))
+    on_real_literal = always(box("Double"))
+    on_boolean_literal = always(box("Bool"))
     on_multi_line_string_literal = on_line_string_literal
     on_try_expression = on_await_expression = on_directly_assignable_expression = Reader.visit_last
 
@@ -340,11 +335,7 @@ class Expressions(Reader):
             elif each.type == "pattern":
                 inner = value
                 if opened:
-                    inner = (
-                        (facts.PARAMETER, case, position, ())
-                        if case
-                        else value and (facts.INDEX, value, position)
-                    )
+                    inner = (facts.PARAMETER, case, position, ()) if case else facts.index(value, position)
                 self.bind(each.children, inner, binds=binds)
             elif each.type == "simple_identifier" and kinds[at + 1 : at + 2] in ([":"], ["."]):
                 continue

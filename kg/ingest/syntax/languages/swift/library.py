@@ -1,7 +1,6 @@
 """The parts of Swift's standard library that types flow through."""
 
-from kg.ingest.syntax import facts
-from kg.ingest.syntax.facts import Expr, box, native, variable
+from kg.ingest.syntax.facts import Expr, box, by_name, function, native, variable
 from kg.ingest.syntax.resolve.rules import FIRST_ARGUMENT, SECOND_ARGUMENT
 
 # An optional stands for what it wraps.
@@ -20,8 +19,8 @@ EXTENDED = {
 }
 
 _ITEM, _RESULT = FIRST_ARGUMENT, variable("<result>")
-_ITEMS, _EACH = box("list", _ITEM), (facts.LAMBDA, (_ITEM, _ITEM), None)
-_ROWS: tuple[tuple[str, Expr], ...] = (
+_ITEMS, _EACH = box("list", _ITEM), function(None, _ITEM, _ITEM)
+_SEQUENCE = by_name(
     ("first last", _ITEM),
     ("lazy", _ITEMS),
     ("count", box("Int")),
@@ -29,12 +28,11 @@ _ROWS: tuple[tuple[str, Expr], ...] = (
     ("filter( sorted( reversed( shuffled( prefix( suffix( drop( dropFirst( dropLast(", native(_ITEMS, _EACH)),
     ("forEach( contains( allSatisfy( firstIndex( lastIndex( removeAll( sort(", native(None, _EACH)),
     ("append( insert(", native(None, _ITEM)),
-    ("map( compactMap(", native(box("list", _RESULT), (facts.LAMBDA, (_ITEM,), _RESULT))),
-    ("flatMap(", native(box("list", _RESULT), (facts.LAMBDA, (_ITEM,), box("list", _RESULT)))),
-    ("reduce(", native(_RESULT, _RESULT, (facts.LAMBDA, (_RESULT, _ITEM), None))),
+    ("map( compactMap(", native(box("list", _RESULT), function(_RESULT, _ITEM))),
+    ("flatMap(", native(box("list", _RESULT), function(box("list", _RESULT), _ITEM))),
+    ("reduce(", native(_RESULT, _RESULT, function(None, _RESULT, _ITEM))),
     ("enumerated(", native(box("list", box("tuple", box("Int"), _ITEM)))),
 )
-_SEQUENCE = {name: member for names, member in _ROWS for name in names.split()}
 # A method's name ends in `(`.
 MEMBERS: dict[str, dict[str, Expr]] = {
     "list": _SEQUENCE,
@@ -43,7 +41,7 @@ MEMBERS: dict[str, dict[str, Expr]] = {
         "keys": _ITEMS,
         "values": box("list", SECOND_ARGUMENT),
         "removeValue(": native(SECOND_ARGUMENT),
-        "forEach(": native(None, (facts.LAMBDA, (None, SECOND_ARGUMENT), None)),
+        "forEach(": native(None, function(None, None, SECOND_ARGUMENT)),
     },
 }
 COMMON_METHODS = frozenset(name[:-1] for name in _SEQUENCE if name[-1] == "(") | {"encode", "decode", "get"}

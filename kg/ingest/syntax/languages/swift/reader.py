@@ -5,12 +5,14 @@ import re
 from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.reader import Handler, Parameter, Symbol, parts
+from kg.ingest.syntax.extract.blanks import blank
+from kg.ingest.syntax.extract.nodes import parts
+from kg.ingest.syntax.extract.reader import Handler, Parameter, Symbol
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, box, union
-from kg.ingest.syntax.languages.swift import entries
-from kg.ingest.syntax.languages.swift.entries import PRIVATE, Slot
-from kg.ingest.syntax.languages.swift.expressions import Expressions
+from kg.ingest.syntax.languages.swift import terms
+from kg.ingest.syntax.languages.swift.expressions import ExpressionReader
+from kg.ingest.syntax.languages.swift.terms import PRIVATE, Slot
 
 _KINDS = {"actor": "class", "protocol": "interface"}
 _UNNAMED = {"init": "constructor", "deinit": "method", "subscript": "property"}
@@ -23,7 +25,7 @@ _UNPARSED = re.compile(
 _NOT_CLOSURES = re.compile(r"(\[.*\]|String|Int|Double|Bool)\??")
 
 
-class SwiftReader(Expressions):
+class SwiftReader(ExpressionReader):
     LAYOUT = """
         [(comment) (multiline_comment)] @comment
         [(line_str_text) (multi_line_str_text) (raw_string_literal) (str_escaped_char)] @text
@@ -42,7 +44,7 @@ class SwiftReader(Expressions):
     @classmethod
     def prepare(cls, source: bytes) -> bytes:
         """The grammar lacks some newer modifiers, and knows `#if` only in places. Every branch is read."""
-        return _UNPARSED.sub(lambda found: b" " * len(found[0]), source)
+        return _UNPARSED.sub(lambda found: blank(found[0]), source)
 
     def is_public(self, symbol: Symbol, signature: str) -> bool:
         return symbol.is_public
@@ -55,9 +57,9 @@ class SwiftReader(Expressions):
     def on_import_declaration(self, node: Node) -> None:
         module = "".join(self.text((parts(node) or [node])[-1]).partition(".")[0].split())
         self._imports.append((module, node))
-        self.append(entries.IMPORTS, module)
-        if entries.TESTABLE in self._modifiers(node):
-            self.append(entries.IMPORTS, entries.TESTABLE)
+        self.append(terms.IMPORTS, module)
+        if terms.TESTABLE in self._modifiers(node):
+            self.append(terms.IMPORTS, terms.TESTABLE)
 
     def _modifiers(self, node: Node) -> str:
         first = node.child(0)
@@ -87,7 +89,7 @@ class SwiftReader(Expressions):
         self._note_extension(name)
 
     def _note_extension(self, member: str) -> None:
-        key = entries.extensions_key(self._extended.rpartition(".")[2], member)
+        key = terms.extensions_key(self._extended.rpartition(".")[2], member)
         if self._extended and self.context not in self.interface.get(key, ())[-1:]:
             self.append(key, self.context)
 
@@ -137,10 +139,10 @@ class SwiftReader(Expressions):
         for variable in variables:  # for its extensions
             self.add_member(key, variable, self.scope.names[variable])
         if kind == "protocol":
-            self.interface[entries.protocol_key(key)] = True
+            self.interface[terms.protocol_key(key)] = True
         elif kind != "extension" and any(self.text(each) == "XCTestCase" for each in bases):
             self.owner.kind = "suite"
-        self.interface[entries.context_key(key)] = self.this, self.context
+        self.interface[terms.context_key(key)] = self.this, self.context
         self.context = key
         if bases:
             self._note_extension("")
@@ -192,12 +194,12 @@ class SwiftReader(Expressions):
             kind = "test"
         symbol = self._define(kind, name, at, node, body)
         self._publish(
-            facts.INDEX_MEMBER if word == "subscript" else entries.functions_name(name),
+            facts.INDEX_MEMBER if word == "subscript" else terms.functions_name(name),
             (facts.FUNCTION, symbol.key),
             node,
         )
         if is_member and kind == "method":
-            self.interface[entries.owner_key(symbol.key)] = self.context
+            self.interface[terms.owner_key(symbol.key)] = self.context
         state = self.scope, self.owner, self.this
         self.scope, self.owner = Scope(self.scope, frame := Frame(symbol.key)), symbol
         self._type_parameters(node)
@@ -210,7 +212,7 @@ class SwiftReader(Expressions):
             ]
             frame.expected = self.type_of(results[0]) if results else None
         self.add_signature(symbol.key, parameters, frame.expected)
-        self.interface[entries.slots_key(symbol.key)] = slots
+        self.interface[terms.slots_key(symbol.key)] = slots
         self._accessors(body)
         self.scope, self.owner, self.this = state
 
@@ -285,7 +287,7 @@ class SwiftReader(Expressions):
         self.scope, self.owner = outer, owner
         if symbol and computed:
             self.add_signature(symbol.key, (), held)
-            self.interface[entries.owner_key(symbol.key)] = self.context
+            self.interface[terms.owner_key(symbol.key)] = self.context
             held = (facts.PROPERTY, symbol.key)
         elif symbol:
             self.add_value(facts.value_key(symbol.key), held)

@@ -20,8 +20,8 @@ from kg.ingest.syntax.facts import (
     Interface,
     member_key,
 )
-from kg.ingest.syntax.languages.swift import entries, library
-from kg.ingest.syntax.languages.swift.entries import PRIVATE, TRAILING, UNLABELLED, Slot, functions_name
+from kg.ingest.syntax.languages.swift import library, terms
+from kg.ingest.syntax.languages.swift.terms import PRIVATE, TRAILING, UNLABELLED, Slot, functions_name
 from kg.ingest.syntax.resolve.members import BUILT_IN_METHOD
 from kg.ingest.syntax.resolve.rules import Rules, folder_of, folders_up, nearest
 from kg.ingest.syntax.resolve.values import (
@@ -47,7 +47,7 @@ class SwiftRules(Rules):
     @classmethod
     def provides(cls, path: str, interface: Interface) -> Iterable[str]:
         yield from ("swift:" + key for key in interface if key[0] in "\0+" and key[1:2] != PRIVATE)
-        modules = [name for name, _ in interface.get(entries.TARGETS, ())] + _CONVENTIONAL.findall(path)
+        modules = [name for name, _ in interface.get(terms.TARGETS, ())] + _CONVENTIONAL.findall(path)
         yield from ("swift:module:" + name for name in sorted(set(modules)))
 
     # Modules
@@ -63,7 +63,7 @@ class SwiftRules(Rules):
     def _target_of(self, folder: str) -> tuple[str, ...]:
         for root in folders_up(folder):
             if self.program.exists(manifest := root + "Package.swift"):
-                for name, inside in self.program.read(manifest, entries.TARGETS) or ():
+                for name, inside in self.program.read(manifest, terms.TARGETS) or ():
                     if folder.startswith(top := (posixpath.normpath(root + inside) + "/").removeprefix("./")):
                         return name, top
         return ()
@@ -86,9 +86,9 @@ class SwiftRules(Rules):
     def _visible(self, path: str, paths: list[str]) -> Iterable[list[str]]:
         """Those in the file's module, and then those that it imports."""
         if paths:
-            own, imports = self._target(path), self.program.read(path, entries.IMPORTS) or ()
+            own, imports = self._target(path), self.program.read(path, terms.IMPORTS) or ()
             yield [each for each in paths if self._target(each) == own]
-            yield [each for each in paths if (self._target(each) or (entries.TESTABLE,))[0] in imports]
+            yield [each for each in paths if (self._target(each) or (terms.TESTABLE,))[0] in imports]
 
     def global_name(self, path: str, name: str) -> Values:
         def in_file(own: str) -> Values:
@@ -109,7 +109,7 @@ class SwiftRules(Rules):
             name, in_modules
         ):
             return found
-        if name in (self.program.read(path, entries.IMPORTS) or ()):
+        if name in (self.program.read(path, terms.IMPORTS) or ()):
             return self.evaluator.module(path, name)
         if name[:1].isupper():  # a library's type, which may have extensions of ours
             kind = library.BOXES.get(name)
@@ -130,7 +130,7 @@ class SwiftRules(Rules):
         return tuple([each for each in find(base) if each[0] == facts.NATIVE or not is_labelled])
 
     def _slots(self, function: Value) -> Sequence[Slot]:
-        return self.program.read(function[1], entries.slots_key(function[2])) or ()
+        return self.program.read(function[1], terms.slots_key(function[2])) or ()
 
     def _places(self, function: Value, labels: Sequence[str]) -> list[int] | None:
         """The parameter that each argument goes to, if the labels fit."""
@@ -152,16 +152,16 @@ class SwiftRules(Rules):
         return [
             (path, context, self._extended(path, context))
             for path in paths
-            for context in self.program.read(path, entries.extensions_key(type_name, member)) or ()
+            for context in self.program.read(path, terms.extensions_key(type_name, member)) or ()
         ]
 
     def _extended(self, path: str, context: str) -> Values:
-        return self.evaluator.values(path, self.program.read(path, entries.context_key(context))[0][2])[:1]
+        return self.evaluator.values(path, self.program.read(path, terms.context_key(context))[0][2])[:1]
 
     def _extensions_of(self, path: str, key: str, member: str) -> list[tuple[str, str]]:
         name = _last_name(key)
         found = self._extensions(
-            name, member, self.program.providers("swift:" + entries.extensions_key(name, member))
+            name, member, self.program.providers("swift:" + terms.extensions_key(name, member))
         )
         return [(other, context) for other, context, types in found if types and types[0][1:3] == (path, key)]
 
@@ -174,7 +174,7 @@ class SwiftRules(Rules):
                 for value in self.evaluator.entries([other], member_key(context, own))
             ]
             # A protocol's requirement stands for its default implementation.
-            if declared and self.program.read(path, entries.protocol_key(key)):
+            if declared and self.program.read(path, terms.protocol_key(key)):
                 added = [each for each in added if not any(self._same(each, other) for other in declared)]
             return merge((*declared, *added))
 
@@ -217,7 +217,7 @@ class SwiftRules(Rules):
                 (path, context, PRIVATE) for _, context, _ in self._extensions(name, PRIVATE + member, [path])
             ]
             if owner[0] != INSTANCE:
-                paths = self.program.providers("swift:" + entries.extensions_key(name, member))
+                paths = self.program.providers("swift:" + terms.extensions_key(name, member))
                 visible = [each for tier in self._visible(path, paths) for each in tier]
                 found += [
                     (other, context, "")
@@ -239,14 +239,14 @@ class SwiftRules(Rules):
             for base in (*self._bases(path, key), *self.bases_elsewhere(path, key)):
                 if base[0] == INSTANCE and base[1:3] != (path, key):
                     conforms = definition.kind != "interface" and self.program.read(
-                        base[1], entries.protocol_key(base[2])
+                        base[1], terms.protocol_key(base[2])
                     )
                     yield "IMPLEMENTS" if conforms else "INHERITS", base[1], base[2]
-        elif context := self.program.read(path, entries.owner_key(key)):
+        elif context := self.program.read(path, terms.owner_key(key)):
             is_method = definition.kind != "property"
             own = (FUNCTION if is_method else PROPERTY, path, key, ())
             name = (
-                entries.selector(definition.name, [slot[0] for slot in self._slots(own)])
+                terms.selector(definition.name, [slot[0] for slot in self._slots(own)])
                 if is_method
                 else definition.name
             )
@@ -276,7 +276,7 @@ class SwiftRules(Rules):
 
     def _name(self, path: str, context: str, name: str, *, types_only: bool) -> Values:
         while context:
-            this, context = self.program.read(path, entries.context_key(context))
+            this, context = self.program.read(path, terms.context_key(context))
             found = self.evaluator.member_of_any(path, self.evaluator.values(path, this), name)
             if types_only:
                 found = tuple([value for value in found if value[0] in (META, TYPE)])
@@ -302,9 +302,7 @@ class SwiftRules(Rules):
                 # Without labels, nothing tells an initialiser that we add from the library's own.
                 is_ours = each[0] == INSTANCE or not set(labels) <= {UNLABELLED}
                 inits = (
-                    self.evaluator.member(path, each, entries.selector("init", list(labels)))
-                    if is_ours
-                    else ()
+                    self.evaluator.member(path, each, terms.selector("init", list(labels))) if is_ours else ()
                 )
                 found += [(META, each), *[init for init in inits if init[0] == FUNCTION]]
         return merge(found)

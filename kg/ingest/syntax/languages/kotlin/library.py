@@ -1,7 +1,7 @@
 """Kotlin's standard library: its names for the JVM's types, its extensions and its functions."""
 
-from kg.ingest.syntax.languages.java.jdk import JDK, WRAPPERS
-from kg.ingest.syntax.languages.java.library import Library
+from kg.ingest.syntax.languages.java.descriptions import Library
+from kg.ingest.syntax.languages.java.library import JDK, WRAPPERS
 
 PRIMITIVES = {kind.capitalize(): kind for kind in WRAPPERS}
 TYPE_NAMES = {

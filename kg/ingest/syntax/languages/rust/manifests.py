@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from kg.ingest.syntax.facts import Interface
-from kg.ingest.syntax.languages.rust import keys
+from kg.ingest.syntax.languages.rust import terms
 
 _DEPENDENCY_TABLES = ("dependencies", "dev-dependencies", "build-dependencies")
 
@@ -15,13 +15,13 @@ def read_manifest(dialect: str, text: str) -> Interface:
     library, package = _table(manifest, "lib"), _string(_table(manifest, "package"), "name")
     tables = [
         *(
-            (keys.DEPENDENCY, _table(section, name))
+            (terms.DEPENDENCY, _table(section, name))
             for section in (manifest, *_table(manifest, "target").values())
             for name in _DEPENDENCY_TABLES
         ),
-        (keys.SHARED_DEPENDENCY, _table(_table(manifest, "workspace"), "dependencies")),
+        (terms.SHARED_DEPENDENCY, _table(_table(manifest, "workspace"), "dependencies")),
         *(
-            (keys.PATCH, patches)
+            (terms.PATCH, patches)
             for patches in _table(manifest, "patch").values()
             if isinstance(patches, dict)
         ),
@@ -31,7 +31,7 @@ def read_manifest(dialect: str, text: str) -> Interface:
     }
     if package:
         name = _string(library, "name") or package
-        interface[keys.LIBRARY] = name.replace("-", "_"), _string(library, "path") or "src/lib.rs"
+        interface[terms.LIBRARY] = name.replace("-", "_"), _string(library, "path") or "src/lib.rs"
     return interface
 
 
