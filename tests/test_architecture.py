@@ -116,3 +116,36 @@ def test_dead_code_candidates_state_their_doubts(shop):
     assert next(iter(doubts.items())) == ("_lone", [])
     assert doubts["maybe"] == ["calls with its name are unresolved", "it is public"]
     assert not doubts.keys() & {"checkout", "discount", "Cart.total", "main", "test_unrelated"}
+
+
+def test_a_method_that_is_dispatched_to_is_not_dead_code(folder):
+    folder.write("""
+        --- a.py
+        from threading import Thread
+        from typing import Protocol
+        class Store(Protocol):
+            def load(self): ...
+            def save(self): ...
+        class Disk:
+            def load(self): ...
+            def save(self): ...
+            def spare(self): ...
+        class Picture:
+            def load(self): ...
+        class Visitor:
+            def visit(self, kind):
+                getattr(self, f"on_{kind}")(), getattr(self, "_leave_" + kind)()
+        class Printer(Visitor):
+            def on_name(self): ...
+            def _leave_name(self): ...
+        class Other:
+            def on_name(self): ...
+        class Job(Thread): ...
+        class Sync(Job):
+            def _bootstrap(self): ...
+        def main(store: Store):
+            store.load(), store.save(), Disk(), Picture(), Printer().visit("name"), Other(), Sync()
+        """)
+    doubts = {each.symbol.name: each.doubts for each in folder.kg.unused().candidates.items}
+    assert list(doubts) == ["Disk.spare", "Picture.load", "Other.on_name", "Sync._bootstrap"]
+    assert doubts["Sync._bootstrap"] == ["its class extends Thread, whose library may call it"]

@@ -47,9 +47,6 @@ class Overlay:
         """Adds a part that belongs to no one file. Both ends of its edges must be in the graph."""
         self.manifest.set_links(self.writer.part_with(Role.SHARED, "/" + name, contents))
 
-    def links(self, path: str) -> Contents:
-        return self.reader().contents(self.manifest.links[path].id)
-
     def set_links(self, path: str, contents: Contents) -> None:
         self.manifest.set_links(self.writer.part_with(Role.LINKS, path, contents))
 

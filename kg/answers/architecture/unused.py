@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from kg.answers.architecture.dispatch import Dispatch
 from kg.answers.derived import sources_of
 from kg.answers.replies import Answer, Item, Page, Window, in_reading_order
 from kg.model.graph import Node
@@ -33,12 +34,16 @@ class Unused(Answer):
 def unused(reader: GraphReader, window: Window) -> Unused:
     nodes = reader.nodes_in([path for path, file in sources_of(reader).items() if not file.is_test])
     used: set[str] = set()
+    inheriting = []
     for edge in reader.all_edges((*_USES, "OVERRIDES", "HANDLES")):
+        if edge.label == "INHERITS":
+            inheriting.append(edge)
         if edge.label not in _USES:  # it is reached through its base or its route
             used.add(edge.source)
         elif edge.source != edge.target and not edge.source.startswith(edge.target + "."):
             used.add(edge.target)
     used.update([id.rpartition(".")[0] for id in used])  # a class whose method is used
+    dispatch = Dispatch(reader, nodes, inheriting)
     found = [
         node
         for node in nodes
@@ -46,18 +51,22 @@ def unused(reader: GraphReader, window: Window) -> Unused:
         and not node.is_test
         and node.id not in used
         and not _RUN_BY_THE_LANGUAGE.fullmatch(node.name)
+        and not (node.kind == "method" and dispatch.reaches(node))
     ]
     unresolved = {site.name for site in reader.sites_named({node.name for node in found})}
-    doubts = {node.id: _doubts(node, unresolved) for node in found}
-    found.sort(key=lambda node: (len(doubts[node.id]), in_reading_order(node)))
+    bases = {node.id: dispatch.outside_base(node) for node in found if node.kind == "method"}
+    doubts = {node.id: _doubts(node, unresolved, bases.get(node.id)) for node in found}
+    # A framework calls most such methods, so that one doubt outweighs the others.
+    found.sort(key=lambda node: (bool(bases.get(node.id)), len(doubts[node.id]), in_reading_order(node)))
     return Unused(reader.revision, window.page(found, lambda node: Candidate(Item.of(node), doubts[node.id])))
 
 
-def _doubts(node: Node, unresolved: set[str]) -> list[str]:
+def _doubts(node: Node, unresolved: set[str], outside_base: str | None) -> list[str]:
     doubts = {
         "calls with its name are unresolved": node.name in unresolved,
         "it is public": node.is_public,
         "a decorator or attribute may register it": node.start_line != node.line,
-        "a library may call it as a method of its own interface": node.kind == "method",
+        "a library may call it as a method of its own interface": node.kind == "method" and not outside_base,
+        f"its class extends {outside_base}, whose library may call it": bool(outside_base),
     }
     return [doubt for doubt, applies in doubts.items() if applies]
