@@ -5,6 +5,7 @@ import shutil
 from urllib.parse import urlsplit
 
 import pytest
+from support import leave_out
 
 _FLAGS = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -17,7 +18,7 @@ _FLAGS = [
 def chromium():
     names = [os.environ.get("KG_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
     if not (executable := next(filter(None, map(shutil.which, names)), None)):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed: see .ci/chromium")
+        leave_out("Chromium is not installed: see .ci/chromium")
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=30_000)

@@ -1,7 +1,9 @@
 import pytest
 from browser import chromium, page  # noqa: F401  fixtures
+from parsers import spare_parsers, warm_parsers  # noqa: F401
 from planning import bank  # noqa: F401
 from proving import trusting  # noqa: F401
+from shop import REQUIREMENTS, SHOP
 from support import Project
 from team import opened_store
 
@@ -31,3 +33,9 @@ def folder(tmp_path):
 def project(folder):
     folder.git("init", "-q", "-b", "main")
     return folder
+
+
+@pytest.fixture
+def shop(project):
+    project.write(SHOP).write(REQUIREMENTS).commit()
+    return project

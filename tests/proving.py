@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from support import leave_out
 
 from kg import Workspace
 
@@ -23,7 +24,7 @@ def need(*tools):
     for tool in tools:
         if not (tool.exists() if isinstance(tool, Path) else shutil.which(tool)):
             reason = f"{tool} is not installed; see .ci/test-runners"
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+            leave_out(reason)
 
 
 @pytest.fixture

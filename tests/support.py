@@ -6,11 +6,15 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from textwrap import dedent
 from unittest import mock
+
+import psutil
+import pytest
 
 from kg import Workspace
 
@@ -21,6 +25,25 @@ def split_files(text):
     """Files, each after a line `--- PATH`. What comes before the first is a description."""
     _, *pieces = re.split(r"^--- (\S.*)\n", dedent(text), flags=re.MULTILINE)
     return dict(zip(pieces[::2], pieces[1::2], strict=True))
+
+
+def leave_out(reason):
+    """For a test whose tool is missing. CI must have them all."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.02)
+
+
+def has_ended(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 class Project:

@@ -5,7 +5,7 @@ import uuid
 from contextlib import closing
 
 import msgspec
-import pytest
+from support import leave_out
 
 from kg import Workspace
 from kg.store.neo4j.address import parse_address
@@ -15,8 +15,7 @@ from kg.store.neo4j.server import Server
 def server_url():
     if url := os.environ.get("KG_TEST_NEO4J"):
         return url
-    stop = pytest.fail if os.environ.get("CI") else pytest.skip
-    return stop("needs Neo4j, which `make test` starts where there are Java 17 and Maven")
+    return leave_out("needs Neo4j, which `make test` starts where there are Java 17 and Maven")
 
 
 class Store:

@@ -14,12 +14,6 @@ from kg.answers.replies import size_of
 from kg.model.errors import BadInput, NotFound
 
 
-@pytest.fixture
-def shop(project):
-    project.write(SHOP).write(REQUIREMENTS).commit()
-    return project
-
-
 def claims(answer, support):
     return [claim.statement for claim in answer.claims if claim.support == support]
 

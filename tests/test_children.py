@@ -29,6 +29,7 @@ def has_ended(pid, seconds=10):
     return False
 
 
+@pytest.mark.own_parsers
 def test_no_child_inherits_a_secret(project, monkeypatch):
     project.write(SHOP).commit()
     for name in ("NEO4J_PASSWORD", "KG_TOKEN", "GIT_ASKPASS", "ANYTHING", "GIT_CONFIG_VALUE_0"):

@@ -1,19 +1,12 @@
 """Every kind of drift, executable constraints, and traceability."""
 
 import pytest
-from shop import REQUIREMENTS, SHOP
 
 PEEK = (
     "shop/web.py",
     "def summary",
     "from shop import prices\ndef peek():\n    prices.discount()\ndef summary",
 )
-
-
-@pytest.fixture
-def shop(project):
-    project.write(SHOP).write(REQUIREMENTS).commit()
-    return project
 
 
 def found(project, kind=None, **arguments):

@@ -1,7 +1,6 @@
 """Evidence in the graph, and what it proves."""
 
 import pytest
-from shop import REQUIREMENTS, SHOP
 
 from kg.actions.verification import ledger
 from kg.answers.proof.rollup import aggregate, evidence_of
@@ -10,12 +9,6 @@ from kg.model.errors import NotFound, Refused
 from kg.model.evidence import Evidence, new_evidence_id
 
 CHECKOUT = "tests/test_web.py::test_checkout"
-
-
-@pytest.fixture
-def shop(project):
-    project.write(SHOP).write(REQUIREMENTS).commit()
-    return project
 
 
 def record(project, result="pass", kind="test", subject=CHECKOUT, producer="unit", basis="run", **more):

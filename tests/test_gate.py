@@ -16,12 +16,6 @@ ROOT = Path(__file__).parent.parent
 VIOLATION = {"shop/wa.py": "import shop.prices\n"}
 
 
-@pytest.fixture
-def shop(project):
-    project.write(SHOP).write(REQUIREMENTS).commit()
-    return project
-
-
 @pytest.mark.parametrize(
     ("files", "words"),
     [

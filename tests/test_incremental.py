@@ -212,6 +212,7 @@ def test_a_file_rewritten_during_a_build_is_stored_under_the_content_that_was_pa
     folder.assert_equals_clean_build()
 
 
+@pytest.mark.own_parsers
 def test_workers_that_share_the_resolving_give_the_same_graph(folder, monkeypatch):
     fixtures = sorted((Path(__file__).parent / "languages").glob("*/*.txt"))
     folder.write(

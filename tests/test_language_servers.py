@@ -15,7 +15,7 @@ import psutil
 import pytest
 from msgspec.structs import replace
 from servers import served
-from support import KG, everything
+from support import KG, everything, wait_until
 from test_mcp_tasks import start, taking_tasks, until
 
 from kg import Workspace
@@ -226,8 +226,7 @@ def test_a_refresh_reports_progress_can_be_cancelled_and_blocks_no_question(pets
     cancelled, stages = threading.Event(), []
 
     def meanwhile():
-        while not fake.heard("textDocument/definition"):
-            time.sleep(0.02)
+        wait_until(lambda: fake.heard("textDocument/definition"))
         stages.append(pets.callers("make"))
         cancelled.set()
 

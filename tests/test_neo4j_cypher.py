@@ -5,9 +5,9 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from cypher_cases import ANSWERS, PARAMETERS, REFUSED, comparable
 from cypher_fixture import load
 from team import Store
-from test_cypher_engine import ANSWERS, PARAMETERS, REFUSED, comparable
 
 from kg.model.caller import Caller, called_by
 from kg.model.errors import BadInput, KgError, NotFound, Refused

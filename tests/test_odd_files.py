@@ -64,6 +64,7 @@ def test_long_chains_and_doubling_values_stay_bounded(folder):
         ("1 / 0", "extraction-failed"),
     ],
 )
+@pytest.mark.own_parsers
 def test_a_parser_that_hangs_or_crashes_costs_one_file(folder, monkeypatch, fault, code):
     # No grammar is known to do either, so the worker is made to, in C and holding the interpreter's lock.
     patch = (

@@ -8,7 +8,7 @@ import time
 
 import psutil
 import pytest
-from support import KG, Project
+from support import KG, Project, has_ended, wait_until
 
 from kg import Workspace
 
@@ -57,13 +57,7 @@ def many_files(tag):
 
 
 def wait_until_gone(processes):
-    def running():
-        return [p for p in processes if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
-
-    deadline = time.monotonic() + 20
-    while running() and time.monotonic() < deadline:
-        time.sleep(0.05)
-    assert not running()
+    wait_until(lambda: all(map(has_ended, processes)))
 
 
 def test_four_readers_and_two_indexers(project):

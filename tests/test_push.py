@@ -10,7 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
-from shop import REQUIREMENTS, SHOP
 from support import KG, Project, everything
 from team import server_url, whole_graph, without_place
 
@@ -22,12 +21,6 @@ from kg.store.neo4j.format import FORMAT
 from kg.store.neo4j.shown import Shown
 
 SYMBOLS = "MATCH (s:Symbol {repository: $name}) RETURN s.name ORDER BY s.name"
-
-
-@pytest.fixture
-def shop(project):
-    project.write(SHOP).write(REQUIREMENTS).commit()
-    return project
 
 
 def modules(version, count=60):

@@ -1,11 +1,10 @@
 """Pyright, TypeScript and gopls themselves. `.ci/language-servers` installs them."""
 
-import os
 import subprocess
 from typing import NamedTuple
 
 import pytest
-from support import Project, everything, split_files
+from support import Project, everything, leave_out, split_files
 
 from kg import Workspace
 from kg.ingest.lsp import registry
@@ -99,7 +98,7 @@ SAMPLES = {
 
 def require(language):
     if not registry.find("/nonexistent", language):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"Run `kg semantic install {language} --yes`.")
+        leave_out(f"Run `kg semantic install {language} --yes`.")
 
 
 @pytest.fixture(scope="module")

@@ -4,15 +4,8 @@ import subprocess
 import sys
 
 import pytest
-from shop import REQUIREMENTS, SHOP
 
 BODY = ("shop/cart.py", "discount(1,", "discount(2,")
-
-
-@pytest.fixture
-def shop(project):
-    project.write(SHOP).write(REQUIREMENTS).commit()
-    return project
 
 
 def reasons(project):

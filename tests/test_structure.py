@@ -3,17 +3,10 @@
 import random
 
 import pytest
-from shop import REQUIREMENTS, SHOP
 
 from kg.model.errors import NotFound
 
 BACKWARDS = "from shop.web import summary\n\ndef discount(amount, coupon):\n    return summary(amount)\n"
-
-
-@pytest.fixture
-def shop(project):
-    project.write(SHOP).write(REQUIREMENTS).commit()
-    return project
 
 
 def arrows(answer, field="state"):

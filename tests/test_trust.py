@@ -6,12 +6,12 @@ import re
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 
 import psutil
 import pytest
 from msgspec.structs import replace
+from support import wait_until
 from test_mcp import talk, text
 
 import kg
@@ -53,16 +53,9 @@ def ask(project, command):
     return refusal.value.ids
 
 
-def until(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 def family(project):
     pids = project.root / "pids"
-    until(lambda: pids.exists() and len(pids.read_text().split()) == 3)
+    wait_until(lambda: pids.exists() and len(pids.read_text().split()) == 3)
     return list(map(int, pids.read_text().split()))
 
 
@@ -229,7 +222,7 @@ def test_children_die_with_a_killed_parent(folder):
     with subprocess.Popen([sys.executable, "-c", code, FAMILY], cwd=folder.root) as parent:
         pids = family(folder)
         parent.kill()
-    until(lambda: are_gone(pids))
+    wait_until(lambda: are_gone(pids))
 
 
 def test_one_runner_and_one_maker_of_permits():
