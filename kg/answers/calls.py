@@ -52,10 +52,10 @@ class Callers(Answer):
 
     def lines(self) -> Iterator[str]:
         counts = [counted(self.callers.total, "caller")]
-        counts += [f"{self.possible.total:,} possible"] * bool(self.possible.total)
-        counts += [f"{counted(self.unresolved.total, 'unresolved call')} with this name"] * bool(
-            self.unresolved.total
-        )
+        if self.possible.total:
+            counts.append(f"{self.possible.total:,} possible")
+        if self.unresolved.total:
+            counts.append(f"{counted(self.unresolved.total, 'unresolved call')} with this name")
         yield f"{self.symbol.text()}: {', '.join(counts)}"
         yield from self.notes
         yield from self.callers.lines(Link.text)
@@ -115,10 +115,8 @@ def callers(reader: GraphReader, symbol: str, window: Window) -> Callers:
 def callees(reader: GraphReader, symbol: str, window: Window) -> Callees:
     node = _code(reader, symbol)
     found = sorted(reader.neighbours([node.id], "out", _CALLS), key=lambda pair: (pair[0].lines, pair[1].id))
-    sites, window = (
-        _sorted_sites([site for site in reader.sites_from([node.id]) if site.is_call]),
-        window.shared_by(4),
-    )
+    sites = _sorted_sites([site for site in reader.sites_from([node.id]) if site.is_call])
+    window = window.shared_by(4)
     return Callees(
         reader.revision,
         Item.of(node),

@@ -26,24 +26,20 @@ def is_implicit(node: Node) -> bool:
 
 
 def hidden_users(reader: GraphReader, node: Node) -> list[str]:
-    notes = [
-        "The language calls this with no call written. Its impact follows the users of its class."
-    ] * is_implicit(node)
+    notes = []
+    if is_implicit(node):
+        notes.append(
+            "The language calls this with no call written. Its impact follows the users of its class."
+        )
     sites = reader.sites_named([node.name], external=True)
     if external := sum(len(site.lines) for site in sites if site.is_call):
         notes.append(f"Calls with this name that lead to a package or a built-in: {external:,}.")
-    return notes + _unread_note(reader, node.path)
-
-
-def _unread_note(reader: GraphReader, path: str | None) -> list[str]:
-    """Of the files that could use something in `path`."""
-    file = files_of(reader).get(path or "")
-    count = _unread(reader)[_family(file)] if file else 0
-    return (
-        [f"{counted(count, 'file')} that could use it could not be read in full: see the status."]
-        if count
-        else []
-    )
+    file = files_of(reader).get(node.path or "")
+    if file and (unread := _unread(reader)[_family(file)]):
+        notes.append(
+            f"{counted(unread, 'file')} that could use it could not be read in full: see the status."
+        )
+    return notes
 
 
 @per_revision

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from kg.answers.derived import per_revision
-from kg.answers.design.state import design_of
+from kg.answers.design.scopes import scope_ids
 from kg.answers.replies import Answer, Page, Window
 from kg.model.graph import Node, ref_of
 from kg.model.words import count_words
@@ -101,14 +101,6 @@ def facts_in(reader: GraphReader, scope: str | None) -> list[Node]:
         for fact in facts
         if not fact.get("scopes") or wanted.intersection(scope_ids(reader, ",".join(fact.get("scopes"))))
     ]
-
-
-def scope_ids(reader: GraphReader, names: str | None) -> list[str]:
-    """An alias of a declared scope becomes its id. Any other name is a scope too."""
-    given = [name.strip().lower() for name in (names or "").split(",") if name.strip()]
-    declared = design_of(reader).project.get("scopes", ()) if given else ()
-    ids = {name.lower(): scope["id"] for scope in declared for name in (scope["id"], *scope["aliases"])}
-    return [ids.get(name, name) for name in given]
 
 
 def facts_matching(reader: GraphReader, query: str, scope: str | None) -> list[Node]:

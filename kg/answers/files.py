@@ -82,10 +82,9 @@ class Media(Answer):
     content: str | None  # in base64
 
     def lines(self) -> Iterator[str]:
-        shape = [f"{self.width}x{self.height}"] * bool(self.width) + [f"{self.seconds} s"] * bool(
-            self.seconds
-        )
-        yield f"{self.path}: {', '.join([self.mime_type, *shape])}, {self.size:,} bytes, sha256 {self.sha256}"
+        picture, sound = self.width and f"{self.width}x{self.height}", self.seconds and f"{self.seconds} s"
+        what = ", ".join(each for each in (self.mime_type, picture, sound) if each)
+        yield f"{self.path}: {what}, {self.size:,} bytes, sha256 {self.sha256}"
 
 
 class CommandResult(Answer):

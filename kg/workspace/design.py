@@ -9,11 +9,13 @@ from kg.actions.baseline import new_baseline
 from kg.actions.design_init import design_init
 from kg.actions.files import Written
 from kg.answers.change.risk import Review, Risk, review, risk
+from kg.answers.design.conventions import Conventions, convention_status
+from kg.answers.design.dependencies import component_dependencies
 from kg.answers.design.drift import Drift, drift, drift_issues
-from kg.answers.design.gate import Check, all_issues, brought_by, check, component_dependencies
+from kg.answers.design.gate import Check, all_issues, brought_by, check
 from kg.answers.design.listing import DeclaredDesign, declared_design
 from kg.answers.design.reports import markdown, sarif
-from kg.answers.design.scopes import Conventions, Scopes, convention_status, scope_status
+from kg.answers.design.scopes import Scopes, scope_status
 from kg.answers.design.state import design_of
 from kg.answers.design.trace import DesignStatus, Traceability, design_status, traceability
 from kg.answers.replies import size_of

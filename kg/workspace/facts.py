@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from kg.answers.facts import FactChanged, FactMatches, Facts, FactView, fact_query, fact_status, scope_ids
+from kg.answers.design.scopes import scope_ids
+from kg.answers.facts import FactChanged, FactMatches, Facts, FactView, fact_query, fact_status
 from kg.answers.naming import find_one
 from kg.model.operation import operation
 from kg.workspace.arguments import Limit, Offset, text

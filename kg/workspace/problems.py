@@ -11,7 +11,8 @@ from kg.answers.changes import ChangePreview
 from kg.answers.design.drift import drift_issues
 from kg.answers.design.state import design_of
 from kg.answers.problems import listing
-from kg.answers.problems.listing import Filter, ProblemDetails, ProblemFix, Problems, Suppressions
+from kg.answers.problems.listing import Filter
+from kg.answers.problems.replies import ProblemDetails, ProblemFix, Problems, Suppressions
 from kg.answers.search.code import files_to_search
 from kg.model.errors import BadInput, NotFound, Refused
 from kg.model.evidence import Severity

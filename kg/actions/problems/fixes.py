@@ -5,7 +5,7 @@ from itertools import accumulate, groupby
 
 from kg.actions.changes.draft import Draft
 from kg.answers.derived import files_of
-from kg.answers.problems.listing import ProblemFix
+from kg.answers.problems.replies import ProblemFix
 from kg.model.caller import caller
 from kg.model.errors import NotFound, Refused
 from kg.model.graph import Node

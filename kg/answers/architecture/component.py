@@ -10,7 +10,8 @@ from kg.answers.change.comparison import Comparison
 from kg.answers.derived import files_of
 from kg.answers.design.scopes import scope_files
 from kg.answers.design.state import design_of
-from kg.answers.problems.listing import ProblemItem, with_drift
+from kg.answers.problems.listing import with_drift
+from kg.answers.problems.replies import ProblemItem
 from kg.answers.proof.rollup import proofs_of
 from kg.answers.proof.status import ItemProof
 from kg.answers.replies import Answer, Page, Window

@@ -12,7 +12,9 @@ from kg.answers.ask import (
     project,
     relations,
     security,
+    shortcomings,
     understanding,
+    usage,
     verifying,
 )
 from kg.answers.ask.claims import Explanation, QuestionTrace, Recipe
@@ -25,10 +27,10 @@ from kg.store.reader import GraphReader
 _FORMS: dict[str, Callable[[Inquiry], None]] = {
     each.__name__: each
     for each in (
-        *(locating.where, locating.callers, locating.callees, locating.subtypes, locating.routes),
+        *(locating.where, usage.callers, usage.callees, locating.subtypes, locating.routes),
         *(locating.defined_in, locating.is_kind, relations.relation, verifying.tested, security.security),
         *(understanding.explain, understanding.members, understanding.dependencies, commands.commands),
-        *(project.implemented, project.missing, project.priorities),
+        *(project.implemented, shortcomings.missing, shortcomings.priorities),
         *(changing.impact, changing.refactor, changing.unused, changing.cycles),
         *(history.history, history.changes, history.hotspots),
     )

@@ -4,10 +4,10 @@ from kg.answers.architecture.cycles import cycles as find_cycles
 from kg.answers.architecture.inference import IGNORED
 from kg.answers.architecture.unused import unused as find_unused
 from kg.answers.ask.inquiry import Inquiry, core_first
-from kg.answers.ask.locating import required, uses
 from kg.answers.ask.subjects import Subject
+from kg.answers.ask.usage import uses
 from kg.answers.ask.verifying import DEPTH, impact_of, say_hit
-from kg.answers.ask.wider import mentions
+from kg.answers.ask.wider import mentions, required
 from kg.answers.ask.wording import agreeing, command, how_many, listed, named
 from kg.answers.change.impact import Impact
 from kg.answers.change.impact import impact as find_impact
@@ -37,11 +37,10 @@ def impact(inquiry: Inquiry) -> None:
 
 
 def _affected(inquiry: Inquiry, found: Impact, what: str, rest: str) -> None:
-    groups = [
+    code, routes, tests = (
         [hit for hit in page.items if hit.precision != "heuristic"]
         for page in (found.affected, found.routes, found.tests)
-    ]
-    code, routes, tests = groups
+    )
     code, routes = ([hit for hit in hits if not hit.symbol.is_test] for hits in (code, routes))
     code.sort(key=lambda hit: core_first(hit.symbol))
     guesses = [hit for hit in found.affected.items if hit.precision == "heuristic" and not hit.symbol.is_test]
@@ -70,14 +69,13 @@ def _affected(inquiry: Inquiry, found: Impact, what: str, rest: str) -> None:
         inquiry.say(
             f"In the design it concerns {listed(f'`{item.ref}`' for item in items)}.", "inference", *cited
         )
-    unseen = [f"dependents beyond {DEPTH} steps"] * (not found.complete)
-    unseen += [f"{counted(len(guesses), 'dependent')} guessed from a method's name"] * bool(guesses)
-    unseen += [f"{counted(found.unresolved_calls, 'unresolved use')} of these names"] * bool(
-        found.unresolved_calls
-    )
-    inquiry.doubt(
-        f"that this is all. The counts leave out {listed([*unseen, 'whatever is bound at run time'])}."
-    )
+    unseen = [] if found.complete else [f"dependents beyond {DEPTH} steps"]
+    if guesses:
+        unseen.append(f"{counted(len(guesses), 'dependent')} guessed from a method's name")
+    if found.unresolved_calls:
+        unseen.append(f"{counted(found.unresolved_calls, 'unresolved use')} of these names")
+    unseen.append("whatever is bound at run time")
+    inquiry.doubt(f"that this is all. The counts leave out {listed(unseen)}.")
 
 
 def _api(inquiry: Inquiry, subject: Subject) -> None:

@@ -4,15 +4,15 @@ from collections import Counter
 
 from kg.answers.architecture.churn import hotspots as find_hotspots
 from kg.answers.ask.claims import Citation
-from kg.answers.ask.inquiry import Inquiry
-from kg.answers.ask.locating import required
+from kg.answers.ask.inquiry import MAX_COMMITS, Inquiry
+from kg.answers.ask.wider import required
 from kg.answers.ask.wording import command, listed
 from kg.answers.change.diff import diff
 from kg.answers.replies import ALL
 from kg.model.revision import EMPTY, Commit
 from kg.model.text import counted
 
-_COMMITS = 1000
+_FIRST_WRITTEN = ("added", "introduced", "created", "written", "wrote", "authored")
 _NO_HISTORY = "the history. It needs git, and there is no commit."
 
 
@@ -36,11 +36,11 @@ def history(inquiry: Inquiry) -> None:
         is_whole = bool(found) and found[-1][1] == "added"
     else:
         one = min(subject.paths) if subject and len(subject.paths) == 1 else None
-        log = inquiry.around.commits(_COMMITS, one)
+        log = inquiry.around.commits(MAX_COMMITS, one)
         found = [
             (commit, "") for commit, paths in log if one or not subject or subject.paths.intersection(paths)
         ]
-        is_whole = len(log) < _COMMITS
+        is_whole = len(log) < MAX_COMMITS
     name = subject.name if subject else "The repository"
     if not inquiry.ran("commits that changed", name, found):
         inquiry.say(f"No commit that was read changed {name}. It may be new in the work tree.", "inference")
@@ -48,12 +48,7 @@ def history(inquiry: Inquiry) -> None:
     leads = [(f"{name} was last changed", found[0][0])] * (len(found) > 1 or not is_whole)
     if is_whole:
         oldest = (f"{name} first appears{' in this file' * bool(rest)}", found[-1][0])
-        leads.insert(
-            0
-            if inquiry.route.verb in ("added", "introduced", "created", "written", "wrote", "authored")
-            else 1,
-            oldest,
-        )
+        leads.insert(0 if inquiry.route.verb in _FIRST_WRITTEN else 1, oldest)
     for opening, commit in leads:
         inquiry.say(f"{opening} {_described(commit)}", "source-bound", Citation(commit=commit.id))
     if len(found) > 2:
@@ -117,7 +112,7 @@ def changes(inquiry: Inquiry) -> None:
 
 
 def hotspots(inquiry: Inquiry) -> None:
-    commits = [paths for _, paths in inquiry.around.commits(_COMMITS, None)]
+    commits = inquiry.changed_paths()
     found = find_hotspots(inquiry.reader, commits, ALL).hotspots.items
     if not inquiry.ran("hotspots", "", found):
         inquiry.doubt(

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from kg.answers.ask.claims import Citation, Claim, Lookup, Support
 from kg.answers.ask.routing import Route
 from kg.answers.change.comparison import Comparison
-from kg.answers.derived import files_of, text_of
+from kg.answers.derived import files_of, sources_of, text_of
 from kg.answers.design.rules import RunCypher
 from kg.answers.replies import Item, Window, in_reading_order
 from kg.model.graph import Edge, Node, path_of
@@ -18,6 +18,7 @@ from kg.store.reader import Direction, GraphReader
 T = TypeVar("T")
 Results = TypeVar("Results", bound=Sized)
 
+MAX_COMMITS = 1000
 _MAX_STATEMENT, _MAX_CITATIONS = 900, 3
 _SAMPLE = re.compile(
     r"^(docs?|bench|benchmarks?|scripts)/|(^|/)_?(examples?|samples?|demos?|benchmarks|vendor|third_party)/"
@@ -108,6 +109,14 @@ class Inquiry:
         if edge.lines and edge.source.startswith(("file:", "symbol:")):
             return self.place(path_of(edge.source), edge.lines[0])
         return self.cite(self.reader.nodes([edge.source])[edge.source])
+
+    def own_code(self) -> list[str]:
+        """The paths of the source files, without tests and samples."""
+        return [path for path, file in sources_of(self.reader).items() if not any(core_first(file))]
+
+    def changed_paths(self) -> list[list[str]]:
+        """Of each recent commit."""
+        return [paths for _, paths in self.around.commits(MAX_COMMITS, None)]
 
     def source(self, path: str | None) -> str:
         return text_of(self.reader, files_of(self.reader).get(path or ""))

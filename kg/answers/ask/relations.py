@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from kg.answers.ask.claims import Support
 from kg.answers.ask.inquiry import Inquiry
-from kg.answers.ask.locating import file_link
 from kg.answers.ask.subjects import Subject, find_subject, tell_of_namesakes
+from kg.answers.ask.usage import file_link
 from kg.answers.ask.wider import MAX_FILES, lines_matching, not_found
 from kg.answers.ask.wording import VERBS, listed, named, support_of
 from kg.answers.change.targets import with_members

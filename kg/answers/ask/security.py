@@ -2,13 +2,12 @@
 
 import re
 
-from kg.answers.ask.inquiry import Inquiry, core_first, is_sample
-from kg.answers.ask.locating import calls_written
+from kg.answers.ask.inquiry import Inquiry, core_first
 from kg.answers.ask.subjects import find_subject, tell_of_namesakes
+from kg.answers.ask.usage import calls_written
 from kg.answers.ask.wider import by_words, not_found
 from kg.answers.ask.wording import agreeing, listed, named
 from kg.answers.change.risk import SECURITY_WORDS
-from kg.answers.derived import sources_of
 from kg.answers.replies import in_reading_order
 from kg.model.digraph import reachable
 from kg.model.graph import Node
@@ -37,7 +36,7 @@ def security(inquiry: Inquiry) -> None:
     if phrase and not subject and inquiry.route.rule.startswith("wording"):
         not_found(inquiry, phrase)
         return
-    paths = [path for path, file in sources_of(reader).items() if not (file.is_test or is_sample(path))]
+    paths = inquiry.own_code()
     reached: set[str] | None = None
     if subject:
         tell_of_namesakes(inquiry, subject)

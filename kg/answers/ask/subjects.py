@@ -69,9 +69,8 @@ def find_subject(inquiry: Inquiry, phrase: str, *, loosely: bool = True, noun: s
     found = None
     if holder or not parts["holder"]:
         # "The session interface" may be `SessionInterface`.
-        found = (parts["after"] and _named(inquiry, f"{parts['name']} {noun}", "")) or _named(
-            inquiry, parts["name"], noun
-        )
+        joined = parts["after"] and _named(inquiry, f"{parts['name']} {noun}", "")
+        found = joined or _named(inquiry, parts["name"], noun)
     if found and holder:
         found = _within(inquiry, found, holder, corrects=parts["link"].lower() == "in")
     if found:
@@ -157,10 +156,8 @@ def _subject(reader: GraphReader, nodes: list[Node]) -> Subject:
 
 def _module(reader: GraphReader, name: str) -> Subject | None:
     """A folder, or a file without its extension: `db/models`, `django.db` or `sessions`."""
-    end, sources = (
-        "/" + name.strip("/").removeprefix("./").replace(".", "/").replace("::", "/"),
-        sources_of(reader),
-    )
+    end = "/" + name.strip("/").removeprefix("./").replace(".", "/").replace("::", "/")
+    sources = sources_of(reader)
     places: dict[str, list[Node]] = {}
     for path, file in sources.items():
         if (at := f"/{path}".find(end + "/")) >= 0:

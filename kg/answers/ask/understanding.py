@@ -4,10 +4,11 @@ from collections import Counter
 from posixpath import dirname
 
 from kg.answers.ask.inquiry import Inquiry
-from kg.answers.ask.locating import define, file_link, named_or_topic, required, uses
+from kg.answers.ask.locating import define
 from kg.answers.ask.subjects import Subject, find_subject, tell_of_namesakes
+from kg.answers.ask.usage import file_link, uses
 from kg.answers.ask.verifying import proof
-from kg.answers.ask.wider import described, not_found
+from kg.answers.ask.wider import described, named_or_topic, not_found, required
 from kg.answers.ask.wording import VERBS, command, first_sentence, listed, named
 from kg.answers.change.targets import USES
 from kg.answers.derived import dependencies_of, files_of, sources_of

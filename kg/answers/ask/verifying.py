@@ -6,11 +6,11 @@ from kg.answers.ask.claims import Citation
 from kg.answers.ask.inquiry import Inquiry
 from kg.answers.ask.subjects import Subject, bare_name, find_subject, tell_of_namesakes
 from kg.answers.ask.wider import mentions, not_found
-from kg.answers.ask.wording import agreeing, command, how_many, named
+from kg.answers.ask.wording import VERBS, agreeing, command, how_many, named
 from kg.answers.change.impact import Hit, Impact, impact
 from kg.answers.change.targets import Targets, targets_named
 from kg.answers.design.state import design_of
-from kg.answers.proof.rollup import EvidenceItem, aggregate, evidence_of, proofs_of
+from kg.answers.proof.rollup import EvidenceItem, aggregate, conclusive, evidence_of, proofs_of
 from kg.answers.proof.status import evidence_status
 from kg.answers.replies import ALL
 from kg.model.graph import Node
@@ -19,6 +19,7 @@ from kg.model.text import counted
 
 DEPTH = 3
 _RUN = "`kg verify` runs the checks."
+_STEP_VERBS = {**VERBS, "DISPATCHES_TO": "may dispatch to", "HANDLED_BY": "is handled by"}
 _THE_SUITE = re.compile(
     r"(?:all )?(?:the |our |my )?(?:tests?|test suite|checks|build|ci|requirements)|", re.IGNORECASE
 )
@@ -94,10 +95,7 @@ def _about_tests(inquiry: Inquiry) -> dict[str, list[EvidenceItem]]:
 
 
 def _outcome(inquiry: Inquiry, name: str, evidence: list[EvidenceItem], *place: Citation) -> None:
-    # A quick run leaves tests out, so it can fail a check and cannot pass it.
-    result = aggregate(
-        each for each in evidence if each.kind == "test" or each.depth == "full" or each.result == "fail"
-    )
+    result = aggregate(conclusive(evidence))
     causes = [each for each in evidence if each.current and each.result == result]
     cited = [Citation(evidence=each.id) for each in causes]
     is_doubted = inquiry.route.premise == "failing"
@@ -201,14 +199,8 @@ def _tests(inquiry: Inquiry, subject: Subject) -> None:
 
 def say_hit(inquiry: Inquiry, hit: Hit) -> None:
     """How something leads to the subject."""
-    verbs = {
-        "DISPATCHES_TO": "may dispatch to",
-        "HANDLED_BY": "is handled by",
-        "REFERENCES": "refers to",
-        "INHERITS": "extends",
-    }
     steps = (
-        f"{verbs.get(step.edge) or step.edge.lower().replace('_', ' ')} `{step.to.rpartition('::')[2]}`"
+        f"{_STEP_VERBS.get(step.edge) or step.edge.lower().replace('_', ' ')} `{step.to.rpartition('::')[2]}`"
         for step in hit.path
     )
     name = hit.symbol.ref if hit.symbol.kind == "file" else hit.symbol.name

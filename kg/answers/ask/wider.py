@@ -4,8 +4,13 @@ import re
 from collections.abc import Collection, Iterator
 
 from kg.answers.ask.inquiry import Inquiry, core_first
-from kg.answers.ask.subjects import bare_name
-from kg.answers.ask.wording import first_sentence, kind_of, listed, named
+from kg.answers.ask.subjects import Subject, bare_name, find_subject, tell_of_namesakes
+from kg.answers.ask.wording import (
+    first_sentence,
+    kind_of,
+    listed,
+    named,
+)
 from kg.answers.derived import files_of
 from kg.answers.naming import suggestions
 from kg.answers.ranking import rank
@@ -119,3 +124,26 @@ def _forms(word: str) -> list[str]:
 def described(node: Node) -> str:
     doc = first_sentence(node.doc)
     return f"The {kind_of(node)} {named(node)}" + (f": “{doc}”" if doc else ".")
+
+
+def required(inquiry: Inquiry, phrase: str | None = None) -> Subject | None:
+    """The one thing that the question is about. If there is none, the answer says so."""
+    phrase = inquiry.route.subject if phrase is None else phrase
+    if subject := find_subject(inquiry, phrase):
+        tell_of_namesakes(inquiry, subject)
+    else:
+        not_found(inquiry, phrase)
+    return subject
+
+
+def named_or_topic(inquiry: Inquiry) -> Subject | None:
+    """The subject, or else a search for the phrase's words."""
+    phrase = inquiry.route.subject
+    if subject := find_subject(inquiry, phrase, loosely=False):
+        return subject
+    name = bare_name(phrase)
+    if " " in name or (name.isalpha() and name.islower()):
+        inquiry.wider_search = lambda: by_words(inquiry, phrase)
+    else:
+        not_found(inquiry, phrase)
+    return None

@@ -63,11 +63,9 @@ class Effects(Struct):
 
 
 def effects(change: Comparison, new_drift: list[Issue], window: Window) -> Effects:
-    uses, reviewed, window = (
-        uses_left_behind(change),
-        review(change, new_drift, window, QUICK_SELECTION),
-        window.shared_by(5),
-    )
+    uses = uses_left_behind(change)
+    reviewed = review(change, new_drift, window, QUICK_SELECTION)
+    window = window.shared_by(5)
     return Effects(
         change.before.revision,
         change.after.revision,

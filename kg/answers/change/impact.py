@@ -1,20 +1,21 @@
 """What depends on a symbol, a file or a change, and why."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from kg.answers.caveats import hidden_users, is_implicit
+from kg.answers.caveats import hidden_users
 from kg.answers.change.commands import TestRun, test_run
 from kg.answers.change.comparison import Comparison, Pair
+from kg.answers.change.dependents import DISPATCH, Reach, walk_back
 from kg.answers.change.diff import NodeChange
 from kg.answers.change.downstream import Crossing, Dependent, Dependents, crossing
 from kg.answers.change.selection import select
-from kg.answers.change.targets import USES, Targets
+from kg.answers.change.targets import Targets
 from kg.answers.design.state import design_of
 from kg.answers.replies import Answer, Item, Page, Window, in_reading_order, provenance_text
-from kg.model.graph import Edge, Node
+from kg.model.graph import Node
 from kg.model.revision import Revision
 from kg.model.testfiles import is_test_case
 from kg.model.text import counted
@@ -23,15 +24,6 @@ from kg.store.reader import GraphReader
 
 QUICK_SELECTION = 1000  # nodes; past this, impact says to run everything
 _PACKAGES_NAMED = 20
-_STRENGTH = {
-    label: rank
-    for rank, label in enumerate(
-        ("CALLS", "INHERITS", "IMPLEMENTS", "OVERRIDES", "REFERENCES", "IMPORTS", "MAY_CALL")
-    )
-}
-# The edges whose target depends on their source, as they read from the target.
-_DISPATCH = "DISPATCHES_TO"
-_BACKWARDS = {"OVERRIDES": _DISPATCH, "HANDLES": "HANDLED_BY"}
 _FIXTURES = ("setup", "teardown", "asyncsetup", "asyncteardown")
 
 
@@ -71,13 +63,9 @@ class Downstream(Struct):
 
     def text(self) -> str:
         heading = f"{self.repository} at {self.revision.text()}, through {', '.join(self.packages)}"
-        lines = (
-            *self.affected.lines(Hit.text, "Affected"),
-            *["It imports the package, but no use of an affected name was found."]
-            * (not self.affected.total),
-            *self.importers.lines(lambda item: item.ref, "Importers"),
-        )
-        return "\n  ".join([heading, *lines])
+        no_use = "It imports the package, but no use of an affected name was found."
+        affected = self.affected.lines(Hit.text, "Affected", empty=no_use)
+        return "\n  ".join([heading, *affected, *self.importers.lines(lambda item: item.ref, "Importers")])
 
 
 class Impact(Answer):
@@ -121,22 +109,10 @@ class Impact(Answer):
             yield from self.run.lines()
 
 
-class _Reach(NamedTuple):
-    node: Node
-    depth: int = 0
-    guessed: bool = False
-    label: str = ""
-    edge: Edge | None = None
-    towards: "_Reach | None" = None
-
-    def on_to(self, node: Node, edge: Edge, label: str) -> "_Reach":
-        return _Reach(node, self.depth + 1, self.guessed or edge.precision == "heuristic", label, edge, self)
-
-
-class _Other(NamedTuple):
+class _AffectedRepository(NamedTuple):
     dependent: Dependent
     crossing: Crossing
-    reached: dict[str, _Reach]
+    reached: dict[str, Reach]
     complete: bool
 
     def shown(self, window: Window) -> Downstream:
@@ -154,9 +130,9 @@ class _Other(NamedTuple):
 
 def impact(targets: Targets, depth: int, window: Window, dependents: Dependents = lambda _: ()) -> Impact:
     reader, change = targets.reader, targets.change
-    orphans = [_Reach(gone).on_to(node, edge, edge.label) for node, edge, gone in targets.orphans]
-    reached, complete = _walk(reader, targets.seeds, orphans, depth)
-    origins = {**{node.id: _Reach(node) for node in targets.named}, **reached}
+    orphans = [Reach(gone).on_to(node, edge, edge.label) for node, edge, gone in targets.orphans]
+    reached, complete = walk_back(reader, targets.seeds, orphans, depth)
+    origins = {**{node.id: Reach(node) for node in targets.named}, **reached}
     others = _downstream([reader, change.before] if change else [reader], origins, depth, dependents)
     reached |= _covering(targets)
     hits = [reach for reach in reached.values() if reach.depth or (change and _is_test(reach))]
@@ -204,10 +180,10 @@ def api_changes(change: Comparison) -> list[Pair]:
 
 
 def _downstream(
-    readers: Sequence[GraphReader], reached: dict[str, _Reach], depth: int, dependents: Dependents
-) -> list[_Other]:
+    readers: Sequence[GraphReader], reached: dict[str, Reach], depth: int, dependents: Dependents
+) -> list[_AffectedRepository]:
     """Each repository once, by way of the nearest that affects it. Those that only import come last."""
-    found: list[_Other] = []
+    found: list[_AffectedRepository] = []
     seen, waiting = {readers[0].revision.root}, [(readers, reached)]
     for sources, affected in waiting:
         near = [reach.node for reach in affected.values() if reach.depth < depth]
@@ -216,55 +192,31 @@ def _downstream(
             if reader.revision.root not in seen and (way := crossing(sources[0], dependent, near)).importers:
                 seen.add(reader.revision.root)
                 entering = [affected[edge.target].on_to(node, edge, edge.label) for node, edge in way.uses]
-                found.append(_Other(dependent, way, *_walk(reader, (), entering, depth)))
+                found.append(_AffectedRepository(dependent, way, *walk_back(reader, (), entering, depth)))
                 waiting.append(([reader], found[-1].reached))
     return sorted(found, key=lambda other: not other.reached)
 
 
-def _walk(
-    reader: GraphReader, seeds: Iterable[Node], entering: Sequence[_Reach], depth: int
-) -> tuple[dict[str, _Reach], bool]:
-    """`entering` is what depends on something that this graph lacks, each at its own depth."""
-    frontier = {node.id: _Reach(node) for node in seeds}
-    reached = dict(frontier)
-    for level in range(depth):
-        found = list(_dependents(reader, frontier, importers=not level))
-        found += [reach for reach in entering if reach.depth == level + 1]
-        frontier = {}
-        for reach in found:
-            id = reach.node.id
-            known = reached.get(id)
-            if (
-                known is None
-                or (known.guessed and not reach.guessed)
-                or (id in frontier and _rank(reach) < _rank(known))
-            ):
-                reached[id] = frontier[id] = reach
-        if not frontier and all(reach.depth <= level + 1 for reach in entering):
-            break
-    return reached, not frontier
-
-
-def _covering(targets: Targets) -> dict[str, _Reach]:
+def _covering(targets: Targets) -> dict[str, Reach]:
     """The tests that ran what is asked about, here or before it changed."""
     seeds = {node.id: node for node in targets.seeds}
     readers = [*([targets.change.before] if targets.change else []), targets.reader]
     edges = [edge for reader in readers for edge, _ in reader.neighbours(seeds, "in", ["COVERS"])]
     tests = targets.reader.nodes({edge.source for edge in edges} - seeds.keys())
     return {
-        edge.source: _Reach(seeds[edge.target]).on_to(tests[edge.source], edge, edge.label)
+        edge.source: Reach(seeds[edge.target]).on_to(tests[edge.source], edge, edge.label)
         for edge in sorted(edges, key=lambda edge: edge.target)
         if edge.source in tests and tests[edge.source].is_test
     }
 
 
-def _design_items(targets: Targets, reached: dict[str, _Reach]) -> list[Node]:
+def _design_items(targets: Targets, reached: dict[str, Reach]) -> list[Node]:
     """Those of what changed, then those of what it affects."""
     design = design_of(targets.reader)
+    if not design.items:
+        return []
     found: list[str] = []
-    for ids in (
-        ([node.id for node in (*targets.named, *targets.seeds)], list(reached)) if design.items else ()
-    ):
+    for ids in ([node.id for node in (*targets.named, *targets.seeds)], list(reached)):
         components = design.components_of(ids)
         requirements = design.sources(components, "IMPLEMENTED_BY")
         found += [
@@ -276,30 +228,7 @@ def _design_items(targets: Targets, reached: dict[str, _Reach]) -> list[Node]:
     return [design.items[id] for id in dict.fromkeys(found)]
 
 
-def _dependents(reader: GraphReader, frontier: dict[str, _Reach], *, importers: bool) -> Iterator[_Reach]:
-    """Importing a file matters where that file itself has changed, and not for each call that it makes."""
-    for edge, node in reader.neighbours(frontier, "in", (*USES, "IMPORTS") if importers else USES):
-        towards = frontier[edge.target]
-        # A change in one override does not reach its siblings.
-        if edge.label != "OVERRIDES" or towards.label != _DISPATCH:
-            yield towards.on_to(node, edge, edge.label)
-    for edge, node in reader.neighbours(frontier, "out", _BACKWARDS):
-        towards = frontier[edge.source]
-        if edge.label != "OVERRIDES" or towards.label != "OVERRIDES":
-            yield towards.on_to(node, edge, _BACKWARDS[edge.label])
-    if implicit := [id for id, reach in frontier.items() if is_implicit(reach.node)]:
-        for edge, holder in reader.neighbours(
-            implicit, "in", ["CONTAINS"]
-        ):  # any user of the class may run it
-            yield frontier[edge.target].on_to(holder, edge, "IMPLICITLY_CALLS")._replace(guessed=True)
-
-
-def _rank(reach: _Reach) -> tuple[bool, int, str]:
-    """Of several paths of one length, the one that explains best. Never the order of rows."""
-    return reach.guessed, _STRENGTH.get(reach.label, 9), reach.towards.node.id if reach.towards else ""
-
-
-def _is_test(reach: _Reach) -> bool:
+def _is_test(reach: Reach) -> bool:
     node = reach.node
     return node.is_test and (
         reach.label == "COVERS"
@@ -310,10 +239,10 @@ def _is_test(reach: _Reach) -> bool:
     )
 
 
-def _hit(reach: _Reach) -> Hit:
+def _hit(reach: Reach) -> Hit:
     steps, at = [], reach
     while at.towards and at.edge:
-        line = at.edge.lines[0] if at.edge.lines and at.label != _DISPATCH else None
+        line = at.edge.lines[0] if at.edge.lines and at.label != DISPATCH else None
         steps.append(Step(at.label, at.towards.node.ref, line, at.edge.provider, at.edge.precision))
         at = at.towards
     weakest = max((step.precision for step in steps), key=PRECISIONS.index, default="syntax")

@@ -194,7 +194,7 @@ class _Assessment:
         code = [pair.node for pair in symbols if not pair.node.is_test]
         callers = Counter(
             edge.target
-            for edge, user in self._reader.neighbours(
+            for edge, _ in self._reader.neighbours(
                 [node.id for node in code], "in", ["CALLS", "REFERENCES", "INHERITS", "OVERRIDES"]
             )
         )

@@ -98,10 +98,9 @@ def _redeclared(change: Comparison, paths: set[str | None]) -> list[Node]:
                 for reader, file in ((change.before, old), (change.after, new))
             )
             names = {name for piece in before ^ after for name in declared.findall(piece)}
-            linked = change.after.neighbours([new.id], "in", ["IMPORTS"]) + change.after.neighbours(
-                [new.id], "out", ["REFERENCES"]
-            )
-            places = {other.path for _, other in linked}
+            importers = change.after.neighbours([new.id], "in", ["IMPORTS"])
+            definitions = change.after.neighbours([new.id], "out", ["REFERENCES"])
+            places = {other.path for _, other in (*importers, *definitions)}
             named = change.after.nodes_named(names)
             found |= {
                 node.id: node

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from kg.answers.problems.listing import ProblemItem, in_order
+from kg.answers.problems.listing import in_order
+from kg.answers.problems.replies import ProblemItem
 from kg.model.graph import Node
 from kg.model.problems import problem_id
 from kg.store.reader import GraphReader

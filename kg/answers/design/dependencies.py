@@ -4,10 +4,22 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from kg.answers.derived import dependencies_of, files_of, per_revision
 from kg.answers.design.ownership import Owners
 from kg.answers.design.state import design_of
-from kg.model.graph import CALL, GUESS, IMPORT, TYPE_IMPORT, Edge, dependence_of, file_id, path_of
+from kg.model.graph import (
+    CALL,
+    GUESS,
+    IMPORT,
+    TYPE_IMPORT,
+    Edge,
+    dependence_of,
+    file_id,
+    path_of,
+    ref_of,
+)
 from kg.store.reader import GraphReader
 
 _IGNORABLE = {"type-only": (TYPE_IMPORT,), "guesses": (GUESS,), "calls": (CALL, GUESS)}
@@ -154,3 +166,25 @@ def established(grouped: Grouped) -> Grouped:
     """Without guesses."""
     certain = {pair: [each for each in found if each.how != GUESS] for pair, found in grouped.items()}
     return {pair: found for pair, found in certain.items() if found}
+
+
+class ComponentDependency(Struct):
+    source: str
+    target: str
+    state: str  # aligned, undeclared or unobserved
+    edges: int
+
+
+def component_dependencies(reader: GraphReader) -> list[ComponentDependency]:
+    judged = against_design(reader)
+    certain = established({pair: each.crossings for pair, each in judged.items()})
+    return [
+        ComponentDependency(
+            ref_of(pair[0]),
+            ref_of(pair[1]),
+            state=state,
+            edges=sum(each.edge_count for each in certain.get(pair, ())),
+        )
+        for pair, (state, _) in judged.items()
+        if pair in certain or state != "undeclared"
+    ]

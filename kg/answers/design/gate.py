@@ -2,30 +2,20 @@
 
 from collections.abc import Iterator
 
-from msgspec import Struct
-
 from kg.answers.change.comparison import Comparison
 from kg.answers.design.baseline import Accepted, accept, read_baseline, without
-from kg.answers.design.dependencies import against_design, established
 from kg.answers.design.drift import NO_DESIGN, drift_issues
 from kg.answers.design.findings import Finding, Instance, Issue, Place
 from kg.answers.design.rules import RunCypher
 from kg.answers.design.state import design_diagnostics, design_errors, design_of
-from kg.answers.design.trace import Coverage, coverage, coverage_gaps, design_state
+from kg.answers.design.trace import Coverage, coverage, coverage_gaps, coverage_text, design_state
 from kg.answers.proof.rollup import proofs_of
 from kg.answers.proof.status import ProofCounts, proof_counts
 from kg.answers.replies import Answer, Page, Window
-from kg.model.graph import Diagnostic, ref_of
+from kg.model.graph import Diagnostic
 from kg.model.revision import Revision
 from kg.model.text import counted
 from kg.store.reader import GraphReader
-
-
-class ComponentDependency(Struct):
-    source: str
-    target: str
-    state: str  # aligned, undeclared or unobserved
-    edges: int
 
 
 class Check(Answer):
@@ -47,12 +37,10 @@ class Check(Answer):
         return 0 if self.passed else 1
 
     def verdict(self) -> str:
-        if self.design != "valid":
-            return (
-                f"Failed. {NO_DESIGN}"
-                if self.design == "missing"
-                else f"Failed: the design has {counted(self.errors.total, 'error')}."
-            )
+        if self.design == "missing":
+            return f"Failed. {NO_DESIGN}"
+        if self.design == "invalid":
+            return f"Failed: the design has {counted(self.errors.total, 'error')}."
         notes = [f"{counted(self.accepted, 'violation')} accepted by the baseline"] * bool(self.accepted)
         notes += [f"{counted(self.existing, 'violation')} already in the base"] * bool(self.existing)
         notes += [f"{self.advisories.total:,} advisory"] * bool(self.advisories.total)
@@ -70,7 +58,7 @@ class Check(Answer):
             str, "No longer needed in the baseline; `kg baseline --prune` removes them"
         )
         if self.design != "missing":
-            yield "Coverage: " + "; ".join(each.text() for each in self.coverage)
+            yield coverage_text(self.coverage)
         if self.proof:
             yield self.proof.text()
         if self.design == "valid" and not self.base:
@@ -86,13 +74,10 @@ def check(
     *,
     require_proof: bool,
 ) -> Check:
-    issues, baseline = all_issues(reader, change, run_cypher), read_baseline(reader)
-    issues = [*_warnings(reader), *issues]
+    issues, baseline = [*_warnings(reader), *all_issues(reader, change, run_cypher)], read_baseline(reader)
     present = accept(issues)
     beyond_baseline = without((issue for issue in issues if issue.blocking), baseline)
-    failures = beyond_baseline
-    if change:
-        failures = brought_by(change, failures, run_cypher)
+    failures = brought_by(change, beyond_baseline, run_cypher) if change else beyond_baseline
     unneeded = [
         f"{group}: {name}"
         for group in sorted(baseline)
@@ -127,13 +112,12 @@ def _unproven(reader: GraphReader) -> Iterator[Issue]:
     for item in items:
         if (proof := proofs[item.id]).state != "proven":
             message = f"{item.ref} is {proof.state}: {proof.reason}"
-            step = (
-                "Fill in `acceptance`."
-                if item.label == "Requirement"
-                else "Make it pass, then run `kg verify --full` or `kg evidence import`."
-                if proof.state in ("failing", "inconclusive")
-                else "Run `kg verify --full`, or import a report with `kg evidence import`."
-            )
+            if item.label == "Requirement":
+                step = "Fill in `acceptance`."
+            elif proof.state in ("failing", "inconclusive"):
+                step = "Make it pass, then run `kg verify --full` or `kg evidence import`."
+            else:
+                step = "Run `kg verify --full`, or import a report with `kg evidence import`."
             yield Issue(
                 "missing-proof", True, item.ref, "", message, step, [Instance("proof", Place.of(item))]
             )
@@ -170,21 +154,6 @@ def brought_by(change: Comparison, issues: list[Issue], run_cypher: RunCypher) -
         for new in without(
             (each for each in issues if each.blocking == blocking), _moved(known[blocking], change)
         )
-    ]
-
-
-def component_dependencies(reader: GraphReader) -> list[ComponentDependency]:
-    judged = against_design(reader)
-    certain = established({pair: each.crossings for pair, each in judged.items()})
-    return [
-        ComponentDependency(
-            ref_of(pair[0]),
-            ref_of(pair[1]),
-            state=state,
-            edges=sum(each.edge_count for each in certain.get(pair, ())),
-        )
-        for pair, (state, _) in judged.items()
-        if pair in certain or state != "undeclared"
     ]
 
 

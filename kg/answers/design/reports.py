@@ -6,8 +6,9 @@ from urllib.parse import quote
 
 import msgspec
 
+from kg.answers.design.dependencies import ComponentDependency
 from kg.answers.design.findings import Finding, Place
-from kg.answers.design.gate import Check, ComponentDependency
+from kg.answers.design.gate import Check
 
 _SARIF_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 _RULES = {
@@ -31,9 +32,11 @@ _MAX_ROWS = 50  # a pull request's comment holds 65,536 characters
 
 
 def sarif(check: Check) -> str:
-    results = [_result("missing-design", "error", check.verdict(), [Place(".kg/project.yaml", 1, "")])] * (
-        check.design == "missing"
-    )
+    results = []
+    if check.design == "missing":
+        results.append(
+            _result("missing-design", "error", check.verdict(), [Place(".kg/project.yaml", 1, "")])
+        )
     results += [
         _result("invalid-design", "error", each.message, [Place(each.path, each.line, each.code)])
         for each in check.errors.items
@@ -48,9 +51,8 @@ def sarif(check: Check) -> str:
         results.append(result | {"partialFingerprints": {"kgFinding/v1": finding.id}})
     pages = (check.errors, check.failures, check.advisories)
     left_out = sum(page.total - len(page.items) for page in pages)
-    notes = [
-        {"level": "warning", "message": {"text": f"{left_out} results are left out: raise the limit."}}
-    ] * bool(left_out)
+    warning = {"level": "warning", "message": {"text": f"{left_out} results are left out: raise the limit."}}
+    notes = [warning] if left_out else []
     run = {
         "tool": {
             "driver": {
@@ -139,9 +141,8 @@ def _diagram(dependencies: list[ComponentDependency]) -> list[str]:
         for n, name in enumerate(sorted({end for each in shown for end in (each.source, each.target)}))
     }
     arrows = {"aligned": "-->", "undeclared": "== undeclared ==>", "unobserved": "-. unobserved .->"}
-    note = [f"Of {len(dependencies)} dependencies, these are the drifting and the heaviest.", ""] * (
-        len(shown) < len(dependencies)
-    )
+    choice = f"Of {len(dependencies)} dependencies, these are the drifting and the heaviest."
+    note = [choice, ""] if len(shown) < len(dependencies) else []
     return [
         *("### Components", "", "```mermaid", "flowchart LR"),
         *(f'  {node}["{name}"]' for name, node in names.items()),

@@ -1,6 +1,5 @@
-"""The areas that a project declares, and its conventions of size."""
+"""The areas that a project declares."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from msgspec import Struct
@@ -10,7 +9,6 @@ from kg.answers.design.state import design_of
 from kg.answers.replies import Answer, Page, Window
 from kg.model.errors import NotFound
 from kg.model.text import counted
-from kg.model.vocabulary import CONVENTIONS
 from kg.store.reader import GraphReader
 
 
@@ -36,24 +34,6 @@ class Scopes(Answer):
         yield from self.unmapped.lines(str, "Source in no scope")
 
 
-class Breach(Struct):
-    code: str  # oversized-module, long-function, crowded-folder or unscoped-source
-    subject: str
-    size: int
-    limit: int
-
-
-class Conventions(Answer):
-    breaches: Page[Breach]  # the worst first
-
-    def lines(self) -> Iterator[str]:
-        if not self.breaches.total:
-            yield "All conventions are kept."
-        yield from self.breaches.lines(
-            lambda each: f"{each.code}: {each.subject} has {each.size:,}, over {each.limit:,}", "Warnings"
-        )
-
-
 @per_revision
 def scope_files(reader: GraphReader) -> dict[str, set[str]]:
     scopes = design_of(reader).project.get("scopes", ())
@@ -67,9 +47,7 @@ def files_in_scopes(reader: GraphReader, names: str | None) -> set[str] | None:
     """`names` are scopes or their aliases, with commas between. None stands for every file."""
     if not names or not names.strip(", "):
         return None
-    scopes = design_of(reader).project.get("scopes", ())
-    ids = {name.lower(): scope["id"] for scope in scopes for name in (scope["id"], *scope["aliases"])}
-    wanted = [name.strip().lower() for name in names.split(",") if name.strip()]
+    ids, wanted = _declared_ids(reader), _split(names)
     if unknown := [name for name in wanted if name not in ids]:
         raise NotFound(
             f"There is no scope {unknown[0]!r}." + (" The scopes are:" if ids else ""),
@@ -78,47 +56,33 @@ def files_in_scopes(reader: GraphReader, names: str | None) -> set[str] | None:
     return {path for name in wanted for path in scope_files(reader)[ids[name]]}
 
 
+def scope_ids(reader: GraphReader, names: str | None) -> list[str]:
+    """An alias of a declared scope becomes its id. To a fact, any other name is a scope too."""
+    given = _split(names or "")
+    ids = _declared_ids(reader) if given else {}
+    return [ids.get(name, name) for name in given]
+
+
+def _declared_ids(reader: GraphReader) -> dict[str, str]:
+    scopes = design_of(reader).project.get("scopes", ())
+    return {name.lower(): scope["id"] for scope in scopes for name in (scope["id"], *scope["aliases"])}
+
+
+def _split(names: str) -> list[str]:
+    return [name.strip().lower() for name in names.split(",") if name.strip()]
+
+
 def scope_status(reader: GraphReader, window: Window) -> Scopes:
     sources, files, window = sources_of(reader), scope_files(reader), window.shared_by(2)
     summaries = [
         ScopeSummary(scope["id"], scope["aliases"], scope["roots"], len(files[scope["id"]] & sources.keys()))
         for scope in design_of(reader).project.get("scopes", ())
     ]
-    return Scopes(reader.revision, window.cut(summaries), window.page(_unscoped(reader), str))
+    return Scopes(reader.revision, window.cut(summaries), window.page(unscoped(reader), str))
 
 
-def _unscoped(reader: GraphReader) -> list[str]:
+def unscoped(reader: GraphReader) -> list[str]:
     if not (files := scope_files(reader)):
         return []
     scoped = set().union(*files.values())
     return [path for path, file in sources_of(reader).items() if not file.is_test and path not in scoped]
-
-
-def convention_status(reader: GraphReader, window: Window) -> Conventions:
-    limits = CONVENTIONS | design_of(reader).project.get("conventions", {})
-    lengths = {path: file.end_line or 0 for path, file in sources_of(reader).items() if not file.is_test}
-    long_enough = [path for path, lines in lengths.items() if lines > limits["max_function_lines"]]
-    functions = (
-        node for node in reader.nodes_in(long_enough) if node.kind in ("function", "method", "constructor")
-    )
-    measures = [
-        ("oversized-module", lengths, limits["max_file_lines"]),
-        (
-            "long-function",
-            {node.ref: (node.end_line or 0) - (node.line or 0) + 1 for node in functions},
-            limits["max_function_lines"],
-        ),
-        (
-            "crowded-folder",
-            Counter(path.rpartition("/")[0] or "." for path in lengths),
-            limits["max_folder_files"],
-        ),
-        ("unscoped-source", Counter(path.partition("/")[0] for path in _unscoped(reader)), 0),
-    ]
-    breaches = [
-        Breach(code, subject, size, limit)
-        for code, sizes, limit in measures
-        for subject, size in sorted(sizes.items(), key=lambda each: (-each[1], each[0]))
-        if size > limit
-    ]
-    return Conventions(reader.revision, window.cut(breaches))

@@ -35,6 +35,10 @@ class Coverage(Struct):
         return f"{self.name}: {self.covered} of {self.total}"
 
 
+def coverage_text(figures: list[Coverage]) -> str:
+    return "Coverage: " + "; ".join(map(Coverage.text, figures))
+
+
 class TraceLink(Struct):
     id: str
     covered: bool
@@ -73,7 +77,7 @@ class Traceability(Answer):
     requirements: Page[RequirementTrace]
 
     def lines(self) -> Iterator[str]:
-        yield "Coverage: " + "; ".join(each.text() for each in self.coverage)
+        yield coverage_text(self.coverage)
         if self.proof:
             yield self.proof.text()
         yield from self.requirements.lines(RequirementTrace.text, "Requirements")
@@ -91,7 +95,7 @@ class DesignStatus(Answer):
         else:
             items = ", ".join(f"{each.count} {each.label}" for each in self.items)
             yield f"The design is {self.state}: {items or 'no items'}"
-            yield "Coverage: " + "; ".join(each.text() for each in self.coverage)
+            yield coverage_text(self.coverage)
         yield from self.diagnostics.lines(Diagnostic.text, "Diagnostics")
 
 
@@ -131,15 +135,12 @@ def traceability(
         reasons = [shorten(issue.message, 200) for issue in pressing if issue.subject in own][:5]
         trace, proof = trace_of(design, requirement.id), proofs[requirement.id]
         reasons += [proof.reason] * (proof.state == "failing")
-        state = (
-            "incomplete"
-            if trace != "complete"
-            else "needs_convergence"
-            if reasons
-            else "changing"
-            if requirement.id in touched
-            else "stable"
-        )
+        if trace != "complete":
+            state = "incomplete"
+        elif reasons:
+            state = "needs_convergence"
+        else:
+            state = "changing" if requirement.id in touched else "stable"
         links = (_links(design, ids, proofs) for ids in (components, criteria))
         return RequirementTrace(
             requirement.ref,
@@ -181,10 +182,8 @@ def coverage_gaps(design: Design) -> Iterator[Issue]:
                 )
     for item in design.labelled("Requirement"):
         if _is_covered(design, item) and not design.targets([item.id], "ACCEPTED_BY"):
-            where, message = (
-                [Instance("acceptance", Place.of(item))],
-                f"{item.ref} has no acceptance criterion",
-            )
+            where = [Instance("acceptance", Place.of(item))]
+            message = f"{item.ref} has no acceptance criterion"
             yield Issue(
                 "coverage-gap", False, item.ref, "acceptance", message, "Fill in `acceptance`.", where
             )

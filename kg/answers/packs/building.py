@@ -22,7 +22,7 @@ from kg.answers.packs.parts import Action, Pack, PackPart, PackRequest, PackStat
 from kg.answers.replies import Answer, Window, size_of
 from kg.answers.source import MAX_LINE, lines_of, numbered
 from kg.model.errors import BadInput, NotFound
-from kg.model.graph import Node, symbol_id
+from kg.model.graph import Node, design_id, symbol_id
 from kg.model.revision import Commit
 from kg.model.text import shorten
 from kg.store.reader import GraphReader
@@ -146,7 +146,7 @@ def _of_target(targets: Targets, action: Action) -> Iterator[PackPart]:
 def _consequences(targets: Targets, title: str, action: Action) -> Iterator[PackPart]:
     reader, found = targets.reader, impact(targets, 3, _LISTS)
     items = design_of(reader).items
-    for item in (items[id] for each in found.design.items if (id := f"design:{each.ref}") in items):
+    for item in (items[id] for each in found.design.items if (id := design_id(each.ref)) in items):
         rules = [items[id] for id in design_of(reader).targets([item.id], "CONSTRAINED_BY")]
         texts = (
             f"{each.ref}: {each.get('statement') or each.get('intent') or each.name}"
@@ -168,7 +168,7 @@ def _consequences(targets: Targets, title: str, action: Action) -> Iterator[Pack
         for _, test in sorted(reader.nodes(examples[:_MAX_EXAMPLES]).items()):
             yield from _source(reader, test)
             file = files_of(reader)[test.path or ""]
-            if head := (reader.source(file) or "").split("\n")[: min((test.start_line or 1) - 1, 25)]:
+            if head := (reader.source(file) or "").split("\n")[: min(test.first_line - 1, 25)]:
                 yield _from_file(
                     "source", f"the start of {file.ref}, for {test.name}", file, numbered("\n".join(head), 1)
                 )
@@ -188,16 +188,10 @@ def _of_change(change: Comparison, commits: list[Commit], action: Action) -> Ite
         yield PackPart(
             "commits", title, "git", "\n".join(f"{each.id[:10]} {each.subject}" for each in commits)
         )
-    yield _from_graph(
-        "symbols",
-        "what changed",
-        replace(
-            found := diff(change, _LISTS._replace(limit=40)),
-            edges=_LISTS.cut([]),
-            base=found.revision,
-        ),
-        skip=1,
-    )
+    found = diff(change, _LISTS._replace(limit=40))
+    # Its first line names the base, and its edges only repeat the diffs.
+    without_edges = replace(found, edges=_LISTS.cut([]), base=found.revision)
+    yield _from_graph("symbols", "what changed", without_edges, skip=1)
     if action in ("review", "pull_request"):
         yield _from_graph("risk", "of the change", risk(change, _LISTS))
     ordered = sorted(

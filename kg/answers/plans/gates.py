@@ -30,7 +30,10 @@ def gates_of(plan: Plan, evidence: Sequence[EvidenceItem]) -> list[Gate]:
         if each.plan == plan.id or each.kind in ("check", "stage", "test"):
             about[each.kind, each.subject].append(each)
     gates = [Gate("design", "fault", "fail", fault) for fault in plan.faults]
-    gates += (demanded(plan, each, _about(each, about, evidence)) for each in plan.demands)
+    for demand in plan.demands:
+        # There may be thousands of tests, so theirs is looked up and not searched for.
+        candidates = about["test", demand.subject] if demand.kind == "test" else evidence
+        gates.append(_demanded(plan, demand, candidates))
     gates += (_reviewed(job, about["review", job.role]) for job in plan.jobs)
     if found := about["disagreement", plan.id]:
         gates.append(_gate("disagreement", "of reviewers", found, ""))
@@ -41,11 +44,11 @@ def gates_of(plan: Plan, evidence: Sequence[EvidenceItem]) -> list[Gate]:
 
 
 def is_met(plan: Plan, demand: Demand, evidence: Sequence[EvidenceItem]) -> bool:
-    own = [each for each in evidence if _answers(each, demand)]
-    return demanded(plan, demand, own).result == "pass"
+    return _demanded(plan, demand, evidence).result == "pass"
 
 
-def demanded(plan: Plan, demand: Demand, found: Sequence[EvidenceItem]) -> Gate:
+def _demanded(plan: Plan, demand: Demand, evidence: Sequence[EvidenceItem]) -> Gate:
+    found = [each for each in evidence if _answers(each, demand)]
     counting = [each for each in found if each.result == "fail" or _is_deep_enough(each, demand, plan)]
     if not demand.subject:
         other = "`kg stages submit`" if demand.kind == "stage" else "`kg evidence import`"
@@ -59,14 +62,6 @@ def demanded(plan: Plan, demand: Demand, found: Sequence[EvidenceItem]) -> Gate:
         step = "only a part of it has run" if found else "it has not run"
     name = demand.subject or demand.category or ""
     return _gate(demand.kind, name + f" (for {demand.criterion})" * bool(demand.criterion), counting, step)
-
-
-def _about(
-    demand: Demand, about: dict[tuple[str, str], list[EvidenceItem]], evidence: Sequence[EvidenceItem]
-) -> list[EvidenceItem]:
-    if demand.kind == "test":  # there may be thousands
-        return about["test", demand.subject]
-    return [each for each in evidence if _answers(each, demand)]
 
 
 def _answers(evidence: EvidenceItem, demand: Demand) -> bool:

@@ -83,6 +83,11 @@ def aggregate(evidence: Iterable[EvidenceItem]) -> Result | None:
     )
 
 
+def conclusive(evidence: Iterable[EvidenceItem]) -> list[EvidenceItem]:
+    """A quick run of a check leaves tests out, so it can fail the check and cannot pass it."""
+    return [each for each in evidence if each.kind == "test" or each.depth == "full" or each.result == "fail"]
+
+
 def _can_pass(evidence: EvidenceItem) -> bool:
     if evidence.kind == "approval":
         return evidence.basis == "person"
@@ -125,10 +130,7 @@ def _criterion(design: Design, item: Node, about: dict[str, list[EvidenceItem]])
 
 def _subject(id: str, evidence: list[EvidenceItem]) -> Proof:
     name = ref_of(id) if id.startswith("symbol:") else f"check {ref_of(id)}"
-    # A quick run of a check leaves tests out, so it can fail the check and cannot pass it.
-    counting = [
-        each for each in evidence if each.kind == "test" or each.depth == "full" or each.result == "fail"
-    ]
+    counting = conclusive(evidence)
     result = aggregate(counting)
     if result == "pass":
         return Proof("proven")

@@ -10,7 +10,8 @@ from msgspec import Struct
 
 from kg.answers.facts import FactView, expand, facts_matching
 from kg.answers.naming import matches, suggestions
-from kg.answers.problems.listing import ProblemItem, is_named, problems_matching
+from kg.answers.problems.listing import is_named, problems_matching
+from kg.answers.problems.replies import ProblemItem
 from kg.answers.replies import Item, Page, Window, in_reading_order
 from kg.answers.search.code import NO_SOURCE, Hit, files_to_search, hits_page, lacks_source, scan_for
 from kg.answers.search.documents import Passage, sections_for

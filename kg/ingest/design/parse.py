@@ -42,13 +42,8 @@ def parse_design_file(path: str, data: bytes) -> ParsedFile:
                 parsed["invalid_ids"].append(given["id"].strip())
             continue
         if label == "Project":
-            parsed["projects"].append(
-                (
-                    value.line,
-                    fields.pop("name"),
-                    {name: given for name, given in fields.items() if given and name != "schema_version"},
-                )
-            )
+            settings = {key: each for key, each in fields.items() if each and key != "schema_version"}
+            parsed["projects"].append((value.line, settings.pop("name"), settings))
         else:
             parsed["items"].append(_item(label, fields, value))
 

@@ -54,9 +54,8 @@ class DocumentLinker:
             path = posixpath.normpath(posixpath.join(posixpath.dirname(document or ""), text)).lstrip("/")
             return (file_id(path), "declared") if document and path in self._files_like(path) else None
         self._reads.add(mention_read(text))
-        design = [(design_id(text), "heuristic" if text.isalpha() else "declared")] * (
-            text in self.design_ids
-        )
+        precision = "heuristic" if text.isalpha() else "declared"  # a plain word may mean something else
+        design = [(design_id(text), precision)] if text in self.design_ids else []
         if how == WORD:
             return design[0] if design else None
         found = design + (self._files(text) or self._symbols_for(text))

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import msgspec
 
-from kg.ingest.providers.places import EDITED, NOT_HERE, Outline, outlines, sources_in
+from kg.ingest.providers.places import EDITED, NOT_HERE, Outline, outlines_of, sources_in
 from kg.ingest.semantic.facts import Call, FileFacts, Link, facts_about
 from kg.ingest.semantic.reach import Reach
 from kg.model.errors import BadInput
@@ -38,7 +38,7 @@ def facts_in(reader: GraphReader, given: ProviderFacts) -> tuple[list[FileFacts]
         for path, sha256 in given.files.items()
         if path not in sources or sources[path].get("sha256") != sha256.lower()
     }
-    ends = _Ends(outlines(reader, given.files.keys() - skipped.keys()), skipped)
+    ends = _Ends(outlines_of(reader, given.files.keys() - skipped.keys()), skipped)
     calls: dict[str, list[Call]] = defaultdict(list)
     links: dict[str, list[Link]] = defaultdict(list)
     for number, edge in enumerate(given.edges):
@@ -69,7 +69,7 @@ def facts_in(reader: GraphReader, given: ProviderFacts) -> tuple[list[FileFacts]
         facts_about(
             reader, path, given.provider, given.precision, calls=calls[path], links=links[path], reach=reach
         )
-        for path in sorted(ends.shapes)
+        for path in sorted(ends.outlines)
     ], skipped
 
 
@@ -78,23 +78,25 @@ def _label(type: str, precision: str) -> str:
 
 
 class _Ends:
-    def __init__(self, shapes: dict[str, Outline], skipped: dict[str, str]) -> None:
-        self.shapes, self._skipped = shapes, skipped
-        self._by_ref = {node.ref: node for shape in shapes.values() for node in (shape.file, *shape.symbols)}
+    def __init__(self, outlines: dict[str, Outline], skipped: dict[str, str]) -> None:
+        self.outlines, self._skipped = outlines, skipped
+        self._by_ref = {
+            node.ref: node for outline in outlines.values() for node in (outline.file, *outline.symbols)
+        }
         self.problems: list[str] = []
 
     def find(self, end: str | Position, where: str) -> Node | None:
         path = end.partition("::")[0] if isinstance(end, str) else end.path
         if path in self._skipped:
             return None
-        if path not in self.shapes:
+        if path not in self.outlines:
             problem = f"{path[:200]!r} is not in `files`"
         elif isinstance(end, str):
             if end in self._by_ref:
                 return self._by_ref[end]
             problem = f"there is no symbol {end[:200]!r}"
-        elif end.line <= self.shapes[path].file.last_line:
-            return self.shapes[path].around(end.line)
+        elif end.line <= self.outlines[path].file.last_line:
+            return self.outlines[path].around(end.line)
         else:
             problem = f"{path} has no line {end.line}"
         self.problems.append(f"{where}: {problem}")

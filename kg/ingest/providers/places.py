@@ -29,7 +29,7 @@ class Outline:
         return symbols_by_line(self.symbols)
 
 
-def outlines(reader: GraphReader, paths: Collection[str]) -> dict[str, Outline]:
+def outlines_of(reader: GraphReader, paths: Collection[str]) -> dict[str, Outline]:
     by_path = defaultdict(list)
     for node in reader.nodes_in(paths):
         by_path[node.path or ""].append(node)

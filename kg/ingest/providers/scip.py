@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from kg.ingest.providers.contract import check_provider
-from kg.ingest.providers.places import EDITED, NOT_HERE, Outline, locate, outlines, sources_in
+from kg.ingest.providers.places import EDITED, NOT_HERE, Outline, locate, outlines_of, sources_in
 from kg.ingest.providers.scip_format import DEFINITION, ENCODINGS, FORWARD_DEFINITION, IMPORT, span_of
 from kg.ingest.semantic.facts import Call, FileFacts, Link, facts_about
 from kg.ingest.semantic.merge import CALL_LABELS
@@ -67,11 +67,11 @@ def facts_in_index(
             for related in each.relationships
             if related.is_implementation
         ]
-    meanings = _Meanings(outlines(reader, names), names, bases, packages)
+    meanings = _Meanings(outlines_of(reader, names), names, bases, packages)
     provider, version = provider_of(index), index.metadata.tool_info.version[:80]
     facts, reach = [], Reach(reader, skipped)
     for path, found in sorted(names.items()):
-        file = _File(reader, meanings, meanings.shapes[path], found)
+        file = _File(reader, meanings, meanings.outlines[path], found)
         calls, links = list(file.calls()), [*file.heritage(), *file.references()]
         facts.append(
             facts_about(
@@ -126,16 +126,16 @@ class _Meanings:
 
     def __init__(
         self,
-        shapes: dict[str, Outline],
+        outlines: dict[str, Outline],
         names: dict[str, list[_Name]],
         bases: list[tuple[str, str]],
         packages: set[str],
     ) -> None:
-        self.shapes, self._packages = shapes, packages
+        self.outlines, self._packages = outlines, packages
         self.nodes: dict[str, dict[str, Node]] = {}
         for path, found in names.items():
             by_name = defaultdict(list)
-            for node in shapes[path].symbols:
+            for node in outlines[path].symbols:
                 by_name[node.name].append(node)
             for name in found:
                 if name.roles & DEFINITION and not name.symbol.endswith((")", "]", "/", ":")):
@@ -154,14 +154,16 @@ class _Meanings:
 
 
 class _File:
-    def __init__(self, reader: GraphReader, meanings: _Meanings, shape: Outline, names: list[_Name]) -> None:
-        self._meanings, self._shape = meanings, shape
-        self._lines = (reader.source(shape.file) or "").split("\n")
+    def __init__(
+        self, reader: GraphReader, meanings: _Meanings, outline: Outline, names: list[_Name]
+    ) -> None:
+        self._meanings, self._outline = meanings, outline
+        self._lines = (reader.source(outline.file) or "").split("\n")
         self._uses: dict[tuple[int, str], list[_Name]] = defaultdict(list)
         for name in dict.fromkeys(names):
             if not name.roles & (DEFINITION | FORWARD_DEFINITION | IMPORT):
                 self._uses[name.line, name.text].append(name)
-        ids = [node.id for node in shape.nodes]
+        ids = [node.id for node in outline.nodes]
         edges = reader.neighbours(ids, "out", (*CALL_LABELS, *_HERITAGE, "REFERENCES"))
         self._known = {(edge.source, edge.target): edge.label for edge, _ in edges if edge.label in _HERITAGE}
         self._referrers = {
@@ -218,7 +220,7 @@ class _File:
         for (line, text), uses in self._uses.items():
             for use in uses:
                 for id in self._meant(use):
-                    holder = self._shape.around(line)
+                    holder = self._outline.around(line)
                     if source := self._referrers.get((line, id)):
                         yield Link("REFERENCES", source, id, (line,))
                     # At the top level, many indexers do not tell a use from an import.
@@ -228,7 +230,7 @@ class _File:
     def heritage(self) -> Iterator[Link]:
         """Indexers list every ancestor, and an edge is to the nearest."""
         bases = self._meanings.bases
-        for node in self._shape.symbols:
+        for node in self._outline.symbols:
             own = bases.get(node.id, {})
             for id, base in own.items():
                 is_nearest = id != node.id and not any(id in bases.get(other, ()) for other in own)

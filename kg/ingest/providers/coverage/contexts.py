@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from kg.ingest.providers.places import locate, outlines
+from kg.ingest.providers.places import locate, outlines_of
 from kg.model.graph import Node
 from kg.model.testfiles import may_be_run
 from kg.store.reader import GraphReader
@@ -20,7 +20,7 @@ def tests_named(
     paths = {path for path, file in sources.items() if file.is_test or path.endswith(".rs")}
     tests = {
         node.ref: node
-        for outline in outlines(reader, paths).values()
+        for outline in outlines_of(reader, paths).values()
         for node in outline.symbols
         if may_be_run(node.path or "", node.kind, node.name)
     }

@@ -18,7 +18,7 @@ from kg.ingest.providers.coverage.runs import (
     hash_of,
     packed,
 )
-from kg.ingest.providers.places import EDITED, NOT_HERE, locate, outlines, sources_in
+from kg.ingest.providers.places import EDITED, NOT_HERE, locate, outlines_of, sources_in
 from kg.model.graph import FUNCTIONS, Node, file_id, path_of
 from kg.store.reader import GraphReader
 
@@ -48,7 +48,7 @@ def tie(
     ran: dict[str | None, set[str]] = defaultdict(set)  # by test
     visible: dict[str, set[str]] = defaultdict(set)
     touched: dict[str, set[str]] = defaultdict(set)  # the files that each test ran anything of
-    shapes = outlines(reader, set(located.values()))
+    outlines = outlines_of(reader, set(located.values()))
     for written, path in located.items():
         by_context, text = report.files[written], reader.source(sources[path]) or ""
         for context in by_context.keys() & tests.keys():
@@ -59,7 +59,7 @@ def tie(
             skipped[path] = EDITED
             continue
         try:
-            bodies = Bodies(shapes[path], text, report.provider)
+            bodies = Bodies(outlines[path], text, report.provider)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             skipped[path] = "the Python that runs kg cannot parse it"
             continue
@@ -76,8 +76,8 @@ def tie(
             ran[None] |= ran.pop(test, set())
     ever = set().union(*ran.values())
     numbers = {id: number for number, id in enumerate(sorted(ever))}
-    shapes |= outlines(reader, set().union(*needs.values()) - shapes.keys())
-    nodes = {node.id: node for shape in shapes.values() for node in shape.symbols}
+    outlines |= outlines_of(reader, set().union(*needs.values()) - outlines.keys())
+    nodes = {node.id: node for outline in outlines.values() for node in outline.symbols}
     measured = {
         path: Measured([], [] if only_test else sorted(ids - ever)) for path, ids in sorted(visible.items())
     }
@@ -89,9 +89,14 @@ def tie(
             suites[path_of(test)].tests[test] = packed(numbers[id] for id in ran[test])
     is_whole = not any(file.is_test and is_edited(path) for path, file in sources.items())
     run = CoverageRun(
-        *("", name, report.provider),
+        "",  # its id is the digest of the rest
+        name,
+        report.provider,
         code_digest({path: file.get("sha256") for path, file in sources.items()}) if is_whole else "",
-        {path: Source(shapes[path].file.get("sha256"), frame_of(shapes[path])) for path in sorted(shapes)},
+        {
+            path: Source(outlines[path].file.get("sha256"), frame_of(outlines[path]))
+            for path in sorted(outlines)
+        },
         [(id, hash_of(nodes[id])) for id in numbers],
         measured,
         suites,

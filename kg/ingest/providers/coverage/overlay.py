@@ -12,7 +12,7 @@ from kg.ingest.providers.coverage.runs import (
     hash_of,
     unpacked,
 )
-from kg.ingest.providers.places import outlines, sources_in
+from kg.ingest.providers.places import outlines_of, sources_in
 from kg.model.graph import Edge, Node, file_id, path_of
 from kg.model.parts import Contents, Role
 
@@ -29,9 +29,9 @@ class _Layer:
     def __init__(self, overlay: Overlay, runs: list[CoverageRun]) -> None:
         self._overlay, self._contents, reader = overlay, overlay.manifest.contents, overlay.reader()
         self.code = code_digest({path: file.get("sha256") for path, file in sources_in(reader).items()})
-        shapes = outlines(reader, set().union(*map(self._edited, runs)))
-        self._frames = {path: frame_of(shape) for path, shape in shapes.items()}
-        self._hashes = {node.id: hash_of(node) for shape in shapes.values() for node in shape.symbols}
+        outlines = outlines_of(reader, set().union(*map(self._edited, runs)))
+        self._frames = {path: frame_of(outline) for path, outline in outlines.items()}
+        self._hashes = {node.id: hash_of(node) for outline in outlines.values() for node in outline.symbols}
         self._tests: set[str] = set()  # those that a report has spoken for
         self._files: set[tuple[str, str]] = set()  # the same for files, with the report's name
 

@@ -1,0 +1,61 @@
+"""What is larger than a project's conventions allow, or lies in none of its scopes."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from kg.answers.derived import sources_of
+from kg.answers.design.scopes import unscoped
+from kg.answers.design.state import design_of
+from kg.answers.replies import Answer, Page, Window
+from kg.model.vocabulary import CONVENTIONS
+from kg.store.reader import GraphReader
+
+
+class Breach(Struct):
+    code: str  # oversized-module, long-function, crowded-folder or unscoped-source
+    subject: str
+    size: int
+    limit: int
+
+
+class Conventions(Answer):
+    breaches: Page[Breach]  # the worst first
+
+    def lines(self) -> Iterator[str]:
+        if not self.breaches.total:
+            yield "All conventions are kept."
+        yield from self.breaches.lines(
+            lambda each: f"{each.code}: {each.subject} has {each.size:,}, over {each.limit:,}", "Warnings"
+        )
+
+
+def convention_status(reader: GraphReader, window: Window) -> Conventions:
+    limits = CONVENTIONS | design_of(reader).project.get("conventions", {})
+    lengths = {path: file.end_line or 0 for path, file in sources_of(reader).items() if not file.is_test}
+    long_enough = [path for path, lines in lengths.items() if lines > limits["max_function_lines"]]
+    functions = (
+        node for node in reader.nodes_in(long_enough) if node.kind in ("function", "method", "constructor")
+    )
+    measures = [
+        ("oversized-module", lengths, limits["max_file_lines"]),
+        (
+            "long-function",
+            {node.ref: (node.end_line or 0) - (node.line or 0) + 1 for node in functions},
+            limits["max_function_lines"],
+        ),
+        (
+            "crowded-folder",
+            Counter(path.rpartition("/")[0] or "." for path in lengths),
+            limits["max_folder_files"],
+        ),
+        ("unscoped-source", Counter(path.partition("/")[0] for path in unscoped(reader)), 0),
+    ]
+    breaches = [
+        Breach(code, subject, size, limit)
+        for code, sizes, limit in measures
+        for subject, size in sorted(sizes.items(), key=lambda each: (-each[1], each[0]))
+        if size > limit
+    ]
+    return Conventions(reader.revision, window.cut(breaches))
