@@ -73,6 +73,9 @@ def _describe_mcp(command: Parser) -> None:
             if not arguments.json:
                 print(f"Add this to {found.file}:", file=sys.stderr)
             return _say(arguments, found, found.config)
+        from kg.api.mcp.loading import load_for_stdio
+
+        load_for_stdio()
         from kg.api.mcp.server import serve_stdio
 
         gc.freeze()

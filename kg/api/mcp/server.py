@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -24,11 +25,13 @@ from kg.model.errors import KgError
 
 _INSTRUCTIONS = (
     "A graph of this repository that always reflects the files on disk. Start a task with agent_context."
-    " After editing, call impact_analysis with no target. more_tools finds and calls the tools that are not"
-    " listed. In the tools, `at` reads a commit instead of the work tree, `limit` and `offset` page through"
-    " lists, and `json` gives structured output."
+    " After editing, call impact_analysis with no target. more_tools finds the tools that are not listed, and"
+    " calls them by name: search_code(pattern), review_changes(), check_design() and, in a checkout,"
+    " read_file(path) and verify_project(), which runs the tests. Paths are from the repository's root."
+    " `at` reads a commit instead of the work tree, `offset` skips items or lines, `limit` bounds them, and"
+    " `json` gives structured output."
 )
-_PROGRESS_SECONDS = 0.2
+_PROGRESS_SECONDS, _QUICK_SECONDS = 0.2, 0.002
 # A call that waits for a person or a program holds a thread, so there are more than cores.
 _threads = ThreadPoolExecutor(40)
 
@@ -74,7 +77,10 @@ async def _answer(session: Session, call: Call, context: Context) -> Json:
     # A question that is given up on still ends its indexing, or a client's time limit could bar every answer.
     cancelled = threading.Event() if call.operation.slow else None
     who = caller_of(context)._replace(progress=progress, cancelled=cancelled)
-    work = asyncio.get_running_loop().run_in_executor(_threads, call.result, session, who)
+    running = _threads.submit(call.result, session, who)
+    with suppress(TimeoutError):  # most answers take less than it costs to go round the event loop for them
+        return running.result(_QUICK_SECONDS)
+    work = asyncio.wrap_future(running)
     try:
         sent = None
         while progress and not work.done():
