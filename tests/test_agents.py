@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import subprocess
+import sys
 import tomllib
 
 import anyio
@@ -75,10 +77,51 @@ def test_a_set_is_listed_on_request():
         ("which tests to run", "select_tests"),
         ("Cypher", "graph_cypher"),
         ("run the tests", "verify_project"),
+        ("list files in a directory", "path_info"),
+        ("find references", "find_callers"),
+        ("create a design", "design_init"),
     ],
 )
 def test_a_tool_is_found_by_words(words, tool):
     assert tool in re.findall(r"^\s*(\w+)\(", tools.find(words, 0), re.MULTILINE)[:3]
+
+
+def test_a_search_for_tools_leaves_out_those_that_only_share_a_word():
+    found = re.findall(r"^\s*(\w+)\(", tools.find("read a file", 0), re.MULTILINE)
+    assert found[0] == "read_file"
+    assert "delete_path" not in found
+
+
+def test_a_reply_tells_a_model_what_to_call_next(project):
+    async def conversation(client):
+        async def said(tool, **arguments):
+            return (await client.call_tool(tool, arguments)).content[0].text
+
+        *_, hint, revision = (await said("drift_status")).split("\n")
+        assert (hint, revision[:9]) == ("As a tool, `kg design init` is design_init.", "revision ")
+        assert (await said("read_file", path="shop")).endswith("`kg file info` is path_info.")
+        assert "As a tool" not in await said("read_file", path="notes.md")
+        assert "'shop/cart.py'" in await said("read_file", path=f"{project.root}/shop/cart.py")
+        slip = await said("apply_edits", path="notes.md", sha256="0" * 64, edits=[{"old_string": "Run"}])
+        assert "{old: string, new: string, all?: boolean}" in slip
+        assert "verify_project(checks?" in await said("verify_project", tests=["a"])
+
+    project.write(SHOP).write({"notes.md": "Run `kg check`.\n"})
+    talk(build_server(Session(str(project.root), {"writable": True})), conversation)
+
+
+def test_a_server_on_standard_streams_builds_validators_only_on_use():
+    script = """
+import sys
+from kg.api.mcp.loading import load_for_stdio
+load_for_stdio()
+import mcp.client.session, mcp_types, pydantic
+assert "uvicorn" not in sys.modules
+assert not mcp_types.Root.__pydantic_complete__ and not mcp.client.session.ClientResponse.pydantic_complete
+assert mcp_types.Root(uri="file:///a").name is None
+assert pydantic.create_model("Later").__pydantic_complete__ and pydantic.TypeAdapter(int).pydantic_complete
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_every_tool_is_named_and_described_on_request():

@@ -66,8 +66,8 @@ class NeedsApproval(Refused):
         self.ids = [each.id for each in shown]
         details = [line for each in shown[:_MAX_EXPLAINED] for line in each.text().split("\n")[:-1]]
         super().__init__(
-            f"A person must approve {counted(len(shown), 'operation')} first. Read what is asked with "
-            f"`kg trust`, run `kg trust approve {' '.join(self.ids)}`, and try again.",
+            f"A person must approve {counted(len(shown), 'operation')} first, by running "
+            f"`kg trust approve {' '.join(self.ids)}` in the repository. Then try again.",
             details,
         )
 

@@ -53,6 +53,8 @@ class Tree:
         if any(unicodedata.category(each) in ("Cc", "Cs") for each in path) or "\\" in path:
             raise BadInput(f"The path {shown} holds a control character or a backslash. Write it with `/`.")
         parts = [part for part in path.split("/") if part not in ("", ".")]
+        if path.startswith(self.root + "/") and ".." not in parts:
+            raise Refused(f"Give the path from the root: {path[len(self.root) + 1 :][:200]!r}.")
         if path.startswith("/") or ".." in parts:
             raise Refused(f"The path {shown} could lead outside the repository. Give it from the root.")
         if not parts:

@@ -63,7 +63,7 @@ class CodeQuestions(Revisions):
     def callers(
         self, symbol: Symbol, *, at: At | None = None, limit: Limit = 30, offset: Offset = 0
     ) -> Callers:
-        """Who calls or uses a symbol, and the unresolved calls with its name."""
+        """Who calls, imports or references a symbol or file, and the unresolved calls with its name."""
         with self._reading(at) as [reader]:
             return callers(reader, self._named(symbol), self._window(limit, offset))
 

@@ -38,7 +38,7 @@ class DesignQuestions(Writing):
         name: Annotated[str, text("the project's name; default: its folder's")] | None = None,
         description: Annotated[str, text("what the project is")] | None = None,
     ) -> Written:
-        """Start design files. Nothing is overwritten."""
+        """Create design files, which can be inferred from the code. Nothing is overwritten."""
         with self._reading(None) as [reader]:
             self._refuse_ignored_design()
             proposed = design_init(reader, name, description, infer=infer)

@@ -38,7 +38,7 @@ class FileOperations(Writing):
 
     @operation(tool="path_info", example="kg file info shop shop/cart.py", needs="checkout")
     def file_info(self, paths: Paths) -> PathInfos:
-        """Whether paths exist: a file's size, mode, line ends and sha256, or what a folder holds."""
+        """List the files of a directory, or give a file's size, mode, line ends and sha256."""
         from kg.actions.changes.reading import info_of
 
         (access, revision), share = self._access(), self._window(1, 0).shared_by(2 * len(paths)).max_bytes

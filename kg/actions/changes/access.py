@@ -81,5 +81,5 @@ def data_of(path: str, entry: Entry | None) -> bytes:
     if entry is None:
         raise NotFound(f"There is no file {path}. Paths are from the repository's root.")
     if entry.data is None:
-        raise Refused(f"{path} is a folder.")
+        raise Refused(f"{path} is a folder. `kg file info` lists what it holds.")
     return entry.data

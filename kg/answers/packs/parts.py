@@ -36,10 +36,7 @@ class PackPart(Struct):
 
     def heading(self) -> str:
         origin = f"file {self.path} sha256 {self.file_sha256}" if self.file_sha256 else self.provenance
-        return (
-            f"{self.kind}: {self.title}{' (cut short)' * (not self.complete)} [from {origin}; sha256"
-            f" {self.sha256}]"
-        )
+        return f"{self.kind}: {self.title}{' (cut short)' * (not self.complete)} [from {origin}]"
 
     def fenced(self) -> str:
         """With a fence that its text cannot close."""

@@ -11,6 +11,7 @@ from mcp.server import ServerRequestContext
 from kg.answers.files import Media
 from kg.answers.replies import Answer
 from kg.api.mcp import tools
+from kg.api.mcp.hints import explain, with_tools
 from kg.api.mcp.tools import Json
 from kg.api.session import CLIENT, Session
 from kg.model.caller import MEDIA_CAPABILITY, Caller
@@ -35,13 +36,13 @@ class Call(NamedTuple):
         except (Cancelled, Internal):
             raise
         except KgError as error:
-            result = text_result(str(error), is_error=True)
+            result = text_result(explain(error, self.operation, self.arguments, session.offer), is_error=True)
         else:
-            result = (
-                _result([], False) | {"structuredContent": msgspec.to_builtins(answer)}
-                if self.structured
-                else _result([{"type": "text", "text": answer.text()}, *_media_in(answer)], False)
-            )
+            if self.structured:
+                result = _result([], False) | {"structuredContent": msgspec.to_builtins(answer)}
+            else:
+                result = text_result(with_tools(answer.text(), session.offer))
+                result["content"] += _media_in(answer)
         return result | {"_meta": {"kg/milliseconds": round((time.perf_counter() - started) * 1000, 2)}}
 
 
@@ -73,7 +74,10 @@ def read_call(name: str, arguments: Json, offer: Offer) -> Call | str:
     given = {key: value for key, value in arguments.items() if key != "json"}
     operation = tools.named(name, offer)
     if operation.slow:  # so that no task is made of a slip
-        operation.checked(given)
+        try:
+            operation.checked(given)
+        except BadInput as error:
+            raise BadInput(explain(error, operation, given, offer)) from None
     return Call(operation, given, arguments.get("json") in (True, "true"))
 
 

@@ -24,6 +24,7 @@ _PREFERRED = (
 _LISTED = 9
 _EXPLAINED_ONCE = ("at", "limit", "offset")  # in the server's instructions
 _FOUND_TOOLS, _FOUND_BYTES = 8, 5000
+_WEAKEST_MATCH = 0.5  # of the best score: below it a tool only shares a common word
 _FILLERS = frozenset("a an and are for how in is it of on or that the to what which with".split())
 
 TOOLS = {each.tool: each for each in OPERATIONS.values() if each.tool and not each.operator}
@@ -132,7 +133,8 @@ def _matching(text: str) -> list[str]:
         hits = {tool: weights[stem] for tool, weights in _weights().items() if stem in weights}
         for tool, weight in hits.items():
             scores[tool] += weight / len(hits) ** 0.5
-    return sorted((tool for tool in TOOLS if scores[tool]), key=lambda tool: -scores[tool])
+    least = max(scores.values()) * _WEAKEST_MATCH
+    return sorted((tool for tool in TOOLS if scores[tool] > least), key=lambda tool: -scores[tool])
 
 
 @cache
