@@ -106,7 +106,7 @@ def test_a_reply_tells_a_model_what_to_call_next(project):
         assert "{old: string, new: string, all?: boolean}" in slip
         assert "verify_project(checks?" in await said("verify_project", tests=["a"])
 
-    project.write(SHOP).write({"notes.md": "Run `kg check`.\n"})
+    project.write({"shop/cart.py": "total = 1\n", "notes.md": "Run `kg check`.\n"})
     talk(build_server(Session(str(project.root), {"writable": True})), conversation)
 
 
