@@ -27,7 +27,7 @@ RECORD = 7  # key: an anonymous thing with members
 # Names from elsewhere.
 GLOBAL = 8  # name: not bound in this file
 MODULE = 9  # specifier, as written
-HOOK = 10  # arguments for the language's `Rules.hook`
+HOOK = 10  # a key of the language's `Rules.hooks`, and the arguments for that function
 # Operations.
 MEMBER = 11  # object, name
 CALL = 12  # callee, positional arguments
@@ -47,6 +47,7 @@ BOX = 24  # kind, type arguments: a built-in container or, with no kind, any bui
 LAMBDA = 25  # parameter types, result type
 NATIVE = 26  # the same, for a function that is built in
 NOTHING = 27  # a name that is bound, to no one knows what
+KNOWN = 28  # value: with which rules pass what they have worked out where an expression is wanted
 
 UNKNOWN: Expr = (NOTHING,)
 PLAIN: Expr = (BOX, "", ())

@@ -32,6 +32,7 @@ from kg.ingest.syntax.resolve.values import (
     SOMETHING_FOREIGN,
     Value,
     Values,
+    external_member,
     merge,
     substitute,
 )
@@ -55,7 +56,7 @@ class Evaluator:
             **dict.fromkeys((VARIABLE, TYPE), lambda path, expr: ((expr[0], path, expr[1]),)),
             facts.GLOBAL: lambda path, expr: program.remember(self.rules(path).global_name, path, expr[1]),
             MODULE: lambda path, expr: self.module(path, expr[1]),
-            facts.HOOK: lambda path, expr: program.remember(self.rules(path).hook, path, *expr[1:]),
+            facts.HOOK: lambda path, expr: program.remember(self.rules(path).hooks[expr[1]], path, *expr[2:]),
             facts.SUPER: self._super,
             facts.MEMBER: self._member,
             facts.CALL: self.calls.evaluate,
@@ -77,6 +78,7 @@ class Evaluator:
                 lambda path, expr: ((expr[0], self.each(path, expr[1]), self.values(path, expr[2])),),
             ),
             facts.NOTHING: lambda path, expr: (),
+            facts.KNOWN: lambda path, expr: expr[1:],
         }
 
     def rules(self, path: str) -> Rules:
@@ -167,7 +169,7 @@ class Evaluator:
         if kind == PACKAGE:
             return self.program.remember(self.language(owner[2]).package_member, owner[1], name)
         if kind == EXTERNAL:
-            return ((EXTERNAL, f"{owner[1]}.{name}"[-200:]),)
+            return external_member(owner, name)
         found, rules = self.members.of(path, owner, name, owner), self.rules(path)
         if rules.EXTENSIONS and found in ((), SOMETHING_FOREIGN, BUILT_IN_METHOD):
             return rules.extension(path, owner, name) or found

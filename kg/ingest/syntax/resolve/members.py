@@ -4,7 +4,15 @@ from typing import TYPE_CHECKING
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import BOX, FUNCTION, INSTANCE, META, NATIVE, PROPERTY, RECORD, SELF, SUPER, VAR
-from kg.ingest.syntax.resolve.values import FOREIGN, SOMETHING_FOREIGN, Value, Values, merge, substitute
+from kg.ingest.syntax.resolve.values import (
+    FOREIGN,
+    SOMETHING_FOREIGN,
+    Value,
+    Values,
+    box_bindings,
+    merge,
+    substitute,
+)
 
 if TYPE_CHECKING:
     from kg.ingest.syntax.resolve.evaluator import Evaluator
@@ -63,6 +71,11 @@ class Members:
         shape = self._program.read(path, facts.shape_key(key))
         return dict(zip(shape[1], arguments, strict=False)) if shape else {}
 
+    def specialised(self, function: Value, arguments: tuple[Values, ...]) -> Value:
+        """A generic function with the type arguments that are written after its name."""
+        given = dict(function[3]) | self.bindings(function[1], function[2], arguments)
+        return (*function[:3], tuple(given.items()))
+
     def _own(self, path: str, key: str, name: str) -> Values:
         return self._evaluator.named(path, self._program.read(path, facts.member_key(key, name)))
 
@@ -110,8 +123,9 @@ class Members:
         template = members.get(name) or members.get("*")
         if template is None:
             return BUILT_IN_METHOD
-        given = dict(zip("01", (*box[2], (), ()), strict=False))
-        return substitute(self._program.remember(self._evaluator.values, path, template), given)
+        return substitute(
+            self._program.remember(self._evaluator.values, path, template), box_bindings(box[2])
+        )
 
     def lineage(self, value: Value) -> Values:
         """A value's type and then its ancestors, with their type arguments."""
@@ -125,15 +139,19 @@ class Members:
             ancestors = tuple([each for ancestor in ancestors for each in substitute((ancestor,), given)])
         return (value, *ancestors)
 
+    def bases(self, path: str, key: str) -> Values:
+        """What this declaration of a type says that it extends or implements."""
+        shape = self._program.read(path, facts.shape_key(key))
+        return tuple(
+            [base for expr in shape[0] for base in self._evaluator.values(path, expr)] if shape else ()
+        )
+
     def ancestors(self, path: str, key: str) -> Values:
         return self._program.remember(self._linearise, path, key)
 
     def _linearise(self, path: str, key: str) -> Values:
-        shape = self._program.read(path, facts.shape_key(key))
-        bases = [base for expr in (shape[0] if shape else ()) for base in self._evaluator.values(path, expr)]
-        lines = [
-            self.lineage(base) for base in (*bases, *self._evaluator.rules(path).bases_elsewhere(path, key))
-        ]
+        bases = (*self.bases(path, key), *self._evaluator.rules(path).bases_elsewhere(path, key))
+        lines = [self.lineage(base) for base in bases]
         if len(lines) == 1:
             ordered = list(lines[0])
         elif self._evaluator.rules(path).NEAREST_BASE_WINS:

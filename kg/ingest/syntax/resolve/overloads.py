@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from kg.ingest.syntax.facts import BOX, CLOSURE, FUNCTION, INSTANCE, LAMBDA, META, VAR
-from kg.ingest.syntax.resolve.values import FOREIGN, Value, Values
+from kg.ingest.syntax.facts import BOX, CLOSURE, FUNCTION, LAMBDA, VAR
+from kg.ingest.syntax.resolve.values import FOREIGN, Value, Values, identity
 
 if TYPE_CHECKING:
     from kg.ingest.syntax.resolve.members import Members
@@ -30,7 +30,7 @@ def _fit(members: "Members", argument: Value, parameter: Value) -> int:
         return _EXACT if parameter[0] == LAMBDA else _UNLIKELY if parameter[0] == BOX else _PERHAPS
     lineage = members.lineage(argument)
     for distance, ancestor in enumerate(lineage):
-        if _identity(ancestor) == _identity(parameter) != (FOREIGN,):
+        if identity(ancestor) == identity(parameter) != (FOREIGN,):
             return max(_SUBTYPE - distance, _OPEN + 1) if distance else _EXACT
     outside = (BOX, FOREIGN)
     if not lineage or parameter == (FOREIGN,):
@@ -41,11 +41,6 @@ def _fit(members: "Members", argument: Value, parameter: Value) -> int:
 def same_types(ours: Sequence[Values], theirs: Sequence[Values]) -> bool:
     """A type variable, or a type that is not known, matches any."""
     return len(ours) == len(theirs) and all(
-        not a or not b or VAR in (a[0][0], b[0][0]) or _identity(a[0]) == _identity(b[0])
+        not a or not b or VAR in (a[0][0], b[0][0]) or identity(a[0]) == identity(b[0])
         for a, b in zip(ours, theirs, strict=True)
     )
-
-
-def _identity(value: Value) -> Value:
-    """A type without its type arguments."""
-    return value[: {INSTANCE: 3, BOX: 2, FOREIGN: 2, META: 1, LAMBDA: 1}.get(value[0], 3)]

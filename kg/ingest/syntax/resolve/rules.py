@@ -1,7 +1,7 @@
 """What a language tells the resolver. The defaults suit most languages."""
 
-from collections.abc import Iterable, Mapping
-from functools import cache
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 # The type arguments of a box, and a free variable, for writing BOX_MEMBERS and NATIVES.
 FIRST_ARGUMENT, SECOND_ARGUMENT, ANY = facts.variable("0"), facts.variable("1"), facts.variable("any")
+
+Hooks = Mapping[Any, Callable[..., Values]]
 
 
 class Rules:
@@ -46,6 +48,11 @@ class Rules:
         self.evaluator = evaluator
         self.program = evaluator.program
 
+    @cached_property
+    def hooks(self) -> Hooks:
+        """What HOOK expressions mean. Each function takes the path, and then the expression's arguments."""
+        return {}
+
     @classmethod
     def provides(cls, path: str, interface: Interface) -> Iterable[str]:
         """The keys under which `program.providers` finds this file."""
@@ -57,6 +64,22 @@ class Rules:
         return (
             paths if not paths or is_test_path(path) else [each for each in paths if not is_test_path(each)]
         )
+
+    def modules(self, paths: Iterable[str]) -> Values:
+        return tuple([(facts.MODULE, path, self.NAME) for path in paths])
+
+    def nearest_module(self, paths: list[str], folder: str) -> Values:
+        return self.modules([chosen] if (chosen := nearest(paths, folder)) else ())
+
+    def read_nearest(self, path: str, manifest: str, key: str) -> Any:
+        """An entry of the nearest manifest above a file that has it."""
+        found = (self.program.read(folder + manifest, key) for folder in folders_up(folder_of(path)))
+        return next(filter(None, found), None)
+
+    def starred(self, path: str) -> list[Value]:
+        """The modules whose names a file takes over."""
+        stars = self.program.read(path, facts.STARS) or ()
+        return [module for star in stars for module in self.evaluator.values(path, star)]
 
     def module(self, folder: str, specifier: str) -> Values:
         """What an import names, from a file in `folder` (which is "" or ends in `/`)."""
@@ -122,10 +145,6 @@ class Rules:
         """What `owner.name` means in `path` when the owner has no such member of ours. Needs EXTENSIONS."""
         return ()
 
-    def hook(self, path: str, *arguments: Any) -> Values:
-        """The value of a HOOK expression."""
-        return ()
-
     def implied_edges(self, path: str, definition: Definition) -> Iterable[tuple[str, str, str]]:
         """Edges from a definition that its text does not spell out: label, target path, target key."""
         return ()
@@ -155,3 +174,15 @@ def nearest(paths: Iterable[str], folder: str) -> str | None:
         if inside := [path for path in paths if path.startswith(around)]:
             return inside[0] if len(inside) == 1 else None
     return None
+
+
+def reachable(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> tuple[str, ...]:
+    """The starts and all that they lead to, the nearest first."""
+    found = list(dict.fromkeys(starts))
+    seen = set(found)
+    for each in found:
+        for neighbour in neighbours(each):
+            if neighbour not in seen:
+                seen.add(neighbour)
+                found.append(neighbour)
+    return tuple(found)

@@ -43,6 +43,7 @@ FOREIGN = 42  # what such a thing gave us, which may well be one of our own obje
 SOMETHING_FOREIGN: Values = ((FOREIGN,),)
 MAX_UNION = 32
 _MAX_NESTING = 4
+_IDENTIFYING = {BOX: 2, FOREIGN: 2, VAR: 2, META: 1, LAMBDA: 1}  # how many items; of other kinds, three
 _BOUND = (FUNCTION, CLOSURE, PROPERTY, RECORD)
 
 
@@ -54,6 +55,34 @@ def merge(values: Iterable[Value]) -> Values:
             if len(found) == MAX_UNION:
                 break
     return tuple(found)
+
+
+def identity(value: Value) -> Value:
+    """A type without its type arguments."""
+    return value[: _IDENTIFYING.get(value[0], 3)]
+
+
+def bounds_of(value: Value) -> Values:
+    """What a type variable is known to be. Any other value is itself."""
+    return value[2] if value[0] == VAR else (value,)
+
+
+def instance_of(value: Value) -> Value:
+    """A class's instance. Any other value is itself."""
+    return value[1] if value[0] == META else value
+
+
+def external_member(owner: Value, name: str) -> Values:
+    return ((EXTERNAL, f"{owner[1]}.{name}"[-200:]),)
+
+
+def box_bindings(arguments: tuple[Values, ...]) -> dict[str, Values]:
+    """A box's type arguments, under the names that FIRST_ARGUMENT and SECOND_ARGUMENT have."""
+    return dict(zip("01", (*arguments, (), ()), strict=False))
+
+
+def substitute_each(types: Iterable[Values], bindings: dict[str, Values]) -> tuple[Values, ...]:
+    return tuple([substitute(each, bindings) for each in types] if bindings else types)
 
 
 def substitute(values: Values, bindings: dict[str, Values], depth: int = _MAX_NESTING) -> Values:

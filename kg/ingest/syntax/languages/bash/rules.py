@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterable
 
 from kg.ingest.syntax.facts import FUNCTION, MODULE, Interface, member_key
-from kg.ingest.syntax.resolve.rules import Rules, folders_up
+from kg.ingest.syntax.resolve.rules import Rules, folders_up, reachable
 from kg.ingest.syntax.resolve.values import EXTERNAL, Values
 
 # A specifier is a path. It may start with one of these, and may have the second anywhere.
@@ -37,7 +37,7 @@ class BashRules(Rules):
             options = (posixpath.normpath(each + specifier.removeprefix(HERE + "/")) for each in folders)
             files = (path + ending for path in options for ending in ("", ".bash") if "*" not in path)
             paths = [path for path in files if self.program.exists(path)][:1]
-        return ((MODULE, paths[0], self.NAME),) if len(paths) == 1 else ()
+        return self.modules([paths[0]]) if len(paths) == 1 else ()
 
     def _ending_in(self, tail: str) -> list[str]:
         if not tail.startswith("/"):
@@ -83,23 +83,18 @@ class BashRules(Rules):
         return [module[1] for module in modules if module[0] == MODULE]
 
     def _sourced(self, path: str, skipped: int) -> tuple[str, ...]:
-        found = dict.fromkeys((path, *(waiting := self._direct(path, skipped))))
-        while waiting:
-            new = [each for each in self._direct(waiting.pop()) if each not in found]
-            found.update(dict.fromkeys(new))
-            waiting += new
-        return tuple(found)[1:]
+        found = reachable(
+            self._direct(path, skipped), lambda each: self._direct(each) if each != path else ()
+        )
+        return tuple([each for each in found if each != path])
 
     def _users(self, path: str) -> tuple[str, ...]:
         """The files that source this one, directly or not."""
-        found, waiting = {path}, [path]
-        while waiting:
-            sourced = waiting.pop()
-            for user in self.program.providers("bash:sources:" + _stem(sourced)):
-                if user not in found and sourced in self._direct(user):
-                    found.add(user)
-                    waiting.append(user)
-        return tuple(sorted(found - {path}))
+        return reachable([path], self._direct_users)[1:]
+
+    def _direct_users(self, path: str) -> list[str]:
+        candidates = self.program.providers("bash:sources:" + _stem(path))
+        return [user for user in candidates if path in self._direct(user)]
 
 
 def _stem(path: str) -> str:

@@ -9,7 +9,7 @@ from kg.ingest.syntax.languages.c.includes import Includes
 from kg.ingest.syntax.languages.c.terms import Function
 from kg.ingest.syntax.resolve.evaluator import Evaluator
 from kg.ingest.syntax.resolve.rules import folder_of, nearest
-from kg.ingest.syntax.resolve.values import PACKAGE, Value, Values, merge
+from kg.ingest.syntax.resolve.values import PACKAGE, Value, Values, instance_of, merge
 from kg.model.testfiles import is_test_path
 
 _DEFINING = (facts.CLASS, CLOSURE, FUNCTION, TYPE, VARIABLE)
@@ -26,7 +26,7 @@ def namespace(scope: str) -> Value:
 
 def place_of(value: Value) -> tuple[str, str]:
     """The path and key of a definition."""
-    return value[1][1:3] if value[0] == META else value[1:3]
+    return instance_of(value)[1:3]
 
 
 class Definitions:
@@ -47,7 +47,7 @@ class Definitions:
         found = self._evaluator.named(path, expr)
         if any(value[0] == TYPE for value in found):
             return self._evaluator.values(path, facts.instance(expr))
-        return tuple([value[1] if value[0] == META else value for value in found])
+        return tuple([instance_of(value) for value in found])
 
     def owners_of_scope(self, path: str, scope: str) -> Values:
         if terms.is_namespace(scope):

@@ -6,7 +6,7 @@ from kg.ingest.syntax.languages.c import CPP_HEADERS
 from kg.ingest.syntax.languages.c.library import C_HEADERS, SYSTEM_FOLDERS
 from kg.ingest.syntax.languages.c.terms import INCLUDES
 from kg.ingest.syntax.resolve.program import Program
-from kg.ingest.syntax.resolve.rules import folder_of, nearest
+from kg.ingest.syntax.resolve.rules import folder_of, nearest, reachable
 
 _UNSEEN = ""  # stands for a header that is neither ours nor standard, and may declare anything
 
@@ -67,9 +67,5 @@ class Includes:
         return tuple(found)
 
     def _all(self, path: str) -> tuple[frozenset[str]]:
-        seen, waiting = {path}, [path]
-        while waiting:
-            new = [each for each in self._program.remember(self._direct, waiting.pop()) if each not in seen]
-            seen.update(new)
-            waiting += filter(None, new)
-        return (frozenset(seen),)
+        found = reachable([path], lambda each: self._program.remember(self._direct, each) if each else ())
+        return (frozenset(found),)

@@ -5,7 +5,7 @@ from kg.ingest.syntax.languages.c import library, terms
 from kg.ingest.syntax.languages.c.definitions import Definitions
 from kg.ingest.syntax.languages.c.terms import HANDLE, NULL, POINTER, Const
 from kg.ingest.syntax.resolve.evaluator import Evaluator
-from kg.ingest.syntax.resolve.values import FOREIGN, MAX_UNION, Value, Values, substitute
+from kg.ingest.syntax.resolve.values import FOREIGN, MAX_UNION, Value, Values, substitute_each
 
 # A fit is the worst and the best rank that a conversion may have. Only a sure loser is dropped.
 Fit = tuple[int, int]
@@ -72,9 +72,7 @@ class Overloads:
         return function.required <= count and (function.variadic or count <= len(function.spelling))
 
     def _fits(self, declaration: Value, given: tuple[Values, ...]) -> list[Fit]:
-        parameters = self._definitions.parameters(declaration)
-        if declaration[3]:
-            parameters = tuple([substitute(each, dict(declaration[3])) for each in parameters])
+        parameters = substitute_each(self._definitions.parameters(declaration), dict(declaration[3]))
         return [
             self.fit(argument, parameters[position]) if position < len(parameters) else (0, _DEDUCED)
             for position, argument in enumerate(given)

@@ -1,22 +1,11 @@
 """What the names, calls and operators of C and C++ lead to."""
 
 import posixpath
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable
+from functools import cached_property
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.facts import (
-    BOX,
-    CLOSURE,
-    INSTANCE,
-    META,
-    MODULE,
-    TYPE,
-    VARIABLE,
-    Definition,
-    Expr,
-    Interface,
-)
+from kg.ingest.syntax.facts import BOX, CLOSURE, INSTANCE, META, TYPE, VARIABLE, Definition, Expr, Interface
 from kg.ingest.syntax.languages.c import library, terms
 from kg.ingest.syntax.languages.c.definitions import Definitions, namespace, provider
 from kg.ingest.syntax.languages.c.includes import Includes, file_provider, is_header
@@ -24,7 +13,7 @@ from kg.ingest.syntax.languages.c.names import Names
 from kg.ingest.syntax.languages.c.overloads import Overloads
 from kg.ingest.syntax.languages.c.terms import HANDLE, POINTER, Const
 from kg.ingest.syntax.resolve.evaluator import Evaluator
-from kg.ingest.syntax.resolve.rules import Rules
+from kg.ingest.syntax.resolve.rules import Hooks, Rules
 from kg.ingest.syntax.resolve.values import EXTERNAL, FOREIGN, SOMETHING_FOREIGN, Value, Values, merge
 
 Arguments = tuple[Expr, ...] | None
@@ -47,7 +36,10 @@ class CRules(Rules):
         self._definitions = Definitions(evaluator, self._includes)
         self._names = Names(evaluator, self._includes, self._definitions)
         self._overloads = Overloads(evaluator, self._definitions)
-        self._hooks: dict[str, Callable[..., Values]] = {
+
+    @cached_property
+    def hooks(self) -> Hooks:
+        return {
             terms.NAME: self._names.unqualified,
             terms.QUALIFIED: self._names.qualified,
             terms.NAMESPACE: lambda path, scope: (namespace(scope),),
@@ -70,14 +62,11 @@ class CRules(Rules):
         files = self.program.remember(self._includes.candidates, folder, specifier)
         if not files:
             return ((EXTERNAL, specifier),)
-        return ((MODULE, files[0], self.NAME),) if len(files) == 1 else ()
+        return self.modules([files[0]]) if len(files) == 1 else ()
 
     def package_name(self, specifier: str) -> str:
         names = [name for name in specifier[1:].split("/") if name.strip(".")]
         return posixpath.splitext(names[0])[0] if names else specifier[1:]
-
-    def hook(self, path: str, *arguments: Any) -> Values:
-        return self._hooks[arguments[0]](path, *arguments[1:])
 
     def _declared(self, path: str, scope: str, name: str, role: int, declared: Expr) -> Values:
         found = self._definitions.of_declared(path, scope, name, role)
@@ -89,9 +78,9 @@ class CRules(Rules):
         found: list[Value] = []
         for value in self.evaluator.named(path, template):
             if value[0] == CLOSURE:
-                given = self.evaluator.members.bindings(value[1], value[2], self.evaluator.each(path, types))
-                if given:  # an overload that is no template is out
-                    found.append((*value[:3], tuple((dict(value[3]) | given).items())))
+                members, arguments = self.evaluator.members, self.evaluator.each(path, types)
+                if members.bindings(value[1], value[2], arguments):  # an overload that is no template is out
+                    found.append(members.specialised(value, arguments))
             elif value[0] in (META, TYPE):
                 found += [
                     (META, each) for each in self.evaluator.values(path, facts.instance(template, types))

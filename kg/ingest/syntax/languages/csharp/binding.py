@@ -17,7 +17,7 @@ from kg.ingest.syntax.facts import (
     Expr,
     signatures_key,
 )
-from kg.ingest.syntax.languages.csharp import library
+from kg.ingest.syntax.languages.csharp import library, terms
 from kg.ingest.syntax.languages.csharp.conversions import NEVER, Conversions, Cost
 from kg.ingest.syntax.languages.csharp.names import Names
 from kg.ingest.syntax.languages.csharp.terms import (
@@ -34,7 +34,16 @@ from kg.ingest.syntax.languages.csharp.terms import (
     overloads_key,
 )
 from kg.ingest.syntax.resolve.evaluator import Evaluator
-from kg.ingest.syntax.resolve.values import EXTERNAL, FOREIGN, PACKAGE, Value, Values, substitute
+from kg.ingest.syntax.resolve.values import (
+    EXTERNAL,
+    FOREIGN,
+    PACKAGE,
+    Value,
+    Values,
+    instance_of,
+    substitute,
+    substitute_each,
+)
 
 
 class Overload(NamedTuple):
@@ -160,7 +169,7 @@ class Binder:
     def _lineage(self, value: Value) -> Values:
         if value[0] == SUPER:
             return self._evaluator.members.ancestors(value[1], value[2])
-        return self._evaluator.members.lineage(value[1] if value[0] == META else value)
+        return self._evaluator.members.lineage(instance_of(value))
 
     # Gathering
 
@@ -201,9 +210,7 @@ class Binder:
     def overload(self, path: str, method: Method, given: dict[str, Values]) -> Overload:
         types, required, repeats, _ = self._program.read(path, signatures_key(method.key))[0]
         given = {name: value for name, value in given.items() if name not in method.type_parameters}
-        parameters = self._evaluator.each(path, types)
-        if given:
-            parameters = tuple([substitute(each, given) for each in parameters])
+        parameters = substitute_each(self._evaluator.each(path, types), given)
         return Overload(path, method, parameters, required, repeats, tuple(given.items()))
 
     def _extensions(self, path: str, call: Call, receiver: Value) -> list[Target]:
@@ -261,7 +268,7 @@ class Binder:
             template = template or library.BOX_METHODS.get(each[1], {}).get(name)
         if not template and (boxes or call.type_arguments):
             longer = library.LONGER_SEQUENCE_METHODS.get(name) if len(call.arguments) > 1 else None
-            template, this = longer or library.SEQUENCE_METHODS.get(name), facts.hook("sequence", this)
+            template, this = longer or library.SEQUENCE_METHODS.get(name), facts.hook(terms.SEQUENCE, this)
         if template is None:
             return None
         method = self._program.remember(self._evaluator.values, path, template)

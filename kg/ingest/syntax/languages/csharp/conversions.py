@@ -17,7 +17,7 @@ from kg.ingest.syntax.languages.csharp.library import (
 from kg.ingest.syntax.languages.csharp.names import Names
 from kg.ingest.syntax.languages.csharp.terms import CONVERSION, overloads_key
 from kg.ingest.syntax.resolve.evaluator import Evaluator
-from kg.ingest.syntax.resolve.values import EXTERNAL, FOREIGN, Value, Values
+from kg.ingest.syntax.resolve.values import EXTERNAL, FOREIGN, Value, Values, identity
 
 
 class Cost(NamedTuple):
@@ -166,4 +166,4 @@ def _is_known(value: Value) -> bool:
 def _identity(value: Value) -> Value:
     if value[0] == BOX and value[1].startswith("("):  # a tuple's names are no part of its type
         return (BOX, "(", len(value[2]))
-    return value[: 3 if value[0] == INSTANCE else 2]
+    return identity(value)

@@ -10,6 +10,7 @@ from kg.ingest.syntax.extract.nodes import first_part, operator_chain, parts
 from kg.ingest.syntax.extract.reader import Parameter, always
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, bounded, box, member
+from kg.ingest.syntax.languages.csharp import terms
 from kg.ingest.syntax.languages.csharp.library import BOOL, INT, NULL, STRING
 from kg.ingest.syntax.languages.csharp.terms import BY_REFERENCE, INVOKE, Call
 from kg.ingest.syntax.languages.csharp.types import NAMES, TypeReader, with_arity
@@ -31,7 +32,7 @@ class ExpressionReader(TypeReader):
             value = scope.names[name]
             return self.refer(value, node) if value and value[0] == facts.FUNCTION else value
         self.use(name := with_arity(name, arguments), node)
-        return self._applied(self.refer(facts.hook("name", self.context, name), node), arguments)
+        return self._applied(self.refer(facts.hook(terms.NAME, self.context, name), node), arguments)
 
     on_generic_name = on_identifier
 
@@ -86,7 +87,7 @@ class ExpressionReader(TypeReader):
         call = self.invoke(call, function, given)
         if (verb := _ROUTER.fullmatch(call.name)) and len(call.arguments) == 2:
             self._route(verb[1].upper(), parts(given)[0], call.arguments[1])
-        return facts.hook("result", tuple(call))
+        return facts.hook(terms.RESULT, tuple(call))
 
     def _route(self, verb: str, path: Node, handler: Expr) -> None:
         if (text := self.text(path)).startswith('"'):
@@ -95,7 +96,7 @@ class ExpressionReader(TypeReader):
     def invoke(self, call: Call, at: Node, given: Node | None) -> Call:
         """Reads the arguments, and records the call."""
         call = self._with_arguments(call, given)
-        callee = facts.hook("callee", tuple(call))
+        callee = facts.hook(terms.CALLEE, tuple(call))
         if call.form == "member":  # as a member, a call on an unknown receiver is known for one
             callee = (facts.MEMBER, callee, INVOKE)
         self.call(callee, call.name, at, (None,) * len(call.arguments))
@@ -118,7 +119,7 @@ class ExpressionReader(TypeReader):
                 values.append(self.visit(node))
         call = _fitting(call._replace(labels=tuple(labels)), values)
         for position, node in waiting:  # these take their types from the method
-            value = self.visit_as(node, facts.hook("expected", tuple(call), position))
+            value = self.visit_as(node, facts.hook(terms.EXPECTED, tuple(call), position))
             if node.type == _FUNCTIONS[0]:
                 values[position] = value
                 call = _fitting(call, values)
@@ -155,7 +156,7 @@ class ExpressionReader(TypeReader):
         for entry in parts(node):
             target = entry.child_by_field_name("left") if entry.type == "assignment_expression" else None
             if target is None:
-                self.visit_as(entry, made and facts.hook("item", made))
+                self.visit_as(entry, made and facts.hook(terms.ITEM, made))
             elif target.type == "identifier":
                 expected = self.refer(member(made, self.text(target)), target)
                 self.visit_as(entry.child_by_field_name("right"), expected)
@@ -190,7 +191,7 @@ class ExpressionReader(TypeReader):
         call = self._with_arguments(Call("member", owner, self.context, facts.INDEX_MEMBER), given)
         if any(inner.type == "range_expression" for each in parts(given) for inner in each.named_children):
             return owner
-        return owner and facts.hook("index", tuple(call))
+        return owner and facts.hook(terms.INDEXED, tuple(call))
 
     on_element_binding_expression = on_element_access_expression
 
@@ -228,7 +229,7 @@ class ExpressionReader(TypeReader):
                 ):
                     self.visit(inner)  # assigned, not declared
                 else:
-                    self.bind(inner, value and facts.hook("element", value, position))
+                    self.bind(inner, value and facts.hook(terms.ELEMENT, value, position))
 
     # Other expressions
 
@@ -309,7 +310,7 @@ class ExpressionReader(TypeReader):
             elif STRING in (value, right):
                 value = STRING
             elif not value == right == INT:
-                value = bounded(facts.hook("arithmetic", value, right))
+                value = bounded(facts.hook(terms.ARITHMETIC, value, right))
         return value
 
     def on_assignment_expression(self, node: Node) -> Expr:
@@ -340,6 +341,6 @@ def _lambda_parameters(node: Node) -> list[Node]:
 def _fitting(call: Call, arguments: list[Expr]) -> Call:
     """A long chain of calls gives up its arguments, and keeps its receivers."""
     whole = call._replace(arguments=tuple(arguments))
-    if bounded(expr := facts.hook("callee", tuple(whole))) is expr:
+    if bounded(expr := facts.hook(terms.CALLEE, tuple(whole))) is expr:
         return whole
     return call._replace(arguments=(None,) * len(arguments))

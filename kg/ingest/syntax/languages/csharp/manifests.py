@@ -20,9 +20,9 @@ def read_manifest(dialect: str, text: str) -> Interface:
             namespace, _, name = item["Include"].rpartition(".")
             opens = terms.OPENS_TYPE if item.get("Static", "").lower() == "true" else terms.OPENS_NAMESPACE
             named = (
-                facts.member(facts.hook("namespace", namespace), name)
+                facts.member(facts.hook(terms.NAMESPACE, namespace), name)
                 if namespace
-                else facts.hook("namespace", name)
+                else facts.hook(terms.NAMESPACE, name)
             )
             usings.append((item.get("Alias", opens), named))
     interface: Interface = {terms.PROJECT_REFERENCES: tuple(references)}

@@ -74,7 +74,8 @@ class MemberReader(StatementReader):
     def on_attribute(self, node: Node) -> None:
         if name := node.child_by_field_name("name"):
             self.refer(
-                facts.hook("attribute", self.type_name(name)[0], self.type_name(name, "Attribute")[0]), name
+                facts.hook(terms.ATTRIBUTE, self.type_name(name)[0], self.type_name(name, "Attribute")[0]),
+                name,
             )
         for argument in (each for given in parts(node)[1:] for each in parts(given)):
             value = (parts(argument) or [argument])[-1]
@@ -233,7 +234,7 @@ class MemberReader(StatementReader):
         frame.expected = facts.unwrap(result, "task") if "async" in head.modifiers else result
         if initialiser := head.children.get("constructor_initializer"):
             made = self.this if child_of(initialiser, "this") else None
-            call = Call("new", made or facts.hook("base", self.context), self.context, "")
+            call = Call("new", made or facts.hook(terms.BASE_CLASS, self.context), self.context, "")
             self.invoke(call, initialiser, first_part(initialiser))
         self.visit_as(node.child_by_field_name("body"), frame.expected)
         self._accessors(node)

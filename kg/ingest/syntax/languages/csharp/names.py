@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterable
 
-from kg.ingest.syntax.facts import INSTANCE, META, SELF, TYPE, VAR, member_key, shape_key
+from kg.ingest.syntax.facts import INSTANCE, META, SELF, TYPE, VAR, member_key
 from kg.ingest.syntax.languages.csharp.terms import (
     FILE,
     GLOBAL_USINGS,
@@ -18,7 +18,7 @@ from kg.ingest.syntax.languages.csharp.terms import (
     parts_key,
 )
 from kg.ingest.syntax.resolve.evaluator import Evaluator
-from kg.ingest.syntax.resolve.rules import folder_of, folders_up, nearest
+from kg.ingest.syntax.resolve.rules import folder_of, folders_up, nearest, reachable
 from kg.ingest.syntax.resolve.values import EXTERNAL, FOREIGN, PACKAGE, Value, Values, merge
 
 Part = tuple[str, str]  # path, key
@@ -141,13 +141,6 @@ class Names:
         paths.sort(key=lambda each: (len(each), each))  # `Form.cs` before `Form.Designer.cs`
         return tuple([(each, part) for each in paths for part in self._program.read(each, entry)])
 
-    def own_bases(self, path: str, key: str) -> Values:
-        """What one part says that its type extends or implements."""
-        shape = self._program.read(path, shape_key(key))
-        return tuple(
-            [base for expr in (shape[0] if shape else ()) for base in self._evaluator.values(path, expr)]
-        )
-
     # Projects
 
     def project(self, path: str) -> str | None:
@@ -172,10 +165,11 @@ class Names:
         )
 
     def _referred(self, project: str) -> tuple[str, ...]:
-        found = [project]
-        for folder in found:
-            for manifest in self._manifests(folder):
-                for reference in self._program.read(manifest, PROJECT_REFERENCES):
-                    if (other := folder_of(posixpath.normpath(folder + reference))) not in found:
-                        found.append(other)
-        return tuple(found)
+        return reachable([project], self._references)
+
+    def _references(self, project: str) -> list[str]:
+        return [
+            folder_of(posixpath.normpath(project + reference))
+            for manifest in self._manifests(project)
+            for reference in self._program.read(manifest, PROJECT_REFERENCES)
+        ]

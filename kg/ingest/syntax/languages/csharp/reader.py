@@ -158,7 +158,7 @@ class CSharpReader(MemberReader):
         if self._bodies[self.context].kind == "namespace":  # top-level statements keep their variables
             self.scope.parent = None
         self.owner, key, partial = symbol, symbol.key, "partial" in head.modifiers
-        itself = facts.hook("whole", key) if partial else (facts.CLASS, key)
+        itself = facts.hook(terms.WHOLE, key) if partial else (facts.CLASS, key)
         variables = self._type_parameters(node, head)
         full_name = self._publish(symbol, node, len(variables), itself)
         if partial:
@@ -189,7 +189,7 @@ class CSharpReader(MemberReader):
         self.append(terms.overloads_key(key, terms.CONSTRUCTOR), tuple(Method(key, labels, (), False)))
         for node in (*bases, *parts(bases[0] if bases else None)):
             if node.type == "argument_list":
-                self.invoke(Call("new", facts.hook("base", key), key, ""), node, node)
+                self.invoke(Call("new", facts.hook(terms.BASE_CLASS, key), key, ""), node, node)
         self.scope = outer
         for each in parameters:
             if is_record:

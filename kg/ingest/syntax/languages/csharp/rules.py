@@ -1,11 +1,12 @@
 """C#'s namespaces, partial types and overrides, and the hooks that its reader writes."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from functools import cached_property, partial
 from typing import Any
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import BOX, FUNCTION, INSTANCE, META, PROPERTY, Definition, Expr, Interface
-from kg.ingest.syntax.languages.csharp import library
+from kg.ingest.syntax.languages.csharp import library, terms
 from kg.ingest.syntax.languages.csharp.binding import Binder, Target
 from kg.ingest.syntax.languages.csharp.conversions import Conversions
 from kg.ingest.syntax.languages.csharp.names import Names
@@ -21,7 +22,7 @@ from kg.ingest.syntax.languages.csharp.terms import (
 )
 from kg.ingest.syntax.resolve.evaluator import Evaluator
 from kg.ingest.syntax.resolve.members import BUILT_IN_METHOD
-from kg.ingest.syntax.resolve.rules import Rules, folder_of
+from kg.ingest.syntax.resolve.rules import Hooks, Rules, folder_of
 from kg.ingest.syntax.resolve.values import EXTERNAL, PACKAGE, SOMETHING_FOREIGN, Value, Values, merge
 
 _TYPE_KINDS = ("class", "struct", "interface", "suite")
@@ -39,6 +40,26 @@ class CSharpRules(Rules):
         self._names = Names(evaluator)
         self._conversions = Conversions(evaluator, self._names)
         self._binder = Binder(evaluator, self._names, self._conversions)
+
+    @cached_property
+    def hooks(self) -> Hooks:
+        return {
+            terms.NAME: partial(self._names.find, types_only=False),
+            terms.TYPE_NAME: partial(self._names.find, types_only=True),
+            terms.NAMESPACE: lambda path, name: self._names.namespace(name),
+            terms.ATTRIBUTE: self._attribute,
+            terms.WHOLE: self._whole,
+            terms.BASE_CLASS: self._base_class,
+            terms.NULLABLE: self._nullable,
+            terms.ARITHMETIC: self._arithmetic,
+            terms.ITEM: self._item,
+            terms.SEQUENCE: self._sequence,
+            terms.INDEXED: self._indexed,
+            terms.ELEMENT: self._element,
+            terms.CALLEE: self._callee,
+            terms.RESULT: self._result,
+            terms.EXPECTED: self._expected,
+        }
 
     @classmethod
     def provides(cls, path: str, interface: Interface) -> Iterable[str]:
@@ -105,7 +126,12 @@ class CSharpRules(Rules):
         )
 
     def bases_elsewhere(self, path: str, key: str) -> Values:
-        return merge(base for part in self._other_parts(path, key) for base in self._names.own_bases(*part))
+        return merge(
+            base for part in self._other_parts(path, key) for base in self.evaluator.members.bases(*part)
+        )
+
+    def _all_bases(self, path: str, key: str) -> list[Value]:
+        return [base for part in self._names.parts(path, key) for base in self.evaluator.members.bases(*part)]
 
     def extension(self, path: str, owner: Value, name: str) -> Values:
         """The elements of a tuple. Extension methods depend on the call, and the binder finds them."""
@@ -118,7 +144,7 @@ class CSharpRules(Rules):
     def implied_edges(self, path: str, definition: Definition) -> Iterable[tuple[str, str, str]]:
         """A base list does not say which name is a class, so these edges wait for resolution."""
         if definition.kind in _TYPE_KINDS:
-            for base in self._names.own_bases(path, definition.key):
+            for base in self.evaluator.members.bases(path, definition.key):
                 if base[0] == INSTANCE and base[1:3] != (path, definition.key):
                     implements = self._is_interface(base) and definition.kind != "interface"
                     yield "IMPLEMENTS" if implements else "INHERITS", base[1], base[2]
@@ -134,10 +160,7 @@ class CSharpRules(Rules):
         owner, entry, named = known
         method = Method(*entry)
         own = self._binder.overload(path, method, {}) if definition.kind != "property" else None
-        parts = self._names.parts(path, owner)
-        bases = self.evaluator.values(path, named) or [
-            b for part in parts for b in self._names.own_bases(*part)
-        ]
+        bases = self.evaluator.values(path, named) or self._all_bases(path, owner)
         for base in bases:
             if base[0] != INSTANCE or not (method.overrides or self._is_interface(base)):
                 continue
@@ -156,37 +179,24 @@ class CSharpRules(Rules):
 
     # Hooks
 
-    def hook(self, path: str, *arguments: Any) -> Values:
-        operation: Callable[..., Values] = getattr(self, "_hook_" + arguments[0])
-        return operation(path, *arguments[1:])
-
-    def _hook_name(self, path: str, context: str, name: str) -> Values:
-        return self._names.find(path, context, name, types_only=False)
-
-    def _hook_type(self, path: str, context: str, name: str) -> Values:
-        return self._names.find(path, context, name, types_only=True)
-
-    def _hook_attribute(self, path: str, short: Expr, full: Expr) -> Values:
+    def _attribute(self, path: str, short: Expr, full: Expr) -> Values:
         found = self.evaluator.named(path, full)
         return found if found and found[0][0] == META else self.evaluator.named(path, short)
 
-    def _hook_namespace(self, path: str, name: str) -> Values:
-        return self._names.namespace(name)
-
-    def _hook_whole(self, path: str, key: str) -> Values:
+    def _whole(self, path: str, key: str) -> Values:
         """A partial type, under the one name that all its parts go by."""
         return ((META, (INSTANCE, *self._names.parts(path, key)[0], ())),)
 
-    def _hook_base(self, path: str, key: str) -> Values:
+    def _base_class(self, path: str, key: str) -> Values:
         """The base class."""
-        ancestors = (base for part in self._names.parts(path, key) for base in self._names.own_bases(*part))
+        ancestors = self._all_bases(path, key)
         return tuple([base for base in ancestors if base[0] == INSTANCE and not self._is_interface(base)][:1])
 
-    def _hook_nullable(self, path: str, inner: Expr) -> Values:
+    def _nullable(self, path: str, inner: Expr) -> Values:
         values = self.evaluator.values(path, inner)
         return ((BOX, "nullable", (values,)),) if any(map(self._conversions.is_struct, values)) else values
 
-    def _hook_arithmetic(self, path: str, left: Expr, right: Expr) -> Values:
+    def _arithmetic(self, path: str, left: Expr, right: Expr) -> Values:
         sides = self.evaluator.each(path, (left, right))
         kinds = [side[0][1] if len(side) == 1 and side[0][0] == BOX else None for side in sides]
         if "string" in kinds:
@@ -196,7 +206,7 @@ class CSharpRules(Rules):
             return ((BOX, next((kind for kind in widest if kind in kinds), "int"), ()),)
         return sides[0] if sides[0] == sides[1] and kinds[0] in (None, "bool") else ()
 
-    def _hook_item(self, path: str, sequence: Expr) -> Values:
+    def _item(self, path: str, sequence: Expr) -> Values:
         found: list[Value] = []
         for value in self.evaluator.values(path, sequence):
             for _, kind, arguments in self.evaluator.boxes((value,))[:1]:
@@ -207,7 +217,7 @@ class CSharpRules(Rules):
                 elif arguments and (kind in library.SEQUENCES or kind == "group"):
                     found += arguments[-1]
             if not found and value[0] == INSTANCE and self._binder.overloads(value, "GetEnumerator"):
-                enumerator = facts.hook("result", tuple(Call("member", sequence, "", "GetEnumerator")))
+                enumerator = facts.hook(terms.RESULT, tuple(Call("member", sequence, "", "GetEnumerator")))
                 found += self.evaluator.values(path, facts.member(enumerator, "Current"))
         return merge(found) or self._foreign(path, sequence)
 
@@ -216,19 +226,19 @@ class CSharpRules(Rules):
         values = self.evaluator.values(path, source)
         return SOMETHING_FOREIGN if values and values[0][0] not in (INSTANCE, facts.VAR, BOX) else ()
 
-    def _hook_sequence(self, path: str, sequence: Expr) -> Values:
-        return ((BOX, "list", (self.evaluator.values(path, facts.hook("item", sequence)),)),)
+    def _sequence(self, path: str, sequence: Expr) -> Values:
+        return ((BOX, "list", (self.evaluator.values(path, facts.hook(terms.ITEM, sequence)),)),)
 
-    def _hook_index(self, path: str, call: tuple[Any, ...]) -> Values:
+    def _indexed(self, path: str, call: tuple[Any, ...]) -> Values:
         subject = Call(*call).subject
         values = self.evaluator.values(path, subject)
         if any(self._binder.overloads(value, facts.INDEX_MEMBER) for value in values):
-            return self._hook_result(path, call)
+            return self._result(path, call)
         if any(box[1] == "dict" for box in self.evaluator.boxes(values)):
             return self.evaluator.values(path, (facts.INDEX, subject, None))
-        return self.evaluator.values(path, facts.hook("item", subject))
+        return self.evaluator.values(path, facts.hook(terms.ITEM, subject))
 
-    def _hook_element(self, path: str, whole: Expr, position: int) -> Values:
+    def _element(self, path: str, whole: Expr, position: int) -> Values:
         """One of the things that a value deconstructs to."""
         found: list[Value] = []
         for value in self.evaluator.values(path, whole):
@@ -242,7 +252,7 @@ class CSharpRules(Rules):
     def _targets(self, path: str, call: tuple[Any, ...]) -> list[Target]:
         return self._binder.targets(path, Call(*call))
 
-    def _hook_callee(self, path: str, call: tuple[Any, ...]) -> Values:
+    def _callee(self, path: str, call: tuple[Any, ...]) -> Values:
         callees = [target.callee for target in self._targets(path, call)]
         # A primary constructor is no symbol of its own: the edge to its type says it all.
         if call[0] == "new":
@@ -252,7 +262,7 @@ class CSharpRules(Rules):
     def _is_primary(self, constructor: Value) -> bool:
         return self.program.read(constructor[1], facts.shape_key(constructor[2])) is not None
 
-    def _hook_result(self, path: str, call: tuple[Any, ...]) -> Values:
+    def _result(self, path: str, call: tuple[Any, ...]) -> Values:
         results = [
             self.evaluator.calls.result(path, callee, _in_order(target, Call(*call).arguments))
             for target in self._targets(path, call)
@@ -261,10 +271,7 @@ class CSharpRules(Rules):
         # Overloads that could not be told apart say nothing, unless they agree.
         return results[0] if results and all(each == results[0] for each in results) else ()
 
-    def _hook_target(self, path: str, callee: Value) -> Values:
-        return (callee,)
-
-    def _hook_expected(self, path: str, call: tuple[Any, ...], position: int) -> Values:
+    def _expected(self, path: str, call: tuple[Any, ...], position: int) -> Values:
         """The type of the parameter that an argument goes to."""
         found: list[Value] = []
         for target in self._targets(path, call):
@@ -273,7 +280,7 @@ class CSharpRules(Rules):
                 place = target.places[place] if target.places else place
                 given = _in_order(target, Call(*call).arguments)
                 found += self.evaluator.values(
-                    path, (facts.PARAMETER, facts.hook("target", target.callee), place, given)
+                    path, (facts.PARAMETER, (facts.KNOWN, target.callee), place, given)
                 )
         return merge(found)
 

@@ -6,6 +6,7 @@ from kg.ingest.syntax import facts
 from kg.ingest.syntax.extract.nodes import parts
 from kg.ingest.syntax.extract.reader import Reader
 from kg.ingest.syntax.facts import Expr, bounded, box, member
+from kg.ingest.syntax.languages.csharp import terms
 from kg.ingest.syntax.languages.csharp.expressions import ExpressionReader, either, last_child
 from kg.ingest.syntax.languages.csharp.library import BOOL
 
@@ -27,7 +28,7 @@ class StatementReader(ExpressionReader):
     def on_foreach_statement(self, node: Node) -> None:
         source, outer = self.visit_field(node, "right"), self.enter_block()
         if target := node.child_by_field_name("left"):
-            self.bind(target, self.field_type(node) or (source and facts.hook("item", source)))
+            self.bind(target, self.field_type(node) or (source and facts.hook(terms.ITEM, source)))
         self.visit_field(node, "body")
         self.scope = outer
 
@@ -58,11 +59,11 @@ class StatementReader(ExpressionReader):
                     self.bind(inner, value)
                 else:
                     self._match(
-                        inner, value and facts.hook("item", value) if kind == "list_pattern" else value
+                        inner, value and facts.hook(terms.ITEM, value) if kind == "list_pattern" else value
                     )
         elif kind.endswith("_pattern_clause"):
             for position, (*label, inner) in enumerate(filter(None, map(parts, parts(pattern)))):
-                found = value if label else value and facts.hook("element", value, position)
+                found = value if label else value and facts.hook(terms.ELEMENT, value, position)
                 for name in self.text(label[0]).split(".") if label else ():
                     found = self.refer(member(found, name), label[0])
                 self._match(inner, found)
@@ -100,7 +101,7 @@ class StatementReader(ExpressionReader):
                 value, *rest = inner[inner.index(name) + 1 :]
                 held = self.visit(value)
                 if clause.type != "let_clause":
-                    held = self.field_type(clause) or (held and facts.hook("item", held))
+                    held = self.field_type(clause) or (held and facts.hook(terms.ITEM, held))
                 self.declare(self.text(name), held)
                 for each in rest:
                     if each.type == "join_into_clause":

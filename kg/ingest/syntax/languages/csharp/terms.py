@@ -14,6 +14,23 @@ PROMISED = "<partial>"  # starts the name of a partial method that has no body
 INVOKE = "Invoke"  # the member of a delegate that is the function itself
 BY_REFERENCE = "&"  # starts the label of a `ref` or `out` argument or parameter
 
+# Hooks, with their arguments.
+NAME = "name"  # context, name
+TYPE_NAME = "type"  # context, name
+ATTRIBUTE = "attribute"  # its name as written, and with `Attribute` after it
+NAMESPACE = "namespace"  # full name
+WHOLE = "whole"  # key of a part of a partial type
+BASE_CLASS = "base"  # class key
+NULLABLE = "nullable"  # type
+ARITHMETIC = "arithmetic"  # left, right
+ITEM = "item"  # sequence
+SEQUENCE = "sequence"  # anything that can be looped over: a list of its items
+INDEXED = "index"  # call of an indexer
+ELEMENT = "element"  # what is deconstructed, position
+CALLEE = "callee"  # call
+RESULT = "result"  # call
+EXPECTED = "expected"  # call, position
+
 # Interface keys.
 GLOBAL_USINGS = "<usings>"
 NAMESPACES = "<namespaces>"

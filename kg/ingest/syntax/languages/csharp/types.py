@@ -8,7 +8,7 @@ from kg.ingest.syntax import facts
 from kg.ingest.syntax.extract.nodes import parts
 from kg.ingest.syntax.extract.reader import Handler, Reader
 from kg.ingest.syntax.facts import Expr, box, member
-from kg.ingest.syntax.languages.csharp import library
+from kg.ingest.syntax.languages.csharp import library, terms
 from kg.ingest.syntax.languages.csharp.terms import FILE, ROOT, optional_key
 
 NAMES = ("identifier", "generic_name")
@@ -46,14 +46,14 @@ class TypeReader(Reader):
         name, arguments = self.simple_name(last)
         name = with_arity(name + suffix, arguments)
         if node.type == "alias_qualified_name":
-            return facts.hook("type", ROOT, name), arguments
+            return facts.hook(terms.TYPE_NAME, ROOT, name), arguments
         if node.type not in NAMES:
             return member(self.type_name(parts(node)[0])[0], name), arguments
         value = self.local(name)
         if value and value[:2] == (facts.VAR, name):
             return value, ()
         self.use(name, node)
-        return facts.hook("type", self.context, name), arguments
+        return facts.hook(terms.TYPE_NAME, self.context, name), arguments
 
     def type_of(self, node: Node | None) -> Expr:
         if node is None:
@@ -77,7 +77,7 @@ class TypeReader(Reader):
         if kind == "array_type":
             self.visit_field(node, "rank")
             return box("array", inner)
-        return inner and facts.hook("nullable", inner) if kind == "nullable_type" else inner
+        return inner and facts.hook(terms.NULLABLE, inner) if kind == "nullable_type" else inner
 
     def field_type(self, node: Node) -> Expr:
         return self.type_of(node.child_by_field_name("type"))

@@ -3,7 +3,7 @@
 import posixpath
 from urllib.parse import unquote, urlsplit
 
-from kg.ingest.syntax.facts import MODULE, STARS, member_key
+from kg.ingest.syntax.facts import MODULE, member_key
 from kg.ingest.syntax.resolve.rules import Rules, folders_up
 from kg.ingest.syntax.resolve.values import Values, merge
 
@@ -37,12 +37,9 @@ class CssRules(Rules):
     def module_member(self, path: str, name: str) -> Values:
         """Rules add up: those of a sheet do not hide those of the sheets that it imports."""
         evaluator = self.evaluator
-        sheets = [
-            sheet for star in self.program.read(path, STARS) or () for sheet in evaluator.values(path, star)
-        ]
         imported = [
             value
-            for sheet in sheets
+            for sheet in self.starred(path)
             if sheet[1].endswith(".css")
             for value in evaluator.member(path, sheet, name)
         ]

@@ -13,7 +13,7 @@ from kg.ingest.syntax.extract.nodes import child_of, parts
 from kg.ingest.syntax.extract.reader import Parameter, Reader, Symbol, always
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, box, member, union
-from kg.ingest.syntax.languages.dart.rules import STATIC, named_parameter
+from kg.ingest.syntax.languages.dart.rules import SPECIALISED, STATIC, named_parameter
 
 _MEMBERS = ("unconditional_assignable_selector", "conditional_assignable_selector", "cascade_selector")
 _SELECTORS = frozenset((*_MEMBERS, "selector", "argument_part", "index_selector"))
@@ -146,7 +146,7 @@ class ExpressionReader(Reader):
             applied = (
                 (facts.META, facts.instance(callee, types))
                 if is_class
-                else (facts.HOOK, callee, name, tuple(types))
+                else facts.hook(SPECIALISED, callee, name, tuple(types))
             )
         owner, values = self.owner, list[Expr]()
         self.owner = self._test(callee, name, at, arguments) or owner

@@ -2,14 +2,24 @@
 
 import posixpath
 from collections.abc import Iterable
-from typing import Any
+from functools import cached_property
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.facts import BOX, CLOSURE, FUNCTION, INSTANCE, MODULE, VAR, Interface, member_key
+from kg.ingest.syntax.facts import BOX, CLOSURE, FUNCTION, INSTANCE, MODULE, VAR, Expr, Interface, member_key
 from kg.ingest.syntax.languages.dart import library
-from kg.ingest.syntax.resolve.rules import Rules, folder_of, folders_up, nearest
-from kg.ingest.syntax.resolve.values import EXTERNAL, FOREIGN, Value, Values, merge, substitute
+from kg.ingest.syntax.resolve.rules import Hooks, Rules, folder_of, nearest
+from kg.ingest.syntax.resolve.values import (
+    EXTERNAL,
+    FOREIGN,
+    Value,
+    Values,
+    bounds_of,
+    identity,
+    merge,
+    substitute,
+)
 
+SPECIALISED = "specialised"  # a hook: a function, its name, type arguments
 # Interface keys.
 PACKAGE_NAME, PARTS = "<package>", "<parts>"
 IMPORTS, EXPORTS = "<imports>", "<exports>"  # each is (URI, prefix, names shown or None, names hidden)
@@ -40,6 +50,10 @@ class DartRules(Rules):
     BOX_MEMBERS = library.MEMBERS
     COMMON_METHODS = library.COMMON_METHODS
 
+    @cached_property
+    def hooks(self) -> Hooks:
+        return {SPECIALISED: self._specialised}
+
     @classmethod
     def provides(cls, path: str, interface: Interface) -> Iterable[str]:
         if PACKAGE_NAME in interface:
@@ -60,11 +74,11 @@ class DartRules(Rules):
         else:
             path = folder + specifier
         path = posixpath.normpath(path)
-        return ((MODULE, path, self.NAME),) if path.endswith(".dart") and self.program.exists(path) else ()
+        return self.modules([path]) if path.endswith(".dart") and self.program.exists(path) else ()
 
     def published_as(self, path: str) -> str | None:
-        names = (self.program.read(up + "pubspec.yaml", PACKAGE_NAME) for up in folders_up(folder_of(path)))
-        return next(filter(None, names), None)
+        name: str | None = self.read_nearest(path, "pubspec.yaml", PACKAGE_NAME)
+        return name
 
     def package_name(self, specifier: str) -> str:
         return specifier.removeprefix("package:").partition("/")[0]
@@ -150,16 +164,12 @@ class DartRules(Rules):
     def _applied(self, path: str, key: str, owner: Value, name: str) -> list[tuple[int, Values]]:
         """An extension's member if it applies, with how far up the owner's ancestors it does."""
         [(types, *_)] = self.program.read(path, facts.signatures_key(key))
-        lineage = [_identity(each) for each in self.evaluator.members.lineage(owner)]
-        targets = [
-            each
-            for on in self.evaluator.values(path, types[0])
-            for each in (on[2] if on[0] == VAR else (on,))
-        ]
-        distances = [lineage.index(_identity(each)) for each in targets if _identity(each) in lineage]
+        lineage = [identity(each) for each in self.evaluator.members.lineage(owner)]
+        targets = [each for on in self.evaluator.values(path, types[0]) for each in bounds_of(on)]
+        distances = [lineage.index(identity(each)) for each in targets if identity(each) in lineage]
         if targets and not distances:
             return []
-        inferred = self.evaluator.calls.result(path, (CLOSURE, path, key, ()), ((facts.HOOK, owner),))
+        inferred = self.evaluator.calls.result(path, (CLOSURE, path, key, ()), ((facts.KNOWN, owner),))
         given = self.evaluator.members.bindings(path, key, inferred[0][2] if inferred else ())
         return [
             (
@@ -168,18 +178,11 @@ class DartRules(Rules):
             )
         ]
 
-    def hook(self, path: str, *arguments: Any) -> Values:
-        """A value that is known already, or a function with its name and type arguments."""
-        if len(arguments) == 1:
-            return arguments
-        callee, name, types = arguments
+    def _specialised(self, path: str, callee: Expr, name: str, types: tuple[Expr, ...]) -> Values:
         given, found = self.evaluator.each(path, types), []
         for value in self.evaluator.values(path, callee):
             if value[0] == FUNCTION:
-                value = (
-                    *value[:3],
-                    (*value[3], *self.evaluator.members.bindings(value[1], value[2], given).items()),
-                )
+                value = self.evaluator.members.specialised(value, given)
             elif value[0] != INSTANCE and name in library.LOOKUPS:
                 value = (facts.NATIVE, (), given[0])
             elif name in ("cast", "whereType"):
@@ -193,10 +196,6 @@ def _covers(wide: Filter, narrow: Filter) -> bool:
     if narrow[0] is None:
         return wide[0] is None and set(wide[1]) <= set(narrow[1])
     return all((wide[0] is None or name in wide[0]) and name not in wide[1] for name in narrow[0])
-
-
-def _identity(value: Value) -> Value:
-    return value[: 3 if value[0] == INSTANCE else 2]
 
 
 RULES = DartRules

@@ -6,8 +6,16 @@ from tree_sitter import Node, Parser
 
 from kg.ingest.syntax.extract.nodes import child_of, operator_chain, parts
 from kg.ingest.syntax.extract.reader import Handler, Reader
-from kg.ingest.syntax.facts import GLOBAL, HOOK, MEMBER, Expr, member
-from kg.ingest.syntax.languages.elixir.rules import ALIAS, IMPORT, USE, directives_key, quoted
+from kg.ingest.syntax.facts import GLOBAL, MEMBER, Expr, hook, member
+from kg.ingest.syntax.languages.elixir.rules import (
+    ALIAS,
+    FUNCTION_NAME,
+    IMPORT,
+    MODULE_NAME,
+    USE,
+    directives_key,
+    quoted,
+)
 
 # They look like calls, and are the language's syntax.
 _SYNTAX = frozenset(
@@ -75,7 +83,7 @@ class ExpressionReader(Reader):
             and self.context.uses
             and not self.scope.holding(self.text(node).partition(".")[0])
         ):
-            return (HOOK, "", self.context.around, name)
+            return hook(MODULE_NAME, self.context.around, name)
         return (GLOBAL, name) if name else None
 
     def on_alias(self, node: Node) -> Expr:
@@ -139,7 +147,7 @@ class ExpressionReader(Reader):
         context = self.context
         if target.type == "identifier":
             name = self.text(target)
-            return (HOOK, context.home, context.around, f"{name}/{arity}"), name, target
+            return hook(FUNCTION_NAME, context.home, context.around, f"{name}/{arity}"), name, target
         right = target.child_by_field_name("right") if target.type == "dot" else None
         if right is None:
             self.visit(target)
@@ -226,7 +234,9 @@ class ExpressionReader(Reader):
     def on_sigil(self, node: Node) -> None:
         if (name := self.text(node.child(1))) not in "cCrRsSwWDNTU":
             context = self.context
-            self.call((HOOK, context.home, context.around, f"sigil_{name}/2"), f"sigil_{name}", node)
+            self.call(
+                hook(FUNCTION_NAME, context.home, context.around, f"sigil_{name}/2"), f"sigil_{name}", node
+            )
         self.descend(node)
 
     on_do_block = on_stab_clause = Reader.visit_in_block  # an alias ends with its block

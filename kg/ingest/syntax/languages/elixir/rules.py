@@ -6,10 +6,11 @@ functions defined there, are filed under `quoted(key)`, where a `use` finds them
 """
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
-from kg.ingest.syntax.facts import FUNCTION, META, MODULE, Definition, Expr, Interface, member_key
-from kg.ingest.syntax.resolve.rules import Rules, folder_of, nearest
+from kg.ingest.syntax.facts import FUNCTION, META, Definition, Expr, Interface, member_key
+from kg.ingest.syntax.resolve.rules import Hooks, Rules, folder_of, nearest
 from kg.ingest.syntax.resolve.values import EXTERNAL, SOMETHING_FOREIGN, Values
 
 # Directives, with the details that each has beside its module.
@@ -17,6 +18,9 @@ IMPORT = "import"  # the names in `only:` or None, and those in `except:`
 USE = "use"  # an atom that it is given, or ""
 ALIAS = "alias"  # the short name
 BEHAVIOUR = "behaviour"
+# Hooks, with their arguments.
+FUNCTION_NAME = "function"  # the context that defines functions, all those around, name
+MODULE_NAME = "module"  # the contexts around, name
 # These go before a member's name.
 PRIVATE, CALLBACK = "-", "@"
 Place = tuple[str, str]  # path, context
@@ -51,6 +55,10 @@ class ElixirRules(Rules):
     NAME = ECOSYSTEM = "elixir"
     BUILTINS = frozenset(_KERNEL.split())
 
+    @cached_property
+    def hooks(self) -> Hooks:
+        return {FUNCTION_NAME: self._function, MODULE_NAME: self._aliased}
+
     @classmethod
     def provides(cls, path: str, interface: Interface) -> Iterable[str]:
         return ["elixir:" + key for key in interface if key[0] == "!"]
@@ -59,8 +67,7 @@ class ElixirRules(Rules):
         paths = self.program.providers("elixir:" + module_key(specifier))
         if not paths:
             return ((EXTERNAL, specifier),)
-        chosen = nearest(paths, folder)
-        return ((MODULE, chosen, self.NAME),) if chosen else ()
+        return self.nearest_module(paths, folder)
 
     def package_name(self, specifier: str) -> str:
         return specifier.partition(".")[0]
@@ -102,11 +109,8 @@ class ElixirRules(Rules):
                 return found
         return ()
 
-    def hook(self, path: str, *arguments: Any) -> Values:
-        """A name without a module, from (the context that defines functions, all those around, the name)."""
-        home, contexts, name = arguments
-        if "/" not in name:
-            return self._aliased(path, contexts, name)
+    def _function(self, path: str, home: str, contexts: tuple[str, ...], name: str) -> Values:
+        """One that is named without its module."""
         members = self.evaluator.members
         if found := members.declared(path, home, name) or members.declared(path, home, PRIVATE + name):
             return found

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from kg.ingest.syntax.facts import BOX, LAMBDA, NATIVE, VAR
 from kg.ingest.syntax.languages.java.terms import Traits
-from kg.ingest.syntax.resolve.values import Bindings, Value, Values, merge, substitute
+from kg.ingest.syntax.resolve.values import Bindings, Value, Values, merge, substitute, substitute_each
 
 _MEMBER = re.compile(r"([\w *]+)(?:\((.*)\))?(?:: (.+))?")
 _TOKEN = re.compile(r"[\w?\[\]]+<?|>")
@@ -32,7 +32,7 @@ class Function(NamedTuple):
     def bound(self, bindings: dict[str, Values]) -> "Function":
         if not bindings:
             return self
-        parameters = tuple([substitute(each, bindings) for each in self.parameters])
+        parameters = substitute_each(self.parameters, bindings)
         receiver = self.receiver and substitute(self.receiver, bindings)
         both = bindings | {name: substitute(given, bindings) for name, given in self.bindings}
         return Function(self.value, parameters, self.traits, receiver, tuple(both.items()), self.makes)

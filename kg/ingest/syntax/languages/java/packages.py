@@ -10,7 +10,15 @@ from kg.ingest.syntax.languages.java.relations import Types, erasure
 from kg.ingest.syntax.languages.java.sources import visible
 from kg.ingest.syntax.resolve.evaluator import Evaluator
 from kg.ingest.syntax.resolve.rules import Rules, folder_of
-from kg.ingest.syntax.resolve.values import EXTERNAL, PACKAGE, SOMETHING_FOREIGN, Value, Values
+from kg.ingest.syntax.resolve.values import (
+    EXTERNAL,
+    PACKAGE,
+    SOMETHING_FOREIGN,
+    Value,
+    Values,
+    external_member,
+    instance_of,
+)
 
 Tier = tuple[tuple[Value, str], ...]  # packages or classes, each with the name to look for in it
 _SCRIPT = ".kts"  # its names are its own
@@ -53,8 +61,8 @@ class PackageRules(Rules):
                     if paths:
                         break
             elif owner[0] in (META, MODULE):
-                paths.append(owner[1][1] if owner[0] == META else owner[1])
-        return tuple([(MODULE, path, self.NAME) for path in paths]) or ((EXTERNAL, specifier),)
+                paths.append(instance_of(owner)[1])
+        return self.modules(paths) or ((EXTERNAL, specifier),)
 
     def published_as(self, path: str) -> str | None:
         package = self.program.read(path, NAMESPACE)
@@ -96,7 +104,7 @@ class PackageRules(Rules):
         if owner[0] == PACKAGE:
             return only_types(self.top_level(folder, owner[1], name)) or self.beyond(owner[1], name)
         if owner[0] == EXTERNAL:
-            return ((EXTERNAL, f"{owner[1]}.{name}"[-200:]),)
+            return external_member(owner, name)
         if owner[0] != META:
             return ()
         return only_types(self.types.field(owner[1], name)) or (
@@ -117,7 +125,7 @@ class PackageRules(Rules):
             return ()
         found = self.evaluator.entries(groups[0], member_key("", name))
         if not found:
-            return tuple([(MODULE, path, self.NAME) for path in groups[0]])  # the facade of Kotlin files
+            return self.modules(groups[0])  # the facade of Kotlin files
         return found if len(groups[0]) == 1 else SOMETHING_FOREIGN
 
     def top_level_functions(self, folder: str, package: str, member: str) -> tuple[Function, ...]:

@@ -10,7 +10,15 @@ from kg.ingest.syntax.languages.java.descriptions import Function
 from kg.ingest.syntax.languages.java.library import JDK, WRAPPERS
 from kg.ingest.syntax.languages.java.terms import ARRAY, FUNCTION_LITERAL, Traits
 from kg.ingest.syntax.resolve.evaluator import Evaluator
-from kg.ingest.syntax.resolve.values import FOREIGN, SOMETHING_FOREIGN, Value, Values, merge, substitute
+from kg.ingest.syntax.resolve.values import (
+    FOREIGN,
+    SOMETHING_FOREIGN,
+    Value,
+    Values,
+    identity,
+    merge,
+    substitute,
+)
 
 Erasure = tuple[tuple[Value | None, ...], int]
 
@@ -270,11 +278,6 @@ _library_lineage = lru_cache(4096)(JDK.lineage)
 def kind_of(value: Value) -> str:
     """The name of a type that the library describes, or else ""."""
     return value[1] if value[0] == BOX else ""
-
-
-def identity(value: Value) -> Value:
-    """A type without its type arguments."""
-    return value[:3] if value[0] == INSTANCE else value[:1] if value[0] == LAMBDA else value[:2]
 
 
 def is_ours(function: Function) -> bool:

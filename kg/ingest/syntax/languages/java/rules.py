@@ -1,6 +1,7 @@
 """What Java's calls and lambdas mean. Kotlin adds to these rules."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 from kg.ingest.syntax import facts
@@ -17,7 +18,7 @@ from kg.ingest.syntax.languages.java.relations import (
     split_receiver,
 )
 from kg.ingest.syntax.languages.java.terms import Invocation, method_name
-from kg.ingest.syntax.resolve.evaluator import Evaluator
+from kg.ingest.syntax.resolve.rules import Hooks
 from kg.ingest.syntax.resolve.values import EXTERNAL, SOMETHING_FOREIGN, Value, Values, merge
 
 Call = tuple[Any, ...]  # an Invocation, as facts hold it
@@ -29,9 +30,9 @@ class JavaRules(LookupRules):
     NAME = "java"
     OVERLOADS = True
 
-    def __init__(self, evaluator: Evaluator) -> None:
-        super().__init__(evaluator)
-        self._hooks: dict[int, Callable[..., Values]] = {
+    @cached_property
+    def hooks(self) -> Hooks:
+        return {
             terms.NAME: self.value_named,
             terms.TYPE_NAME: self.type_named,
             terms.FIELD: self.selected_field,
@@ -52,12 +53,13 @@ class JavaRules(LookupRules):
             terms.STORED: self._stored,
         }
 
-    def hook(self, path: str, *arguments: Any) -> Values:
-        return self._hooks[arguments[0]](path, *arguments[1:])
-
     def _stored(self, path: str, key: str) -> Values:
         expr = self.program.read(path, facts.value_key(key))
-        return self.hook(path, *expr[1:]) if expr[0] == facts.HOOK else self.evaluator.named(path, expr)
+        return (
+            self.hooks[expr[1]](path, *expr[2:])
+            if expr[0] == facts.HOOK
+            else self.evaluator.named(path, expr)
+        )
 
     def _each(self, path: str, exprs: Iterable[Expr]) -> list[Values]:
         return [self.types.of(path, expr) for expr in exprs]
@@ -232,8 +234,7 @@ class JavaRules(LookupRules):
 
     def _bases(self, path: str, key: str) -> Values:
         """Those that are ours."""
-        shape = self.program.read(path, facts.shape_key(key))
-        bases = sum(self.evaluator.each(path, shape[0] if shape else ()), ())
+        bases = self.evaluator.members.bases(path, key)
         return tuple([each for each in bases if each[0] == INSTANCE and each[1:3] != (path, key)])
 
 

@@ -11,6 +11,7 @@ from kg.ingest.syntax.extract.reader import Reader, Symbol
 from kg.ingest.syntax.extract.routes import ANY_METHOD, METHODS, unwrapped
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import MEMBER, PARAMETER, Expr, box, member, union
+from kg.ingest.syntax.languages.javascript.rules import REQUIRED
 from kg.ingest.syntax.languages.javascript.types import TypeReader, parameter_nodes
 
 FUNCTIONS = frozenset({"arrow_function", "function_expression", "generator_function"})
@@ -62,7 +63,7 @@ class ExpressionReader(TypeReader):
             and (kind == "import" or (kind == "identifier" and self.text(function) == "require"))
         ):
             module = self.add_import(specifier := self.text(nodes[0])[1:-1], node)
-            return box("promise", module) if kind == "import" else (facts.HOOK, specifier)
+            return box("promise", module) if kind == "import" else facts.hook(REQUIRED, specifier)
         return self._call(node, function, nodes)
 
     on_new_expression = on_call_expression
@@ -105,7 +106,7 @@ class ExpressionReader(TypeReader):
             owner = self.interface.get(facts.value_key(owner[1]))
         while owner and owner[0] in (facts.CALL, MEMBER, facts.INSTANCE):
             owner = owner[1]
-        from_express = owner in ((facts.MODULE, "express"), (facts.HOOK, "express"))
+        from_express = owner in ((facts.MODULE, "express"), facts.hook(REQUIRED, "express"))
         function = call.child(0)
         return from_express or (
             function.end_byte - function.start_byte < 80 and bool(_ROUTER_NAME.fullmatch(self.text(function)))

@@ -10,7 +10,7 @@ from kg.ingest.syntax.extract.nodes import child_of, parts
 from kg.ingest.syntax.extract.reader import Handler, Symbol
 from kg.ingest.syntax.extract.scopes import Scope
 from kg.ingest.syntax.facts import Expr, member
-from kg.ingest.syntax.languages.javascript.rules import UNEXPORTED, WHOLE_EXPORT
+from kg.ingest.syntax.languages.javascript.rules import REQUIRED, UNEXPORTED, WHOLE_EXPORT
 from kg.ingest.syntax.languages.javascript.variables import VariableReader
 
 _TYPES_ONLY = re.compile(r"\w+\s+type\s*(?!from\b)[\w{*]|\w+\s*\{(\s*type\s[^,}]+,?)+\s*\}")
@@ -65,7 +65,7 @@ class ModuleReader(VariableReader):
         module = self._source(node)
         for clause in parts(node):
             if clause.type == "import_require_clause" and (required := self._source(clause)):
-                self.declare(self.text(parts(clause)[0]), (facts.HOOK, required[1]))
+                self.declare(self.text(parts(clause)[0]), facts.hook(REQUIRED, required[1]))
             for item in parts(clause) if clause.type == "import_clause" else ():
                 if item.type == "identifier":
                     self._introduce(self.text(item), member(module, "default"))

@@ -1,110 +1,40 @@
-"""How JavaScript and TypeScript find modules, and their built-ins."""
+"""How JavaScript and TypeScript find modules."""
 
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.facts import MODULE, PLAIN, Expr, Interface, box, native
+from kg.ingest.syntax.facts import MODULE, Interface
 from kg.ingest.syntax.languages import dialect_of
-from kg.ingest.syntax.resolve.rules import (
-    ANY,
-    FIRST_ARGUMENT,
-    SECOND_ARGUMENT,
-    Rules,
-    folder_of,
-    folders_up,
-    nearest,
-)
+from kg.ingest.syntax.languages.javascript import library
+from kg.ingest.syntax.resolve.rules import Hooks, Rules, folder_of, folders_up, nearest
 from kg.ingest.syntax.resolve.values import EXTERNAL, Values, merge
 
 UNEXPORTED = "^"  # the owner of all top-level names, exported or not
 WHOLE_EXPORT = "module.exports"  # an interface key
+REQUIRED = "required"  # a hook: the specifier
 
 _SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
 _COMPILED = re.compile(r"(\.d)?\.([cm]?)[jt]sx?$")
 _OUTPUT_FOLDER = re.compile(r"^(\./)?(dist|build|lib|out)/((esm|cjs|es|types|src)/)?")
-_GLOBALS = """
-    Array ArrayBuffer ArrayLike AsyncIterable AsyncGenerator Awaited BigInt Boolean Buffer Date Error
-    Function Generator InstanceType Intl Iterable IterableIterator JSON Map Math NonNullable Number
-    Object Omit Partial Pick Promise PromiseLike Proxy RangeError Readonly ReadonlyArray ReadonlyMap
-    ReadonlySet Record Reflect RegExp Required ReturnType Set String Symbol SyntaxError TypeError URL
-    URLSearchParams Uint8Array WeakMap WeakSet clearInterval clearTimeout console decodeURIComponent
-    document encodeURIComponent fetch isFinite isNaN parseFloat parseInt process queueMicrotask
-    setInterval setTimeout structuredClone
-"""
-_METHODS = """
-    add apply bind call catch charAt clear delete endsWith exec finally has hasOwnProperty includes
-    indexOf join log match next on replace set split startsWith test then toLowerCase toString
-    toUpperCase trim unshift
-"""
-
-
-def _callback(result: Expr = None, *parameters: Expr) -> Expr:
-    return (facts.LAMBDA, parameters or (FIRST_ARGUMENT,), result)
-
-
-_SAME_LIST, _ANY_LIST = box("list", FIRST_ARGUMENT), box("list", ANY)
-_LIST = {
-    **dict.fromkeys(("pop", "shift", "at"), native(FIRST_ARGUMENT)),
-    **dict.fromkeys(("find", "findLast"), native(FIRST_ARGUMENT, _callback())),
-    **dict.fromkeys(("forEach", "some", "every", "findIndex"), native(None, _callback())),
-    **dict.fromkeys(("slice", "splice", "concat", "reverse", "values", "toReversed"), native(_SAME_LIST)),
-    **dict.fromkeys(
-        ("sort", "toSorted"), native(_SAME_LIST, _callback(None, FIRST_ARGUMENT, FIRST_ARGUMENT))
-    ),
-    "filter": native(_SAME_LIST, _callback()),
-    "map": native(_ANY_LIST, _callback(ANY)),
-    "flatMap": native(_ANY_LIST, _callback(_ANY_LIST)),
-    "reduce": native(None, _callback(None, None, FIRST_ARGUMENT)),
-    "entries": native(box("list", box("tuple", PLAIN, FIRST_ARGUMENT))),
-    "push": native(PLAIN, FIRST_ARGUMENT),
-}
-_ENTRIES = box("list", box("tuple", FIRST_ARGUMENT, SECOND_ARGUMENT))
 
 
 class JavaScriptRules(Rules):
     NAME, ECOSYSTEM = "javascript", "npm"
     CONSTRUCTORS = ("constructor",)
     STATICS_APART = True
-    BUILTINS = frozenset(_GLOBALS.split())
-    NATIVES = {  # noqa: RUF012
-        **dict.fromkeys(
-            ("Object.freeze", "Object.assign", "Object.create", "structuredClone"), native(ANY, ANY)
-        ),
-        **dict.fromkeys(("Array.from", "Set"), native(_ANY_LIST, _ANY_LIST)),
-        "Map": native(box("map", None, None)),
-        "Object.keys": native(box("list", PLAIN)),
-        "Object.values": native(_ANY_LIST, box("dict", None, ANY)),
-        "Object.entries": native(box("list", box("tuple", PLAIN, ANY)), box("dict", None, ANY)),
-        "Promise.resolve": native(box("promise", ANY), ANY),
-    }
-    GENERICS = {  # noqa: RUF012
-        **dict.fromkeys(("Array", "ReadonlyArray", "ArrayLike", "Set", "ReadonlySet", "Iterable"), "list"),
-        **dict.fromkeys(("IterableIterator", "Generator", "AsyncIterable", "AsyncGenerator"), "list"),
-        **dict.fromkeys(("Map", "ReadonlyMap", "WeakMap"), "map"),
-        **dict.fromkeys(("Promise", "PromiseLike"), "promise"),
-        **dict.fromkeys(
-            ("Partial", "Readonly", "Required", "NonNullable", "Omit", "Pick", "Awaited"), "first"
-        ),
-        **dict.fromkeys(("ReturnType", "InstanceType"), "result"),
-        "Record": "dict",
-    }
-    BOX_MEMBERS = {  # noqa: RUF012
-        "list": _LIST,
-        "map": {
-            "get": native(SECOND_ARGUMENT),
-            "forEach": native(None, _callback(None, SECOND_ARGUMENT, FIRST_ARGUMENT)),
-            "keys": native(_SAME_LIST),
-            "values": native(box("list", SECOND_ARGUMENT)),
-            "entries": native(_ENTRIES),
-        },
-        "dict": {"*": SECOND_ARGUMENT},
-        "promise": {"then": native(box("promise", ANY), _callback(ANY))},
-        "function": {"call": FIRST_ARGUMENT, "apply": FIRST_ARGUMENT, "bind": native(FIRST_ARGUMENT)},
-    }
-    COMMON_METHODS = frozenset([*_LIST, *BOX_MEMBERS["map"], *_METHODS.split()])
+    BUILTINS = library.BUILTINS
+    NATIVES = library.NATIVES
+    GENERICS = library.GENERICS
+    BOX_MEMBERS = library.BOX_MEMBERS
+    COMMON_METHODS = library.COMMON_METHODS
+
+    @cached_property
+    def hooks(self) -> Hooks:
+        return {REQUIRED: self._required}
 
     @classmethod
     def provides(cls, path: str, interface: Interface) -> Iterable[str]:
@@ -116,7 +46,7 @@ class JavaScriptRules(Rules):
         places = [folder + specifier] if relative else self._places(folder, specifier)
         for place in places:
             if path := self._file(_normal(place.partition("?")[0])):
-                return ((MODULE, path, self.NAME),)
+                return self.modules([path])
         is_package = re.match(r"(@[\w.-]+/)?\w", specifier) and not self.program.providers(
             "npm:" + self.package_name(specifier)
         )
@@ -214,8 +144,8 @@ class JavaScriptRules(Rules):
         return next(filter(None, map(self._file, inside)), None)
 
     def published_as(self, path: str) -> str | None:
-        names = (self.program.read(up + "package.json", "name") for up in folders_up(folder_of(path)))
-        return next(filter(None, names), None)
+        name: str | None = self.read_nearest(path, "package.json", "name")
+        return name
 
     def package_name(self, specifier: str) -> str:
         return "/".join(specifier.removeprefix("node:").split("/")[: 2 if specifier.startswith("@") else 1])
@@ -237,9 +167,9 @@ class JavaScriptRules(Rules):
     def global_name(self, path: str, name: str) -> Values:
         return self.evaluator.entries([path], facts.member_key(UNEXPORTED, name)) or self.builtin(name)
 
-    def hook(self, path: str, *arguments: Any) -> Values:
+    def _required(self, path: str, specifier: str) -> Values:
         """What `require` returns."""
-        modules = self.evaluator.module(path, arguments[0])
+        modules = self.evaluator.module(path, specifier)
         return merge(
             (
                 *self.evaluator.entries([each[1] for each in modules if each[0] == MODULE], WHOLE_EXPORT),

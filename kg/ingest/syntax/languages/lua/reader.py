@@ -6,10 +6,11 @@ from kg.ingest.syntax import facts
 from kg.ingest.syntax.extract.nodes import parts
 from kg.ingest.syntax.extract.reader import Handler, Reader, Symbol
 from kg.ingest.syntax.extract.scopes import Frame, Scope
-from kg.ingest.syntax.facts import GLOBAL, HOOK, MEMBER, RECORD, VARIABLE, Expr, union
+from kg.ingest.syntax.facts import GLOBAL, MEMBER, RECORD, VARIABLE, Expr, union
 from kg.ingest.syntax.languages.lua.rules import (
     METATABLE,
     ORIGIN,
+    REQUIRED,
     RETURNED,
     SYMBOL,
     additions_key,
@@ -339,7 +340,7 @@ class LuaReader(Reader):
     def _require(self, argument: Node) -> Expr:
         if specifier := self._literal(argument):
             self.add_import(specifier, argument)
-            return (HOOK, specifier)
+            return facts.hook(REQUIRED, specifier)
         return None
 
     def _protected_require(self, node: Node) -> Expr:

@@ -7,22 +7,24 @@ A table is a RECORD. Its fields are filed where the shared lookup does not see t
 import posixpath
 import re
 from collections.abc import Iterable
-from typing import Any
+from functools import cached_property
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.facts import FUNCTION, MODULE, RECORD, SELF, VAR, Definition, Interface, native
-from kg.ingest.syntax.resolve.rules import ANY, Rules, folder_of, folders_up, nearest
+from kg.ingest.syntax.facts import FUNCTION, MODULE, RECORD, SELF, Definition, Interface, native
+from kg.ingest.syntax.resolve.rules import ANY, Hooks, Rules, folder_of, folders_up, nearest
 from kg.ingest.syntax.resolve.values import (
     EXTERNAL,
     FOREIGN,
     SOMETHING_FOREIGN,
     Value,
     Values,
+    bounds_of,
     merge,
     substitute,
 )
 from kg.model.testfiles import is_test_path
 
+REQUIRED = "required"  # a hook: the specifier
 # Interface keys.
 RETURNED = "returned"  # the value of the file
 ROCK_MODULES = "modules"  # a rockspec's files, by module name
@@ -68,6 +70,10 @@ class LuaRules(Rules):
     NATIVES = {"assert": native(ANY, ANY)}  # noqa: RUF012
     COMMON_METHODS = frozenset(_METHODS.split())
 
+    @cached_property
+    def hooks(self) -> Hooks:
+        return {REQUIRED: self._required}
+
     @classmethod
     def provides(cls, path: str, interface: Interface) -> Iterable[str]:
         yield from ("lua:" + key for key in interface if key[0] in "!~+")
@@ -86,19 +92,17 @@ class LuaRules(Rules):
         if rockspec := nearest(self.program.providers("lua:rock:" + specifier), folder):
             listed = self.program.read(rockspec, ROCK_MODULES)[specifier]
             candidates.append(posixpath.normpath(folder_of(rockspec) + listed))
-        found = next((path for path in candidates if self.program.exists(path)), None)
-        if found is None and (paths := self.program.providers("lua:module:" + stem)):
-            found = nearest(paths, folder)
-            if found is None:
-                return ()
-        return ((MODULE, found, self.NAME),) if found else ((EXTERNAL, specifier),)
+        if found := next(filter(self.program.exists, candidates), None):
+            return self.modules([found])
+        paths = self.program.providers("lua:module:" + stem)
+        return self.nearest_module(paths, folder) if paths else ((EXTERNAL, specifier),)
 
     def package_name(self, specifier: str) -> str:
         return re.split(r"[./]", specifier)[0] or specifier
 
-    def hook(self, path: str, *arguments: Any) -> Values:
+    def _required(self, path: str, specifier: str) -> Values:
         """What `require` returns."""
-        modules = self.evaluator.module(path, arguments[0])
+        modules = self.evaluator.module(path, specifier)
         if modules and modules[0][0] == MODULE:
             return self.evaluator.held(self.evaluator.entries((modules[0][1],), RETURNED))
         return modules
@@ -121,7 +125,7 @@ class LuaRules(Rules):
         return self.evaluator.entries(paths, key)
 
     def extension(self, path: str, owner: Value, name: str) -> Values:
-        tables = owner[2] if owner[0] == VAR else (owner,)
+        tables = bounds_of(owner)
         found = [
             v
             for table in tables
@@ -136,7 +140,7 @@ class LuaRules(Rules):
     def _linked(self, table: Value, link: str) -> Values:
         """The table's metatable or origin, which may depend on the `self` that it was made with."""
         values = substitute(self.evaluator.held(self._raw(table, link)), dict(table[3]))
-        return merge([each for value in values for each in (value[2] if value[0] == VAR else (value,))])
+        return merge([each for value in values for each in bounds_of(value)])
 
     def _metafield(self, table: Value, name: str) -> Values:
         # Class libraries copy a parent's metamethods, and set `self.__index = self` for each subclass.
@@ -145,7 +149,7 @@ class LuaRules(Rules):
 
     def _parents(self, table: Value) -> Values:
         parents = (*self._metafield(table, "__index"), *self._linked(table, ORIGIN))
-        return merge([each for value in parents for each in (value[2] if value[0] == VAR else (value,))])
+        return merge([each for value in parents for each in bounds_of(value)])
 
     def _index(self, table: Value, name: str) -> Values:
         if name == facts.CALL_MEMBER:

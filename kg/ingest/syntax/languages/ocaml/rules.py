@@ -5,15 +5,23 @@ have a prefix. A functor stands for its result, whatever it is applied to.
 """
 
 from collections.abc import Iterable
-from typing import Any
+from functools import cached_property
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import FUNCTION, RECORD, VARIABLE, Definition, Expr, Interface, member_key
 from kg.ingest.syntax.languages.ocaml import manifests
 from kg.ingest.syntax.languages.ocaml.units import LIBRARY, SEALED, STANDARD_MODULES, UNIT, Units, module_name
 from kg.ingest.syntax.resolve.evaluator import Evaluator
-from kg.ingest.syntax.resolve.rules import Rules, folder_of
-from kg.ingest.syntax.resolve.values import EXTERNAL, PACKAGE, SOMETHING_FOREIGN, Value, Values, merge
+from kg.ingest.syntax.resolve.rules import Hooks, Rules, folder_of
+from kg.ingest.syntax.resolve.values import (
+    EXTERNAL,
+    PACKAGE,
+    SOMETHING_FOREIGN,
+    Value,
+    Values,
+    external_member,
+    merge,
+)
 
 TYPE_NAME, SIGNATURE_NAME, CONSTRUCTOR_NAME, CLASS_NAME = "type ", "module type ", "constructor ", "class "
 
@@ -47,11 +55,16 @@ class OcamlRules(Rules):
     def __init__(self, evaluator: Evaluator) -> None:
         super().__init__(evaluator)
         self._units = Units(self.program)
-        self._hooks: dict[int, Any] = {
-            INSIDE: lambda path, module, name: self._inside(evaluator.named(path, module), name),
+
+    @cached_property
+    def hooks(self) -> Hooks:
+        return {
+            INSIDE: lambda path, module, name: self._inside(self.evaluator.named(path, module), name),
             OPENED: self._opened,
-            STORED: lambda path, key: evaluator.named(path, self.program.read(path, facts.value_key(key))),
-            CONSTRAINED: lambda path, *both: _sealed(*evaluator.each(path, both)),
+            STORED: lambda path, key: self.evaluator.named(
+                path, self.program.read(path, facts.value_key(key))
+            ),
+            CONSTRAINED: lambda path, *both: _sealed(*self.evaluator.each(path, both)),
             IMPLEMENTED: self._implemented,
         }
 
@@ -62,10 +75,6 @@ class OcamlRules(Rules):
         yield from sorted(
             {LIBRARY + name for each in interface.get(manifests.LIBRARIES, ()) for name in each[:2]}
         )
-
-    def hook(self, path: str, *arguments: Any) -> Values:
-        found: Values = self._hooks[arguments[0]](path, *arguments[1:])
-        return found
 
     # Names that a file does not bind
 
@@ -96,7 +105,7 @@ class OcamlRules(Rules):
         for name in rest:
             found = self._inside(found, name)
             files += _files(found)
-        return merge([(facts.MODULE, file, self.NAME) for file in files])
+        return merge(self.modules(files))
 
     def _start(self, folder: str, opens: tuple[str, ...], written: str) -> Values:
         head, *rest = written.split(".")
@@ -124,7 +133,7 @@ class OcamlRules(Rules):
     def _member(self, module: Value, name: str) -> Values:
         kind = module[0]
         if kind == EXTERNAL:
-            return ((EXTERNAL, f"{module[1]}.{name}"[-200:]),)
+            return external_member(module, name)
         if kind == PACKAGE:
             return self._units.inside(module[1], name) if _is_module(name) else ()
         if kind == SEALED:

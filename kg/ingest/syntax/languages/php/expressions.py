@@ -7,7 +7,7 @@ from kg.ingest.syntax.extract.nodes import first_part, operator_chain, parts
 from kg.ingest.syntax.extract.reader import Handler, Reader
 from kg.ingest.syntax.facts import MEMBER, Expr, box, instance, member, union
 from kg.ingest.syntax.languages.php.names import NAMES, Docblock, NameReader
-from kg.ingest.syntax.languages.php.rules import CLASSES, FILES, FUNCTIONS
+from kg.ingest.syntax.languages.php.rules import CLASSES, ELEMENT, FILES, FUNCTIONS
 
 _LEAVING = ("return_statement", "continue_statement", "break_statement", "exit_statement")
 _STRINGS = ("string", "encapsed_string")
@@ -302,7 +302,7 @@ class ExpressionReader(NameReader):
             for key in keys:
                 self._bind(key, None)
             declared = self.documented(stated.get(self.text(item)))
-            self._bind(item, declared or (container and (facts.HOOK, container)))
+            self._bind(item, declared or (container and facts.hook(ELEMENT, container)))
         for statement in rest[1:]:
             self.visit(statement)
 

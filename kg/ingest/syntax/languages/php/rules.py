@@ -6,14 +6,15 @@ between: `function App\\f f`. An import's specifier has the same form, or is `fi
 
 import posixpath
 from collections.abc import Iterable
-from typing import Any
+from functools import cached_property
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.facts import MODULE, Interface, box, native
-from kg.ingest.syntax.resolve.rules import ANY, Rules, folder_of, folders_up, nearest
+from kg.ingest.syntax.facts import Expr, Interface, box, native
+from kg.ingest.syntax.resolve.rules import ANY, Hooks, Rules, folder_of, folders_up, nearest
 from kg.ingest.syntax.resolve.values import EXTERNAL, Values, merge
 
 CLASSES, FUNCTIONS, CONSTANTS, NAMESPACES, FILES = "class", "function", "const", "namespace", "file"
+ELEMENT = "element"  # a hook: the container
 
 
 def global_key(table: str, name: str) -> str:
@@ -21,7 +22,7 @@ def global_key(table: str, name: str) -> str:
     return f"!{table} {name if table == CONSTANTS else name.lower()}"
 
 
-_ELEMENT = native(ANY, box("dict", None, ANY))
+_ONE_ELEMENT = native(ANY, box("dict", None, ANY))
 _SAME_ELEMENTS = "array_filter array_merge array_reverse array_slice array_unique array_values"
 
 
@@ -32,9 +33,13 @@ class PhpRules(Rules):
     INDEX_METHOD = "offsetGet"
     NATIVES = {  # noqa: RUF012
         **dict.fromkeys(_SAME_ELEMENTS.split(), native(ANY, ANY)),
-        **dict.fromkeys(("array_pop", "array_shift", "current", "end", "reset"), _ELEMENT),
+        **dict.fromkeys(("array_pop", "array_shift", "current", "end", "reset"), _ONE_ELEMENT),
     }
     COMMON_METHODS = frozenset(("getMessage", "getCode", "getPrevious", "format", "count", "current"))
+
+    @cached_property
+    def hooks(self) -> Hooks:
+        return {ELEMENT: self._element}
 
     @classmethod
     def provides(cls, path: str, interface: Interface) -> Iterable[str]:
@@ -47,11 +52,10 @@ class PhpRules(Rules):
             for base in (folder,) if name.startswith(".") else folders_up(folder):
                 path = posixpath.normpath(base + name)
                 if self.program.exists(path):
-                    return ((MODULE, path, self.NAME),)
+                    return self.modules([path])
             return ()
         if paths := self.program.providers("php:" + global_key(table, name)):
-            chosen = nearest(paths, folder)
-            return ((MODULE, chosen, self.NAME),) if chosen else ()
+            return self.nearest_module(paths, folder)
         if self.program.providers("php:" + global_key(NAMESPACES, name)):
             return ()
         return ((EXTERNAL, name),)
@@ -73,9 +77,9 @@ class PhpRules(Rules):
                 return self.evaluator.entries((chosen,) if chosen else (), key)
         return ((EXTERNAL, candidates[-1]),)
 
-    def hook(self, path: str, *arguments: Any) -> Values:
+    def _element(self, path: str, container: Expr) -> Values:
         """What `foreach` takes from a container. An object's `offsetGet` has no part in that."""
-        containers = self.evaluator.values(path, arguments[0])
+        containers = self.evaluator.values(path, container)
         iterators = self.evaluator.member_of_any(path, containers, "getIterator")
         results = [
             v
@@ -89,10 +93,7 @@ class PhpRules(Rules):
 
     def _included(self, path: str, paths: list[str]) -> list[str]:
         """Of several files that declare a name, those that this one includes."""
-        stars = self.program.read(path, facts.STARS) if len(paths) > 1 else None
-        return [
-            each[1] for star in stars or () for each in self.evaluator.values(path, star) if each[1] in paths
-        ]
+        return [each[1] for each in self.starred(path) if each[1] in paths] if len(paths) > 1 else []
 
 
 RULES = PhpRules

@@ -1,26 +1,19 @@
-"""Python's modules, built-ins and pytest fixtures."""
+"""Python's modules and pytest fixtures."""
 
-import builtins
 import re
 import sys
 from collections.abc import Iterable
-from typing import Any
+from functools import cached_property
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.facts import MODULE, PLAIN, Interface, box, native
-from kg.ingest.syntax.resolve.rules import (
-    ANY,
-    FIRST_ARGUMENT,
-    SECOND_ARGUMENT,
-    Rules,
-    folder_of,
-    folders_up,
-    nearest,
-)
+from kg.ingest.syntax.facts import MODULE, Interface
+from kg.ingest.syntax.languages.python import library
+from kg.ingest.syntax.resolve.rules import Hooks, Rules, folder_of, folders_up, nearest
 from kg.ingest.syntax.resolve.values import EXTERNAL, Value, Values
 from kg.model.testfiles import is_test_path
 
 EXPORTED = "__all__"  # an interface key
+FIXTURE = "fixture"  # a hook: a parameter's name, the key of its class, and that of its function
 _PACKAGE_FILES = ("/__init__.py", "/__init__.pyi")
 
 
@@ -28,18 +21,6 @@ def fixture_key(owner: str, name: str) -> str:
     return f"@{owner}\0{name}"
 
 
-_ANY_LIST, _OTHER = box("list", ANY), facts.variable("other")
-_ITEM, _SAME_LIST = native(FIRST_ARGUMENT), native(box("list", FIRST_ARGUMENT))
-_VALUE = native(SECOND_ARGUMENT)
-_SEQUENCES = """
-    list List set Set frozenset FrozenSet Sequence MutableSequence Collection Iterable AbstractSet
-    MutableSet deque Deque AsyncIterable
-"""
-_MAPPINGS = """
-    dict Dict Mapping MutableMapping defaultdict DefaultDict OrderedDict ChainMap WeakValueDictionary
-    WeakKeyDictionary
-"""
-_GENERATORS = "Iterator Generator AsyncIterator AsyncGenerator ContextManager AbstractContextManager"
 _NOT_PUBLISHED = frozenset("setup conftest manage noxfile docs examples scripts tools benchmarks".split())
 
 
@@ -49,54 +30,15 @@ class PythonRules(Rules):
     CALL_METHOD = "__call__"
     ITERATION_METHODS = ("__iter__", "__aiter__")
     INDEX_METHOD = "__getitem__"
-    BUILTINS = frozenset(vars(builtins))
-    NATIVES = {  # noqa: RUF012
-        **dict.fromkeys(
-            ("list", "set", "frozenset", "tuple", "sorted", "reversed", "iter"), native(_ANY_LIST, _ANY_LIST)
-        ),
-        **dict.fromkeys(("next", "min", "max"), native(ANY, _ANY_LIST)),
-        **dict.fromkeys(
-            ("copy.copy", "copy.deepcopy", "dataclasses.replace", "functools.partial"), native(ANY, ANY)
-        ),
-        **dict.fromkeys(("str", "repr", "int", "float", "bool", "bytes", "len"), native(PLAIN)),
-        **dict.fromkeys(
-            ("dict", "collections.defaultdict", "collections.OrderedDict"), native(box("dict", None, None))
-        ),
-        "weakref.ref": native((facts.LAMBDA, (), ANY), ANY),
-        "getattr": native(None),
-        "filter": native(_ANY_LIST, None, _ANY_LIST),
-        "enumerate": native(box("list", box("tuple", PLAIN, ANY)), _ANY_LIST),
-        "zip": native(box("list", box("tuple", ANY, _OTHER)), _ANY_LIST, box("list", _OTHER)),
-    }
-    GENERICS = {  # noqa: RUF012
-        **dict.fromkeys(_SEQUENCES.split(), "list"),
-        **dict.fromkeys(_MAPPINGS.split(), "dict"),
-        **dict.fromkeys(_GENERATORS.split(), "generator"),
-        **dict.fromkeys(("tuple", "Tuple"), "tuple"),
-        **dict.fromkeys(("Awaitable", "Future", "Task"), "promise"),
-        **dict.fromkeys(("str", "bytes", "int", "float", "bool"), ""),
-        "ContextVar": "holder",
-        **dict.fromkeys(("Optional", "Union"), "union"),
-        **dict.fromkeys(("ClassVar", "Final", "Required", "NotRequired", "Annotated"), "first"),
-        **dict.fromkeys(("type", "Type"), "class"),
-        **dict.fromkeys(("Any", "object", "Generic", "Protocol", "ABC"), "unknown"),
-    }
-    BOX_MEMBERS = {  # noqa: RUF012
-        "list": {"pop": _ITEM, "popleft": _ITEM, "copy": _SAME_LIST},
-        "holder": {"get": _ITEM},
-        "generator": {"__enter__": _ITEM, "__aenter__": _ITEM},
-        "dict": {
-            **dict.fromkeys(("get", "pop", "setdefault"), _VALUE),
-            "keys": _SAME_LIST,
-            "values": native(box("list", SECOND_ARGUMENT)),
-            "items": native(box("list", box("tuple", FIRST_ARGUMENT, SECOND_ARGUMENT))),
-            "copy": native(box("dict", FIRST_ARGUMENT, SECOND_ARGUMENT)),
-        },
-    }
-    COMMON_METHODS = frozenset(
-        [name for kind in (str, bytes, list, dict, set) for name in dir(kind)]
-        + "read write close seek flush match search group sub readline".split()
-    )
+    BUILTINS = library.BUILTINS
+    NATIVES = library.NATIVES
+    GENERICS = library.GENERICS
+    BOX_MEMBERS = library.BOX_MEMBERS
+    COMMON_METHODS = library.COMMON_METHODS
+
+    @cached_property
+    def hooks(self) -> Hooks:
+        return {FIXTURE: self._fixture}
 
     @classmethod
     def provides(cls, path: str, interface: Interface) -> Iterable[str]:
@@ -150,7 +92,7 @@ class PythonRules(Rules):
     def _module_at(self, stem: str) -> Values:
         for ending in ("/__init__.py", ".py", "/__init__.pyi", ".pyi", "/"):
             if self.program.exists(path := (stem + ending).lstrip("/")):
-                return ((MODULE, path or "/", self.NAME),)
+                return self.modules([path or "/"])
         return ()
 
     def published_as(self, path: str) -> str | None:
@@ -190,9 +132,8 @@ class PythonRules(Rules):
     def global_name(self, path: str, name: str) -> Values:
         return self.evaluator.through_stars(path, name) or self.builtin(name)
 
-    def hook(self, path: str, *arguments: Any) -> Values:
+    def _fixture(self, path: str, name: str, class_key: str | None, asker: str) -> Values:
         """The pytest fixture that a parameter asks for. One may ask for the outer one of its own name."""
-        name, class_key, asker = arguments
         places = [(path, class_key)] if class_key else []
         places += [(path, ""), *((folder + "conftest.py", "") for folder in folders_up(folder_of(path)))]
         for place, owner in places:

@@ -9,7 +9,7 @@ from kg.ingest.syntax import facts
 from kg.ingest.syntax.extract.nodes import operator_chain, parts
 from kg.ingest.syntax.extract.reader import Handler, Reader
 from kg.ingest.syntax.facts import GLOBAL, MEMBER, Expr, instance, member, union
-from kg.ingest.syntax.languages.ruby.rules import OBJECT, method_key
+from kg.ingest.syntax.languages.ruby.rules import INHERITED, OBJECT, method_key
 
 _LEAVING = ("return", "next", "break")
 # These run their block with another `self`.
@@ -185,7 +185,11 @@ class ExpressionReader(Reader):
 
     def _inherited(self) -> Expr:
         context = self.context
-        return (facts.HOOK, context.receiver, context.method) if context.receiver and context.method else None
+        return (
+            facts.hook(INHERITED, context.receiver, context.method)
+            if context.receiver and context.method
+            else None
+        )
 
     def on_super(self, node: Node) -> Expr:
         return self.call(self._inherited(), "super", node)

@@ -16,6 +16,7 @@ from kg.ingest.syntax.languages.ruby.rules import (
     EXTEND,
     GIVES,
     INCLUDE,
+    INHERITED,
     LOCAL,
     OBJECT,
     PREPEND,
@@ -210,7 +211,7 @@ class RubyReader(ExpressionReader):
         if len(names) == 2 and all(names) and context.key:
             new, old = (method_key(context.full_name, context.singleton, name) for name in names)
             receiver = context.receiver if context.singleton else self_type(context.key)
-            self.interface[new] = self.interface.get(old) or (facts.HOOK, receiver, names[1])
+            self.interface[new] = self.interface.get(old) or facts.hook(INHERITED, receiver, names[1])
 
     def _attributes(self, macro: str, arguments: list[Node]) -> None:
         for argument in arguments:

@@ -11,19 +11,38 @@ a constant's search, for one that itself says what the ancestors are.
 import posixpath
 import re
 from collections.abc import Iterable
-from typing import Any
+from functools import cached_property
 
-from kg.ingest.syntax import facts
-from kg.ingest.syntax.facts import FUNCTION, INSTANCE, META, MODULE, NATIVE, SELF, VAR, Definition, Interface
+from kg.ingest.syntax.facts import (
+    FUNCTION,
+    INSTANCE,
+    META,
+    MODULE,
+    NATIVE,
+    SELF,
+    VAR,
+    Definition,
+    Expr,
+    Interface,
+)
 from kg.ingest.syntax.languages.ruby.library import CORE_CLASSES, CORE_METHODS, KERNEL, SAME_OBJECT
 from kg.ingest.syntax.resolve.members import BUILT_IN_METHOD
-from kg.ingest.syntax.resolve.rules import Rules, folder_of, nearest
-from kg.ingest.syntax.resolve.values import EXTERNAL, SOMETHING_FOREIGN, Value, Values, merge, substitute
+from kg.ingest.syntax.resolve.rules import Hooks, Rules, folder_of, nearest, reachable
+from kg.ingest.syntax.resolve.values import (
+    EXTERNAL,
+    SOMETHING_FOREIGN,
+    Value,
+    Values,
+    bounds_of,
+    merge,
+    substitute,
+)
 
 OBJECT = "Object"  # owns the methods that are defined outside every class
 # How a class is tied to another. GIVES names what a module extends its includers with.
 SUPERCLASS, INCLUDE, PREPEND, EXTEND, GIVES = "superclass", "include", "prepend", "extend", "gives"
 LOCAL = "<"  # starts the full name of a class that has no constant, and that no other file can reopen
+INHERITED = "inherited"  # a hook: the receiver, and the method's name
 EXAMPLES = "RSpec.configure"  # stands for the class that all example groups inherit from
 
 _LOAD_PATH = re.compile(r"(?:^|/)(?:lib|test|spec)/")
@@ -58,6 +77,10 @@ class RubyRules(Rules):
     BUILTINS = KERNEL
     COMMON_METHODS = CORE_METHODS
 
+    @cached_property
+    def hooks(self) -> Hooks:
+        return {INHERITED: self._inherited}
+
     @classmethod
     def provides(cls, path: str, interface: Interface) -> Iterable[str]:
         stem = path.removesuffix(".rb")
@@ -80,10 +103,9 @@ class RubyRules(Rules):
         stem = specifier.removesuffix(".rb")
         if stem.startswith("."):
             path = posixpath.normpath(folder + stem) + ".rb"
-            return ((MODULE, path, self.NAME),) if self.program.exists(path) else ()
+            return self.modules([path]) if self.program.exists(path) else ()
         if paths := self.program.providers("ruby:file:" + stem):
-            chosen = nearest(paths, folder)
-            return ((MODULE, chosen, self.NAME),) if chosen else ()
+            return self.nearest_module(paths, folder)
         return ((EXTERNAL, specifier),)
 
     def package_name(self, specifier: str) -> str:
@@ -91,14 +113,10 @@ class RubyRules(Rules):
 
     def _required(self, path: str) -> tuple[str, ...]:
         """This file, and all that it loads."""
-        found, seen = [path], {path}
-        for each in found:
-            for star in self.program.read(each, facts.STARS) or ():
-                for module in self.evaluator.values(each, star):
-                    if module[0] == MODULE and module[1] not in seen:
-                        seen.add(module[1])
-                        found.append(module[1])
-        return tuple(found)
+        return reachable([path], self._loaded_by)
+
+    def _loaded_by(self, path: str) -> list[str]:
+        return [module[1] for module in self.starred(path) if module[0] == MODULE]
 
     def _visible(self, path: str, key: str) -> list[str]:
         return self.providers_for(path, "ruby:" + key)
@@ -227,7 +245,7 @@ class RubyRules(Rules):
         singleton = owner[0] == META
         receiver = owner[1] if singleton else owner
         found: list[Value] = []
-        for each in receiver[2] if receiver[0] == VAR else (receiver,):
+        for each in bounds_of(receiver):
             if each[0] == INSTANCE:
                 methods = self.program.remember(
                     self._search, each[1], self._full_name(each), singleton, name, inherited
@@ -244,9 +262,8 @@ class RubyRules(Rules):
             return ((NATIVE, (), ((META, owner),)),)
         return BUILT_IN_METHOD if name in KERNEL else merge(found)
 
-    def hook(self, path: str, *arguments: Any) -> Values:
-        """What `super` calls, from the receiver and the method's name."""
-        receiver, name = arguments
+    def _inherited(self, path: str, receiver: Expr, name: str) -> Values:
+        """What `super` calls."""
         return merge(
             [v for owner in self.evaluator.values(path, receiver) for v in self._send(owner, name, True)]
         )

@@ -13,6 +13,9 @@ from kg.ingest.syntax.resolve.values import (
     SOMETHING_FOREIGN,
     Value,
     Values,
+    box_bindings,
+    identity,
+    instance_of,
     merge,
     substitute,
 )
@@ -30,7 +33,7 @@ class Impls:
 
     def on_value(self, path: str, owner: Value, name: str) -> Values:
         """`owner.name` as written in `path`: a method, a field or a type that an operator gives."""
-        steps = [owner[1] if owner[0] == META else owner]
+        steps = [instance_of(owner)]
         if name == terms.POINTEE:
             return owner[2][0] if owner[:2] == (BOX, "pointer") and owner[2] else (owner,)
         is_method = name.isidentifier()
@@ -162,11 +165,8 @@ class Impls:
         )
 
     def _library(self, path: str, template: facts.Expr, owner: Value) -> Values:
-        arguments = owner[2] if owner[0] == BOX else ()
-        given = dict(zip("01", (*arguments, (), ()), strict=False))
-        return _filled(
-            self._program.remember(self._evaluator.values, path, template), given | {SELF: (owner,)}
-        )
+        given = box_bindings(owner[2] if owner[0] == BOX else ()) | {SELF: (owner,)}
+        return _filled(self._program.remember(self._evaluator.values, path, template), given)
 
     def _field(self, owner: Value, name: str) -> Values:
         _, path, key, arguments = owner
@@ -348,8 +348,7 @@ def name_of(value: Value) -> str:
 
 def _same(one: Value, other: Value) -> bool:
     """Whether two types are one, apart from their type arguments."""
-    size = 3 if one[0] == INSTANCE else 2
-    return one[:size] == other[:size]
+    return identity(one) == identity(other)
 
 
 def _bind(declared: Values, actual: Values, given: Bindings) -> bool:

@@ -9,7 +9,15 @@ from kg.ingest.syntax.languages.rust.library import PRELUDE, PRIMITIVES
 from kg.ingest.syntax.languages.rust.terms import MACROS, TYPES
 from kg.ingest.syntax.resolve.evaluator import Evaluator
 from kg.ingest.syntax.resolve.rules import folder_of
-from kg.ingest.syntax.resolve.values import EXTERNAL, SOMETHING_FOREIGN, Value, Values, merge
+from kg.ingest.syntax.resolve.values import (
+    EXTERNAL,
+    SOMETHING_FOREIGN,
+    Value,
+    Values,
+    external_member,
+    instance_of,
+    merge,
+)
 
 Segments = tuple[str, ...]
 
@@ -90,7 +98,7 @@ class Paths:
         if owner[0] == EXTERNAL and not owner[1]:
             return self.crates.named(owner[2], name) or self._inside(self.crates.root(owner[2]), name, mark)
         if owner[0] == EXTERNAL:
-            return ((EXTERNAL, f"{owner[1]}.{name}"),)
+            return external_member(owner, name)
         if owner[0] == META:
             return self._own(owner[1][1], owner[1][2], name, mark, private=True)
         if owner[0] != RECORD:
@@ -141,7 +149,7 @@ class Paths:
             if public or private:
                 for source in self._program.remember(self.imported, path, scope, segments, TYPES):
                     if source[0] in (RECORD, META):
-                        yield source[1:3] if source[0] == RECORD else source[1][1:3]
+                        yield instance_of(source)[1:3]
 
     # Macros
 

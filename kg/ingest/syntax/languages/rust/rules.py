@@ -1,28 +1,17 @@
 """Rust's rules: the hooks that the reader emits, imports, and the edges that impls imply."""
 
 from collections.abc import Iterable
-from typing import Any
+from functools import cached_property
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.facts import (
-    BOX,
-    FUNCTION,
-    INSTANCE,
-    LAMBDA,
-    META,
-    RECORD,
-    VAR,
-    Definition,
-    Expr,
-    Interface,
-)
+from kg.ingest.syntax.facts import BOX, FUNCTION, INSTANCE, LAMBDA, RECORD, VAR, Definition, Expr, Interface
 from kg.ingest.syntax.languages.rust import library, terms
 from kg.ingest.syntax.languages.rust.crates import DECLARER, module_files
 from kg.ingest.syntax.languages.rust.impls import Impls
 from kg.ingest.syntax.languages.rust.paths import Paths
 from kg.ingest.syntax.resolve.evaluator import Evaluator
-from kg.ingest.syntax.resolve.rules import Rules, folder_of
-from kg.ingest.syntax.resolve.values import EXTERNAL, Value, Values, merge, substitute
+from kg.ingest.syntax.resolve.rules import Hooks, Rules, folder_of
+from kg.ingest.syntax.resolve.values import EXTERNAL, Value, Values, instance_of, merge, substitute
 
 
 class RustRules(Rules):
@@ -39,14 +28,17 @@ class RustRules(Rules):
         super().__init__(evaluator)
         self._impls = Impls(evaluator, lambda path, name: self._paths.traits_in_scope(path, name))
         self._paths: Paths = Paths(evaluator, self._impls.on_type)
-        self._hooks: dict[int, Any] = {
+
+    @cached_property
+    def hooks(self) -> Hooks:
+        return {
             terms.PATH: self._path,
             terms.ASSOCIATED: self._associated,
-            terms.STORED: lambda path, key: evaluator.values(
+            terms.STORED: lambda path, key: self.evaluator.values(
                 path, self.program.read(path, facts.value_key(key))
             ),
             terms.ARGUMENT: self._argument,
-            terms.COMPLETED: lambda path, *exprs: _completed(*evaluator.each(path, exprs)),
+            terms.COMPLETED: lambda path, *exprs: _completed(*self.evaluator.each(path, exprs)),
             terms.SPECIALISED: self._specialised,
             terms.DISPATCHED: self._dispatched,
             terms.CONVERTED: self._converted,
@@ -77,9 +69,9 @@ class RustRules(Rules):
         for size in range(len(segments), 0, -1):
             for mark in (terms.TYPES, terms.VALUES, terms.MACROS):
                 named = self.program.remember(self._paths.imported, path, scope, segments[:size], mark)
-                files = [(each[1] if each[0] == META else each)[1] for each in named if each[0] != EXTERNAL]
+                files = [instance_of(each)[1] for each in named if each[0] != EXTERNAL]
                 if files:
-                    return merge([(facts.MODULE, file, self.NAME) for file in files])
+                    return merge(self.modules(files))
         return ()
 
     def published_as(self, path: str) -> str | None:
@@ -113,10 +105,6 @@ class RustRules(Rules):
         name, is_known, held = name.partition(terms.HELD)
         found = self.program.remember(self._impls.on_value, path, owner, name)
         return self._impls.nearest_receiver(found, held) if is_known and len(found) > 1 else found
-
-    def hook(self, path: str, *arguments: Any) -> Values:
-        found: Values = self._hooks[arguments[0]](path, *arguments[1:])
-        return found
 
     def _path(self, path: str, scope: str, segments: tuple[str, ...], mark: str) -> Values:
         found = self._paths.resolve(path, scope, segments, mark)
@@ -179,8 +167,7 @@ class RustRules(Rules):
         found: list[Value] = []
         for each in self.evaluator.values(path, function):
             if each[0] == FUNCTION:
-                given = self.evaluator.members.bindings(each[1], each[2], arguments)
-                found.append((*each[:3], (*each[3], *given.items())))
+                found.append(self.evaluator.members.specialised(each, arguments))
             else:
                 found += substitute((each,), {"any": arguments[0]} if arguments[0] else {})
         return tuple(found)

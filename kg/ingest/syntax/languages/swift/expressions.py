@@ -6,7 +6,7 @@ from kg.ingest.syntax import facts
 from kg.ingest.syntax.extract.nodes import parts
 from kg.ingest.syntax.extract.reader import Handler, Reader, always
 from kg.ingest.syntax.extract.scopes import Frame, Scope
-from kg.ingest.syntax.facts import HOOK, Expr, bounded, box, member, union
+from kg.ingest.syntax.facts import Expr, bounded, box, member, union
 from kg.ingest.syntax.languages.swift import library, terms
 from kg.ingest.syntax.languages.swift.terms import TRAILING, UNLABELLED
 
@@ -26,13 +26,13 @@ class ExpressionReader(Reader):
         self.this: Expr = None
         self.used_names: set[str] = set()
 
-    def name(self, name: str, labels: list[str] | None = None, wanted: str = "name") -> Expr:
+    def name(self, name: str, labels: list[str] | None = None, wanted: str = terms.NAME) -> Expr:
         if scope := self.scope.holding(name):
             return scope.names[name]
         if name == "Self":
             return self.this and (facts.META, self.this)
         self.used_names.add(name if labels is None else terms.functions_name(name))
-        return (HOOK, wanted, self.context, name if labels is None else terms.selector(name, labels))
+        return facts.hook(wanted, self.context, name if labels is None else terms.selector(name, labels))
 
     # Types
 
@@ -51,7 +51,7 @@ class ExpressionReader(Reader):
         return (facts.META, union(*types)) if kind == "metatype" else union(*types)
 
     def type_name(self, names: list[str]) -> Expr:
-        named = self.name(names[0], wanted="type")
+        named = self.name(names[0], wanted=terms.TYPE_NAME)
         for name in names[1:]:
             named = member(named, name)
         return named
@@ -156,7 +156,7 @@ class ExpressionReader(Reader):
             wanted = None
             if callee and (each.type in ("lambda_literal", "array_literal") or _starts_implicit(each)):
                 earlier = tuple([value if value and value[0] != facts.CLOSURE else None for value in values])
-                wanted = bounded((HOOK, "parameter", callee, tuple(labels), earlier))
+                wanted = bounded(facts.hook(terms.EXPECTED, callee, tuple(labels), earlier))
             value = self.visit_as(each, wanted)
             values.append(None if _starts_implicit(each) else value)
         return self.call(callee, name, at, values)
@@ -186,7 +186,7 @@ class ExpressionReader(Reader):
             name = self.text(at)
             delegates = parts(node)[0].type in ("self_expression", "super_expression")
             if name == "init" and not delegates:
-                return owner and (HOOK, "make", owner, tuple(labels)), name, at
+                return owner and facts.hook(terms.MADE, owner, tuple(labels)), name, at
             if not name[:1].isupper():
                 return (facts.MEMBER, owner, terms.selector(name, labels)), name, at
             named = member(owner, name)
@@ -200,7 +200,7 @@ class ExpressionReader(Reader):
             if node.type == "array_literal" and value and (item := value[2][0]):  # `[T]()`
                 value = (facts.META, box("list", facts.instance(item)))
             return value, "", node
-        return named and (HOOK, "make", named, tuple(labels)), name, at
+        return named and facts.hook(terms.MADE, named, tuple(labels)), name, at
 
     def _note_target(self, kind: str, arguments: dict[str, Node]) -> None:
         name = self.text(arguments["name"]).strip('"')
@@ -346,7 +346,9 @@ class ExpressionReader(Reader):
 
     def on_for_statement(self, node: Node) -> None:
         source, outer = self.visit_field(node, "collection"), self.enter_block()
-        self.bind(node.children_by_field_name("item"), source and (HOOK, "item", source), binds=True)
+        self.bind(
+            node.children_by_field_name("item"), source and facts.hook(terms.ELEMENT, source), binds=True
+        )
         for each in parts(node):
             if each.type in ("where_clause", "statements"):
                 self.visit(each)

@@ -3,8 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
-from typing import Any
+from functools import cached_property, partial
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import (
@@ -14,7 +13,6 @@ from kg.ingest.syntax.facts import (
     META,
     PROPERTY,
     TYPE,
-    VAR,
     Definition,
     Expr,
     Interface,
@@ -23,7 +21,7 @@ from kg.ingest.syntax.facts import (
 from kg.ingest.syntax.languages.swift import library, terms
 from kg.ingest.syntax.languages.swift.terms import PRIVATE, TRAILING, UNLABELLED, Slot, functions_name
 from kg.ingest.syntax.resolve.members import BUILT_IN_METHOD
-from kg.ingest.syntax.resolve.rules import Rules, folder_of, folders_up, nearest
+from kg.ingest.syntax.resolve.rules import Hooks, Rules, folder_of, folders_up, nearest
 from kg.ingest.syntax.resolve.values import (
     EXTERNAL,
     FOREIGN,
@@ -31,6 +29,9 @@ from kg.ingest.syntax.resolve.values import (
     SOMETHING_FOREIGN,
     Value,
     Values,
+    bounds_of,
+    box_bindings,
+    instance_of,
     merge,
     substitute,
 )
@@ -43,6 +44,16 @@ class SwiftRules(Rules):
     NAME = ECOSYSTEM = "swift"
     OVERLOADS = EXTENSIONS = True
     COMMON_METHODS = library.COMMON_METHODS
+
+    @cached_property
+    def hooks(self) -> Hooks:
+        return {
+            terms.NAME: partial(self._name, types_only=False),
+            terms.TYPE_NAME: partial(self._name, types_only=True),
+            terms.MADE: self._make,
+            terms.EXPECTED: self._parameter,
+            terms.ELEMENT: self._element,
+        }
 
     @classmethod
     def provides(cls, path: str, interface: Interface) -> Iterable[str]:
@@ -141,7 +152,7 @@ class SwiftRules(Rules):
             needed_later = len(places) == len(labels) - 1 and any(not each[1] for each in slots[place + 1 :])
             if given == label or (given == TRAILING and takes_closure and not (optional and needed_later)):
                 places.append(place)
-                while repeats and labels[len(places) : len(places) + 1] == [UNLABELLED]:
+                while repeats and UNLABELLED in labels[len(places) : len(places) + 1]:
                     places.append(place)
             elif not optional:
                 return None
@@ -187,21 +198,24 @@ class SwiftRules(Rules):
         return labels[1:] == labels[:1] and self.evaluator.calls.overrides(one, other)
 
     def bases_elsewhere(self, path: str, key: str) -> Values:
-        return merge(base for part in self._extensions_of(path, key, "") for base in self._bases(*part))
+        return merge(
+            base
+            for part in self._extensions_of(path, key, "")
+            for base in self.evaluator.members.bases(*part)
+        )
 
-    def _bases(self, path: str, context: str) -> Values:
-        shape = self.program.read(path, facts.shape_key(context)) or ((),)
-        return merge(base for expr in shape[0] for base in self.evaluator.values(path, expr))
+    def _all_bases(self, path: str, key: str) -> Values:
+        return (*self.evaluator.members.bases(path, key), *self.bases_elsewhere(path, key))
 
     def extension(self, path: str, owner: Value, name: str) -> Values:
         """The file's private extensions, extensions of a library's types, and the library's own members."""
-        receiver = owner[1] if owner[0] == META else owner
+        receiver = instance_of(owner)
         for each in self.evaluator.members.lineage(receiver):
             if each[0] not in (INSTANCE, BOX, FOREIGN) or len(each) == 1:
                 continue
             given: dict[str, Values] = {facts.SELF: (receiver,)}
             if each[0] == BOX:
-                given |= dict(zip("01", (*each[2], (), ()), strict=False))
+                given |= box_bindings(each[2])
                 if known := library.MEMBERS.get(each[1], {}).get("".join(name.partition("(")[:2])):
                     return substitute(self.evaluator.values(path, known), given)
             if found := self._select(name, partial(self._added, path, each)):
@@ -236,7 +250,7 @@ class SwiftRules(Rules):
         """A list of bases does not say which is a class, and extensions add to it."""
         key = definition.key
         if definition.kind in ("class", "struct", "enum", "interface", "suite"):
-            for base in (*self._bases(path, key), *self.bases_elsewhere(path, key)):
+            for base in self._all_bases(path, key):
                 if base[0] == INSTANCE and base[1:3] != (path, key):
                     conforms = definition.kind != "interface" and self.program.read(
                         base[1], terms.protocol_key(base[2])
@@ -253,26 +267,17 @@ class SwiftRules(Rules):
             for _, owner, owner_key, _ in (
                 each for each in self._extended(path, context) if each[0] == INSTANCE
             ):
-                for base in (*self._bases(owner, owner_key), *self.bases_elsewhere(owner, owner_key)):
+                for base in self._all_bases(owner, owner_key):
                     for found in self.evaluator.members.of(path, base, name, base):
                         if found[0] == own[0] and found[1:3] != own[1:3] and self._same(own, found):
                             yield "OVERRIDES", found[1], found[2]
 
     # Hooks
 
-    def hook(self, path: str, *arguments: Any) -> Values:
-        match arguments:
-            case "name" | "type" as wanted, context, name:
-                return self._name(path, context, name, types_only=wanted == "type")
-            case "make", named, labels:
-                return self._make(path, named, labels)
-            case "parameter", callee, labels, earlier:
-                return self._parameter(path, callee, list(labels), earlier)
-            case "item", sequence:
-                values = self.evaluator.values(path, sequence)
-                pairs = [(BOX, "tuple", each[2]) for each in values if each[:2] == (BOX, "dict")]
-                return tuple(pairs) or self.evaluator.items(path, values)
-        return (arguments[1],)  # a value that is known already
+    def _element(self, path: str, sequence: Expr) -> Values:
+        values = self.evaluator.values(path, sequence)
+        pairs = [(BOX, "tuple", each[2]) for each in values if each[:2] == (BOX, "dict")]
+        return tuple(pairs) or self.evaluator.items(path, values)
 
     def _name(self, path: str, context: str, name: str, *, types_only: bool) -> Values:
         while context:
@@ -291,12 +296,10 @@ class SwiftRules(Rules):
             if value[0] == TYPE:
                 made = self.evaluator.values(path, facts.instance(named))
             elif value[0] == META:
-                made = value[1][2] if value[1][0] == VAR else value[1:]
+                made = bounds_of(value[1])
             else:
                 made = ()
-                if value[0] != PACKAGE and (
-                    value[0] != FUNCTION or self._places(value, list(labels)) is not None
-                ):
+                if value[0] != PACKAGE and (value[0] != FUNCTION or self._places(value, labels) is not None):
                     found.append(value)
             for each in made:
                 # Without labels, nothing tells an initialiser that we add from the library's own.
@@ -307,12 +310,14 @@ class SwiftRules(Rules):
                 found += [(META, each), *[init for init in inits if init[0] == FUNCTION]]
         return merge(found)
 
-    def _parameter(self, path: str, callee: Expr, labels: list[str], earlier: tuple[Expr, ...]) -> Values:
+    def _parameter(
+        self, path: str, callee: Expr, labels: tuple[str, ...], earlier: tuple[Expr, ...]
+    ) -> Values:
         """The type that is expected of the argument after `earlier`."""
         found: list[Value] = []
         for value in self.evaluator.values(path, callee):
             places = (value[0] == FUNCTION and self._places(value, labels)) or range(len(labels))
-            known = (facts.HOOK, "value", value)
+            known = (facts.KNOWN, value)
             found += self.evaluator.values(path, (facts.PARAMETER, known, places[len(earlier)], earlier))
         return merge(found)
 

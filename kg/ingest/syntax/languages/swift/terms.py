@@ -4,6 +4,13 @@ A call names a *selector*: the function's name and the call's labels, as in `mov
 trailing closure. A *context* is the key of a type, or a made-up one for an extension.
 """
 
+# Hooks, with their arguments.
+NAME = "name"  # context, name or selector
+TYPE_NAME = "type"  # context, name
+MADE = "make"  # what may be a type, labels
+EXPECTED = "parameter"  # callee, labels, earlier arguments
+ELEMENT = "item"  # sequence
+
 IMPORTS, TARGETS = "<imports>", "<targets>"  # module names; pairs of a module's name and its folder
 TESTABLE = "@testable"  # among the imports
 PRIVATE = "-"  # starts the name of what only its own file sees
