@@ -61,6 +61,28 @@ def test_folders_that_move_go_and_come_back(tree):
     assert names(tree.write({"moved/e.py": "def f(): ...\n"})) == {"a", "f"}
 
 
+def test_edits_are_seen_beside_what_makes_the_files_be_listed_again(tree):
+    tree.write({"a.py": "def committed(): ...\n"}).commit()
+    assert names(tree) == {"committed", "b"}
+    assert names(tree.write({"lib/b.py": "def c(): ...\n", "new/n.py": "", "a.py": None})) == {"c"}
+    (outside := tree.root.parent / "outside").mkdir()
+    (outside / "b.py").write_text("def d(): ...\n")
+    shutil.rmtree(tree.root / "lib")
+    outside.rename(tree.root / "lib")
+    assert names(tree) == {"d"}
+    tree.git("checkout", "-q", ".")
+    assert names(tree) == {"committed", "b"}
+
+
+def test_a_server_does_not_examine_untouched_files_after_a_commit(project, monkeypatch):
+    project.write({"a.py": "", "lib/b.py": ""}).kg.prepare()
+    examined, lstat = [], os.lstat
+    project.write({"a.py": "def a(): ...\n"}).commit()
+    monkeypatch.setattr(os, "lstat", lambda path: examined.append(os.path.basename(path)) or lstat(path))
+    assert names(project) == {"a"}
+    assert ("a.py" in examined, "b.py" in examined) == (True, sys.platform != "linux")
+
+
 def test_changes_to_ignore_rules_are_seen(tree):
     assert "c" in names(tree.write({".gitignore": ""}))
     assert "d" in names(tree.write({"out/c.py": "def d(): ...\n"}))

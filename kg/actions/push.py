@@ -28,10 +28,10 @@ class Upload:
     def add_revision(self, database: Database, reader: SqliteReader) -> tuple[str, str]:
         """The keys of its build, and of the packages that it publishes."""
         tables, stored = Writer(database), reader.stored
-        parts = tables.parts(stored.membership)
-        view, digests = View(tables, Manifest(parts)), tables.digests(stored.membership)
+        manifest = Manifest.read(tables, stored.membership)
+        view, digests = View(tables, manifest), tables.digests(stored.membership)
         buckets: list[dict[Entry, Part]] = [{} for _ in range(BUCKETS)]
-        for part in parts:
+        for part in (*manifest.files.values(), *manifest.links.values()):
             entry = Entry(part.path, Role(part.role), self._keys.of("part", digests[part.id]))
             buckets[bucket_of(part.path)][entry] = part
         kind = "bucket with source" if self._with_source else "bucket"

@@ -38,10 +38,10 @@ class Builder:
             self._linker.close()
 
     def build(self, base: Manifest, snapshot: Snapshot) -> Manifest:
-        stale = [path for path, _ in snapshot.files.items() - base.contents.items()]
-        changed = [*sorted(stale), *(base.files.keys() - snapshot.files.keys())]
+        stale = sorted(path for path, content in snapshot.files.items() if base.contents.get(path) != content)
+        changed = [*stale, *(path for path in base.files if path not in snapshot.files)]
         file_parts = FileParts(self._writer, self._pool, self._version, self._progress)
-        built = base.with_files(changed, file_parts.add(sorted(stale), snapshot))
+        built = base.with_files(changed, file_parts.add(stale, snapshot))
         self._writer.index_for_lookups()
         before, after = View(self._writer, base), View(self._writer, built)
         dirty, documents = set(stale), DocumentLinker(after)
@@ -59,7 +59,9 @@ class Builder:
             built.set_links(self._writer.part_with(Role.LINKS, path, documents.link(path)))
         if DESIGN in dirty or DESIGN not in built.links or design_paths(changed):
             built.set_links(self._link_design(after))
-        built.set_links(self._packages(built))
+        touched = dirty.union(changed)
+        if PACKAGES not in built.links or base.packages_of(touched) != built.packages_of(touched):
+            built.set_links(self._packages(built))
         self._writer.index_for_reading()
         self.work = Work(len(changed), file_parts.parsed, len(sources) + len(prose))
         return built
@@ -99,10 +101,9 @@ class Builder:
         return self._writer.part_with(Role.SHARED, DESIGN, contents)
 
     def _packages(self, manifest: Manifest) -> Part:
-        lists = {part.packages for part in manifest.links.values() if part.packages}
-        ids = sorted({id for each in lists for id in each.split("\n")})
         nodes = [
-            Node(id, "Package", id.split(":", 2)[2], extra={"ecosystem": id.split(":")[1]}) for id in ids
+            Node(id, "Package", id.split(":", 2)[2], extra={"ecosystem": id.split(":")[1]})
+            for id in sorted(manifest.packages_of(manifest.links))
         ]
         return self._writer.part_with(Role.SHARED, PACKAGES, Contents(nodes))
 

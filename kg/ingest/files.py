@@ -36,47 +36,33 @@ class FileParts:
 
     def add(self, paths: Sequence[str], snapshot: Snapshot) -> list[Part]:
         """A file that was written again since the snapshot is stored as it is now, under its new content."""
-        unread, plain = [], []
+        unread = []
         for path in paths:
             content = snapshot.files[path]
             if known := self._writer.find_part(self._digest(path, content)):
                 self._parts.append(known)
-            elif not snapshots.was_read(content) or not (_parser_of(path) or _is_design(path)):
-                plain.append(path)
+            elif not snapshots.was_read(content):
+                self._add(path, content)
             elif not self._add_cached(path, content):
                 unread.append(path)
-        self._pool.warm(min(len(unread) // 20 + bool(unread), self._pool.size))
+        parsed = sum(1 for path in unread if _parser_of(path))
+        self._pool.warm(min(parsed // 20 + bool(parsed), self._pool.size))
         for job, packed in self._pool.extract(self._jobs(unread, snapshot)):
             self._add_extracted(job.key, packed, job.data)
-            self._progress("Parsing", len(self._parts), len(paths) - len(plain))
-        self._add_plain(plain, snapshot)
+            self._progress("Parsing", len(self._parts), len(paths))
         return self._parts
 
-    def _add_plain(self, paths: list[str], snapshot: Snapshot) -> None:
-        """Nothing is extracted from these, but their text is searched."""
-        unread = []
-        for path in paths:
-            content = snapshot.files[path]
-            if snapshots.was_read(content) and not self._writer.knows_source(content):
-                unread.append(path)
-            else:
-                self._add(path, content)
-        for path, data in zip(unread, snapshot.read(unread), strict=True):
-            if data is None:
-                self._add(path, _VANISHED)
-            else:
-                content = snapshots.name_content(data)
-                self._writer.add_source(content, _packed_text(data))
-                self._add(path, content)
-
     def _jobs(self, paths: list[str], snapshot: Snapshot) -> Iterator[Job]:
+        """The files that need no worker are stored on the way, while the workers are busy."""
         for path, data in zip(paths, snapshot.read(paths), strict=True):
             if data is None:
                 self._add(path, _VANISHED)
                 continue
             content = snapshots.name_content(data)
-            key = self._facts_key(path, content)
-            if key in self._waiting:
+            if _is_plain(path):
+                self._writer.add_source(content, _packed_text(data))
+                self._add(path, content)
+            elif (key := self._facts_key(path, content)) in self._waiting:
                 self._waiting[key].append((path, content))
             elif not self._add_cached(path, content):
                 self._waiting[key] = [(path, content)]
@@ -92,6 +78,10 @@ class FileParts:
         return xxh3_128_digest(f"{self._version}\0{_parser_of(path) or path}\0{content}".encode()).hex()
 
     def _add_cached(self, path: str, content: str) -> bool:
+        if _is_plain(path):
+            if is_known := self._writer.knows_source(content):
+                self._add(path, content)
+            return is_known
         key = self._facts_key(path, content)
         outline = self._writer.facts(key, "outline")
         if outline is not None:
@@ -131,6 +121,11 @@ class FileParts:
 def _parser_of(path: str) -> str | None:
     dialect = dialect_of(path)
     return dialect.name if dialect else MARKDOWN if is_document(path) else None
+
+
+def _is_plain(path: str) -> bool:
+    """Nothing is extracted from such a file, but its text is searched."""
+    return not (_parser_of(path) or _is_design(path))
 
 
 def _packed_text(data: bytes) -> bytes | None:
@@ -174,11 +169,7 @@ def _contents(path: str, content: str, dialect: Dialect | None, outline: Outline
     elif not was_read:
         extra["status"] = "skipped"
         # Only where facts may be missing: a large image is no problem.
-        if (
-            _parser_of(path)
-            or _is_design(path)
-            or content.startswith((snapshots.NESTED, snapshots.UNREADABLE))
-        ):
+        if not _is_plain(path) or content.startswith((snapshots.NESTED, snapshots.UNREADABLE)):
             problems = [(0, *snapshots.why_not_read(content))]
     file.body_hash = (outline and outline.body_hash) or xxh3_128_digest(content.encode()).hex()[:16]
     nodes, edges = [file], [Edge("CONTAINS", REPOSITORY_ID, file.id, "files", "syntax")]

@@ -203,7 +203,7 @@ class Indexer:
 
         if (old := self._database.revision(id)) is None:
             return None
-        files = Manifest(Writer(self._database).parts(old.membership)).contents
+        files = Manifest.read(Writer(self._database), old.membership).contents
 
         def read(paths: Sequence[str]) -> Iterator[bytes | None]:
             return (self._database.source(files[path]) for path in paths)
@@ -237,7 +237,7 @@ class Indexer:
         writer = Writer(database)
         builder = Builder(writer, pool, self._version, self._progress)
         with _suited_to_building(builder.close):
-            manifest = self._built(base) or Manifest(writer.parts(base.membership) if base else ())
+            manifest = self._built(base) or (Manifest.read(writer, base.membership) if base else Manifest())
             manifest = builder.build(manifest, snapshot)
         pool.close(keep=1)  # for the next edit
         if not keep_digests and manifest.contents != snapshot.files:

@@ -47,7 +47,7 @@ class WorkerLinker(Linker):
 
     def __init__(self, state: str, membership: bytes) -> None:
         tables = Writer(Database(state))
-        super().__init__(View(tables, Manifest(tables.parts(membership))))
+        super().__init__(View(tables, Manifest.read(tables, membership)))
 
     def link_packed(self, paths: list[str]) -> list[bytes]:
         return [msgspec.msgpack.encode(self.link(path)) for path in paths]

@@ -5,17 +5,24 @@ from itertools import chain
 
 from kg.model.parts import Role
 from kg.model.revision import Totals
-from kg.store.sqlite.writer import Part
+from kg.store.sqlite.writer import Part, Writer
 
 
 class Manifest:
-    def __init__(self, parts: Iterable[Part] = ()) -> None:
+    def __init__(self) -> None:
         self.files: dict[str, Part] = {}
         self.links: dict[str, Part] = {}
         self.contents: dict[str, str] = {}  # as in a snapshot
         self._membership = bytearray(1)
-        for part in parts:
-            self._add(part)
+
+    @staticmethod
+    def read(writer: Writer, membership: bytes) -> "Manifest":
+        found, parts, file = Manifest(), writer.parts(membership), Role.FILE.value
+        found.files = {part.path: part for part in parts if part.role == file}
+        found.links = {part.path: part for part in parts if part.role != file}
+        found.contents = {path: part.content or "" for path, part in found.files.items()}
+        found._membership = bytearray(membership)
+        return found
 
     def with_files(self, changed: Iterable[str], parts: Iterable[Part]) -> "Manifest":
         """A copy without anything of the changed paths, and then with these parts."""
@@ -44,6 +51,11 @@ class Manifest:
         if part.id >= len(self._membership):
             self._membership += bytes(part.id + 1 - len(self._membership))
         self._membership[part.id] = 1
+
+    def packages_of(self, paths: Iterable[str]) -> set[str]:
+        """The ids of the Package nodes that these files import."""
+        lists = {part.packages for part in map(self.links.get, paths) if part and part.packages}
+        return {id for each in lists for id in each.split("\n")}
 
     def membership(self) -> bytes:
         return bytes(self._membership)

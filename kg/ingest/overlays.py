@@ -35,7 +35,7 @@ class Overlay:
     ) -> None:
         """`built` is the revision's manifest if that is at hand, since reading it costs more than an edit."""
         self.records, self.digests, self.writer = records, stored.digests, Writer(database)
-        self.manifest = built.with_files((), ()) if built else Manifest(self.writer.parts(stored.membership))
+        self.manifest = built.with_files((), ()) if built else Manifest.read(self.writer, stored.membership)
         self._database, self._stored, self._revision = database, stored, revision
 
     def reader(self) -> SqliteReader:

@@ -1,6 +1,7 @@
 """What identifies a state of the code base."""
 
 import hashlib
+from bisect import bisect_left
 from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
@@ -36,9 +37,12 @@ class Digests(Struct, frozen=True):
     @staticmethod
     def of(files: Mapping[str, str]) -> "Digests":
         entries = sorted(map("\0".join, files.items()))
-        design = [entry for entry in entries if entry.startswith(DESIGN_FOLDERS)]
-        code = [entry for entry in entries if not entry.startswith(DESIGN_FOLDERS)] if design else entries
-        return Digests(*(hashlib.sha256("\0".join(part).encode()).hexdigest() for part in (code, design)))
+        design: list[str] = []
+        for folder in DESIGN_FOLDERS:  # a folder's entries stand together, and "0" comes after "/"
+            inside = slice(bisect_left(entries, folder), bisect_left(entries, folder[:-1] + "0"))
+            design += entries[inside]
+            del entries[inside]
+        return Digests(*(hashlib.sha256("\0".join(part).encode()).hexdigest() for part in (entries, design)))
 
 
 class Revision(Struct, frozen=True):

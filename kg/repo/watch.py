@@ -18,7 +18,7 @@ _LOCAL = {"ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "bcachefs", "tm
 class Changes(NamedTuple):
     touched: set[str]  # written, removed or made
     made: set[str]
-    folders: bool  # a folder came or went
+    folders: set[str]  # those that came, went or had their permissions changed
     lost_track: bool  # this watcher is of no further use
 
 
@@ -93,11 +93,17 @@ class Watcher:
         inner = (entry.name for entry in entries if entry.is_dir(follow_symlinks=False))
         return [f"{folder}{name}/" for name in inner if name != ".git" and name not in self._never]
 
+    def untouched(self, paths: Iterable[str], changes: Changes) -> list[str]:
+        """Those that would have raised an event if they had changed, and did not."""
+        doubted = tuple(changes.folders)
+        calm = {folder for folder in self._watched if not folder.startswith(doubted)}
+        return [path for path in paths if path[: path.rfind("/") + 1] in calm and path not in changes.touched]
+
     def changes(self) -> Changes:
         from inotify_simple import flags
 
-        touched, made = set(), set()
-        folders = lost_track = False
+        touched, made, folders = set(), set(), set()
+        lost_track = False
         for watch, mask, _, name in self._inotify.read(timeout=0):
             folder = self._prefixes.get(watch)
             if folder is None or mask & (flags.MOVE_SELF | flags.UNMOUNT) or name == ".gitignore":
@@ -106,9 +112,10 @@ class Watcher:
                 lost_track |= not mask & flags.ATTRIB
             elif mask & flags.IGNORED:
                 self._watched.discard(self._prefixes.pop(watch))
-                folders, lost_track = True, lost_track or not folder
+                folders.add(folder)
+                lost_track |= not folder
             elif mask & flags.ISDIR:
-                folders = True
+                folders.add(f"{folder}{name}/" if name else folder)
                 self._watched.discard(f"{folder}{name}/")
                 if name and name not in self._never and not mask & (flags.DELETE | flags.MOVED_FROM):
                     self._made.append(f"{folder}{name}/")

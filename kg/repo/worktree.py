@@ -15,7 +15,7 @@ from kg.repo.git import finish, split
 from kg.repo.location import Location, short_digest, write_atomically
 from kg.repo.settings import SETTINGS_PATH, select
 from kg.repo.snapshot import Snapshot
-from kg.repo.watch import Watcher, can_watch
+from kg.repo.watch import Changes, Watcher, can_watch
 
 # Left out unless git tracks them, even where no ignore file says so.
 NEVER_INDEXED = frozenset({"node_modules", ".venv", "venv", "__pycache__", ".tox", "site-packages"})
@@ -81,15 +81,25 @@ class WorkTree:
             self._watcher.close()
         self._watcher = None
 
-    def _scan(self) -> tuple[dict[str, str], str | None]:
+    def _scan(self, changes: Changes | None = None) -> tuple[dict[str, str], str | None]:
+        """Lists the files anew. Given all the `changes` since the last snapshot, it examines only those."""
         if self._wants_watcher:
             try:
-                return self._scan_and_watch()
+                return self._scan_and_watch(changes and self._untouched(changes))
             except OSError:  # out of watches
                 self.close()
-        return self._list_and_examine()
+        return self._list_and_examine(None)
 
-    def _scan_and_watch(self) -> tuple[dict[str, str], str | None]:
+    def _untouched(self, changes: Changes) -> dict[str, str]:
+        assert self._watcher and self._last
+        files = self._last.files
+        return {
+            path: files[path]
+            for path in self._watcher.untouched(files, changes)
+            if snapshot.was_read(files[path]) and path not in self._hard_linked
+        }
+
+    def _scan_and_watch(self, untouched: dict[str, str] | None) -> tuple[dict[str, str], str | None]:
         if self._watcher is None:
             self._rule_files = self._find_rule_files()
             self._rule_stamps = stamps(self._rule_files)
@@ -97,7 +107,7 @@ class WorkTree:
         self._head_stamps = stamps(self._head_files())
         self._watcher.cover(self._listed)
         while True:  # a folder's files count only if they were listed after its watch was set
-            found = self._list_and_examine()
+            found = self._list_and_examine(untouched)
             if not self._watcher.cover(self._listed):
                 return found
 
@@ -108,12 +118,12 @@ class WorkTree:
             self._drop_watcher()
             return self._scan()
         if changes.folders or stamps(self._head_files()) != self._head_stamps:
-            return self._scan()
+            return self._scan(changes)
         if arrived := [path for path in changes.made - self._listed if os.path.lexists(self._root + path)]:
             # Beside a listed file it can only be ignored or not. Elsewhere it may be another repository's.
             folders = {path.rpartition("/")[0] for path in self._listed}
             if any(path.rpartition("/")[0] not in folders for path in arrived):
-                return self._scan()
+                return self._scan(changes)
             wanted = set(arrived) - self._location.git.ignored(arrived)
             wanted.update(filter(is_ai_ignore, arrived))
             self._listed.update(select(list(wanted), self._read(SETTINGS_PATH)))
@@ -127,7 +137,7 @@ class WorkTree:
                     files.pop(path, None)
         return files, self._last.commit
 
-    def _list_and_examine(self) -> tuple[dict[str, str], str | None]:
+    def _list_and_examine(self, untouched: dict[str, str] | None) -> tuple[dict[str, str], str | None]:
         git = self._location.git
         # A personal list of what models may not read counts too.
         excludes = [*(f"--exclude={name}/" for name in NEVER_INDEXED), f"--exclude=!{AI_IGNORE}"]
@@ -138,7 +148,7 @@ class WorkTree:
             if self._last is None:
                 with suppress(OSError, EOFError, ValueError, TypeError), open(self._cache_path, "rb") as file:
                     self._cache = marshal.loads(file.read())
-            unchanged = self._unchanged()  # while git walks the folders
+            unchanged = untouched or self._unchanged()  # while git walks the folders
             paths = [path.rstrip("/") for path in split(finish(listing))]
             commit = finish(head).decode().strip() or None
         if own := self._location.own_state_folder:
@@ -147,8 +157,9 @@ class WorkTree:
         self._hard_linked &= self._listed
         for path in self._cache.keys() - self._listed:
             del self._cache[path]
-            unchanged.pop(path, None)
-        files = unchanged | self._examine(self._listed - unchanged.keys())
+        files = unchanged | self._examine(sorted(self._listed - unchanged.keys()))  # in order, for the digest
+        for path in unchanged.keys() - self._listed:
+            del files[path]
         # Git still lists tracked files below a folder that has become a link, perhaps out of the tree.
         if links := tuple(path + "/" for path, content in files.items() if content.startswith(snapshot.LINK)):
             files = {path: content for path, content in files.items() if not path.startswith(links)}

@@ -53,7 +53,7 @@ class Syntax:
 
     @cached_property
     def _manifest(self) -> Manifest:
-        return Manifest(self._tables.parts(self._membership))
+        return Manifest.read(self._tables, self._membership)
 
     @cached_property
     def _view(self) -> View:

@@ -1,6 +1,5 @@
 """A worker process. It answers batches on its pipes, and ends when its parent closes them."""
 
-import faulthandler
 import gc
 import marshal
 import os
@@ -16,7 +15,9 @@ _RECURSION_LIMIT = 2500
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    for ending in (signal.SIGINT, signal.SIGALRM):
+        signal.signal(ending, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
     gc.disable()  # one sweep a batch is far cheaper than one every 700 tuples
     gc.freeze()
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
@@ -34,19 +35,18 @@ def main() -> None:
         replies.write(len(reply).to_bytes(8) + reply)
         replies.flush()
         if linker is None:
-            gc.collect()
+            gc.collect(0)  # all that the batch made, and none of the caches that outlive it
     os._exit(0)
 
 
 def _extract_all(batch: list[tuple[str, bytes]], seconds: float) -> list[tuple[bytes | None, ...]]:
     sys.setrecursionlimit(_RECURSION_LIMIT)
     results = []
-    with open(os.devnull, "w") as nowhere:
-        for dialect, data in batch:
-            # A parser stuck in C cannot be interrupted, but this watchdog can end the process.
-            faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)
-            results.append(tuple(_extract(dialect, data)))
-        faulthandler.cancel_dump_traceback_later()
+    for dialect, data in batch:
+        # A parser stuck in C cannot be interrupted, but an alarm that nothing handles ends the process.
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        results.append(tuple(_extract(dialect, data)))
+    signal.setitimer(signal.ITIMER_REAL, 0)
     return results
 
 

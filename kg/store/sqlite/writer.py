@@ -1,7 +1,7 @@
 """Adds parts to the graph file, and reads back what an incremental build needs."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from itertools import starmap
 
 import msgspec
 from msgspec.structs import astuple
@@ -15,7 +15,7 @@ from kg.store.sqlite.database import Database
 from kg.store.sqlite.schema import PART_SHIFT, key_of
 
 
-class Part(NamedTuple):
+class Part(msgspec.Struct, frozen=True, gc=False):
     id: int
     role: int
     path: str
@@ -28,7 +28,7 @@ class Part(NamedTuple):
 
 
 _Kind = tuple[str, str, str, bool]  # label, provider, precision, type_only
-_PART = ", ".join(Part._fields)
+_PART = ", ".join(Part.__struct_fields__)
 
 
 class _Keys(dict[str, int]):
@@ -48,7 +48,7 @@ class Writer:
 
     def parts(self, membership: bytes) -> list[Part]:
         rows = self._database.rows(f"SELECT {_PART} FROM part WHERE {schema.live_part('id')}", membership)
-        return list(map(Part._make, rows))
+        return list(starmap(Part, rows))
 
     def digests(self, membership: bytes) -> dict[int, bytes]:
         """By part. The same part has the same digest in any graph file."""
@@ -59,9 +59,7 @@ class Writer:
     def parts_among(self, ids: list[int]) -> dict[int, Part]:
         """Those that are still stored."""
         sql = f"SELECT {_PART} FROM part WHERE id IN (SELECT value FROM json_each(?))"
-        return {
-            row[0]: Part._make(row) for row in self._database.rows(sql, msgspec.json.encode(ids).decode())
-        }
+        return {row[0]: Part(*row) for row in self._database.rows(sql, msgspec.json.encode(ids).decode())}
 
     def remember(self, name: str, value: bytes) -> None:
         self._database.rows("REPLACE INTO memo VALUES (?, ?)", name, value)
@@ -72,7 +70,7 @@ class Writer:
 
     def find_part(self, digest: bytes) -> Part | None:
         rows = self._database.rows(f"SELECT {_PART} FROM part WHERE digest = ?", digest)
-        return Part._make(rows[0]) if rows else None
+        return Part(*rows[0]) if rows else None
 
     def part_with(self, role: Role, path: str, contents: Contents) -> Part:
         """Named by its rows, because making them again often gives what is stored already."""

@@ -30,7 +30,7 @@ _STRING = re.compile(rb"""([A-Za-z]*)('''|\"\"\"|['"`])(.*)\2""", re.DOTALL)
 _FIELD = re.compile(rb"\{[^{}]*\}")
 _FIELD_SPACE = re.compile(rb'("[^"]*"|:.*)| ')  # not in a string or a format
 _DROPPED_CLOSER = b"\5"  # stays until the comma before it is gone
-_TRAILING_COMMA = re.compile(rb",++(?=\x02*(?:[)\]}>\x05]|$))|\x05")
+_TRAILING_COMMA = re.compile(rb",,*+(?=\x02*(?:[)\]}>\x05]|$))")  # a plain first byte is searched for quickly
 
 
 def fingerprints(source: bytes, captures: Captures, symbols: list[Symbol]) -> list[tuple[str, str]]:
@@ -113,5 +113,6 @@ def _switches(
 
 def _digest(pieces: list[bytes]) -> str:
     code = _TRAILING_COMMA.sub(b"", b"".join(pieces).translate(None, b" \t\n\r\f;\\"))
-    # Adjacent strings are one. Groups around a symbol open and close at its edges, and are not its own.
-    return xxh3_64_hexdigest(code.replace(_UNQUOTE + _QUOTE, b"").strip(_OPEN + _CLOSE))
+    code = code.replace(_DROPPED_CLOSER, b"").replace(_UNQUOTE + _QUOTE, b"")  # adjacent strings are one
+    # Groups around a symbol open and close at its edges, and are not its own.
+    return xxh3_64_hexdigest(code.strip(_OPEN + _CLOSE))
