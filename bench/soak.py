@@ -81,7 +81,7 @@ def ask(client, editor, chance):
         (5, "search_everywhere", {"text": name}),
         (5, "search_code", {"pattern": f"step{editor.number}"}),
         (3, "ask_question", {"question": f"who calls {symbol}?"}),
-        (2, "graph_cypher", {"query": CYPHER, "parameters": {"path": path}}),
+        (1, "graph_cypher", {"query": CYPHER, "parameters": {"path": path}}),
         (8, "drift_status", {}),
         (8, "review_changes", {}),
         (5, "list_problems", {}),
@@ -114,7 +114,7 @@ def sample(client, waits):
         "Threads": server.num_threads(),
         "Watches": watches,
         "Edit to answer, median, ms": statistics.median(waits) * 1000,
-        "Edit to answer, slowest, ms": max(waits) * 1000,
+        "Server's CPU time so far, s": sum(server.cpu_times()[:2]),
         "State folder, MB": sum(files.values()),
         **{f"`{name}`, MB": size for name, size in sorted(files.items()) if size > 0.05},
     }

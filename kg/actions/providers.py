@@ -4,6 +4,7 @@ import os
 import stat
 from typing import NamedTuple
 
+from kg.answers.derived import files_of
 from kg.answers.naming import find_one
 from kg.answers.providers import ProviderImport, SkippedInput
 from kg.answers.replies import Page, Window
@@ -12,7 +13,7 @@ from kg.ingest.providers.coverage.formats import read_report
 from kg.ingest.providers.coverage.importing import tie
 from kg.ingest.providers.coverage.runs import CoverageRun, keep
 from kg.ingest.providers.places import NOT_HERE
-from kg.ingest.semantic.facts import FileFacts, forget, store
+from kg.ingest.semantic.facts import FileFacts, forget, forget_absent, store
 from kg.model.caller import caller
 from kg.model.errors import BadInput, NotFound, Refused
 from kg.model.testfiles import is_test_case
@@ -68,6 +69,8 @@ def import_facts(reader: GraphReader, records: Records, given: Given, window: Wi
         facts, skipped = scip.facts_in_index(reader, index, given.folder, Edits(reader, given).is_later)
     page = _skipped(skipped, window, has_any=bool(facts))
     store(records, facts)
+    if reader.revision.origin == "worktree":
+        forget_absent(records, files_of(reader))
     count = sum(len(each.calls) + len(each.links) for each in facts)
     return ProviderImport(reader.revision, provider, precision, len(facts), count, None, page)
 

@@ -32,7 +32,7 @@ class Indexer:
         self._work_tree = WorkTree(location)
         self._pool: Pool | None = None
         self._current: tuple[Snapshot, Stored] | None = None
-        self._manifest: tuple[tuple[str, bytes], Manifest] | None = None  # the last one built
+        self._manifest: tuple[tuple[int, bytes], Manifest] | None = None  # the last one built
         self._overlaid: tuple[tuple[int, str], Stored] | None = None  # the last, by its base and builder
         self._proposal: Mapping[str, bytes | None] | None = None
         self.work = Work()
@@ -87,7 +87,6 @@ class Indexer:
             stored = database.revision(plain.id, builder)
         if stored is None:
             from kg.ingest.overlays import Overlay, apply_overlays
-            from kg.store.sqlite.pruning import prune
 
             with database.writing():
                 if not database.holds(plain):  # it was pruned, which the caller finds too, and asks again
@@ -96,12 +95,12 @@ class Indexer:
                 apply_overlays(overlay, stamps)
                 built = overlay.manifest
                 stored = database.add_revision(builder, plain.digests, built.membership(), built.totals())
-                prune(database)
+                self._prune()
         self._overlaid = (plain.serial, builder), stored
         return stored
 
     def _built(self, stored: Stored | None) -> "Manifest | None":
-        if stored and self._manifest and self._manifest[0] == (stored.id, stored.membership):
+        if stored and self._manifest and self._manifest[0] == (stored.serial, stored.membership):
             return self._manifest[1]
         return None
 
@@ -127,7 +126,6 @@ class Indexer:
     def _sync_proposal(self, contents: Mapping[str, bytes | None]) -> tuple[Stored, Revision]:
         """It enters no history, so the next pruning drops it."""
         from kg.repo.proposal import proposed
-        from kg.store.sqlite.pruning import prune
 
         snapshot, database = proposed(self._location, self._work_tree.snapshot(), contents), self._database
         digests = Digests.of(snapshot.files)
@@ -135,7 +133,7 @@ class Indexer:
             stored = database.revision(digests.id, self._version)
         if stored is None:
             with database.writing():
-                prune(database)
+                self._prune()
                 stored = self._store(snapshot, digests)
         return self._named(stored, "proposal", snapshot.commit)
 
@@ -180,6 +178,7 @@ class Indexer:
             blobs = database.git_blobs()
         snapshot, learnt = read_staged(self._location.git, blobs)
         with database.writing():
+            self._prune()
             database.add_git_blobs(learnt)
             stored = self._store(snapshot, Digests.of(snapshot.files))
         return self._named(stored, "staged", snapshot.commit)
@@ -211,10 +210,16 @@ class Indexer:
         return self._store(Snapshot(files, None, read), old.digests, keep_digests=True)
 
     def _record(self, stored: Stored, origin: Origin, commit: str | None) -> None:
+        self._database.record(self._location.root, stored.id, origin, commit)
+        self._prune()
+
+    def _prune(self) -> None:
         from kg.store.sqlite.pruning import prune
 
-        self._database.record(self._location.root, stored.id, origin, commit)
-        prune(self._database)
+        if prune(self._database):
+            from kg.repo.leftovers import remove_leftovers
+
+            remove_leftovers(self._database.path, self._database.roots())
 
     def workers(self) -> "Pool":
         if self._pool is None:
@@ -243,7 +248,7 @@ class Indexer:
         if not keep_digests and manifest.contents != snapshot.files:
             digests = Digests.of(manifest.contents)
         stored = database.add_revision(self._version, digests, manifest.membership(), manifest.totals())
-        self._manifest, self.work = ((stored.id, manifest.membership()), manifest), builder.work
+        self._manifest, self.work = ((stored.serial, manifest.membership()), manifest), builder.work
         return stored
 
 

@@ -81,6 +81,10 @@ def journal_path(location: Location) -> str:
     return os.path.join(location.state, f"journal-{short_digest(location.key)}")
 
 
+def stat_cache_name(root: str) -> str:
+    return f"stat-{short_digest(root)}"
+
+
 def short_digest(path: str) -> str:
     return hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
 

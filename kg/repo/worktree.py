@@ -12,7 +12,7 @@ from kg.model.errors import KgError
 from kg.model.revision import AI_IGNORE, is_ai_ignore
 from kg.repo import snapshot, submodules
 from kg.repo.git import finish, split
-from kg.repo.location import Location, short_digest, write_atomically
+from kg.repo.location import Location, stat_cache_name, write_atomically
 from kg.repo.settings import SETTINGS_PATH, select
 from kg.repo.snapshot import Snapshot
 from kg.repo.watch import Changes, Watcher, can_watch
@@ -20,6 +20,7 @@ from kg.repo.watch import Changes, Watcher, can_watch
 # Left out unless git tracks them, even where no ignore file says so.
 NEVER_INDEXED = frozenset({"node_modules", ".venv", "venv", "__pycache__", ".tox", "site-packages"})
 _SAVE_AFTER = 16  # so many files are quicker to hash again than the whole cache is to write
+_SCAN_AFTER = 1000  # new files; only a scan forgets those that have gone again
 
 Stamp = tuple[int, int, int, int]
 
@@ -28,9 +29,9 @@ class WorkTree:
     def __init__(self, location: Location) -> None:
         self._location = location
         self._root = os.path.join(location.root, "")
-        self._cache_path = os.path.join(location.state, f"stat-{short_digest(location.root)}")
+        self._cache_path = os.path.join(location.state, stat_cache_name(location.root))
         self._cache: dict[str, tuple[Stamp, str]] = {}
-        self._unsaved = 0
+        self._unsaved = self._arrivals = 0
         self._last: Snapshot | None = None
         self._listed: set[str] = set()
         self._hard_linked: set[str] = set()  # writes through their other names raise no event here
@@ -122,7 +123,9 @@ class WorkTree:
         if arrived := [path for path in changes.made - self._listed if os.path.lexists(self._root + path)]:
             # Beside a listed file it can only be ignored or not. Elsewhere it may be another repository's.
             folders = {path.rpartition("/")[0] for path in self._listed}
-            if any(path.rpartition("/")[0] not in folders for path in arrived):
+            is_elsewhere = any(path.rpartition("/")[0] not in folders for path in arrived)
+            self._arrivals += len(arrived)
+            if is_elsewhere or self._arrivals > _SCAN_AFTER:
                 return self._scan(changes)
             wanted = set(arrived) - self._location.git.ignored(arrived)
             wanted.update(filter(is_ai_ignore, arrived))
@@ -155,6 +158,7 @@ class WorkTree:
             paths = [path for path in paths if not path.startswith(own)]
         self._listed = set(select(paths, self._read(SETTINGS_PATH)))
         self._hard_linked &= self._listed
+        self._arrivals = 0
         for path in self._cache.keys() - self._listed:
             del self._cache[path]
         files = unchanged | self._examine(sorted(self._listed - unchanged.keys()))  # in order, for the digest

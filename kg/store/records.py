@@ -27,6 +27,7 @@ MIGRATIONS: Sequence[str] = (
     """,
 )
 _WAIT_SECONDS = 60
+_LOG_BYTES = 4_200_000  # or the log stays as large as the largest write, for as long as a server runs
 
 
 class Records:
@@ -141,6 +142,7 @@ class Records:
 
     def _migrate(self, connection: apsw.Connection) -> None:
         connection.pragma("synchronous", "FULL")
+        connection.pragma("journal_size_limit", _LOG_BYTES)
         if self._format(connection) == len(MIGRATIONS):
             return
         while connection.pragma("journal_mode") != "wal":

@@ -1,6 +1,8 @@
 """Keeps a work tree's change sets, and applies and undoes them."""
 
 import hashlib
+import os
+import time
 import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -11,7 +13,7 @@ import msgspec
 from kg.model.caller import caller
 from kg.model.changes import WAITING, ChangeSet, Content, FileState, PlannedFile
 from kg.model.errors import Ambiguous, BadInput, KgError, NotFound, NothingToChange, Refused, StaleBase
-from kg.model.record import now
+from kg.model.record import now, timestamp
 from kg.model.text import shorten
 from kg.repo.journal import Journal, Write
 from kg.repo.location import Location, short_digest
@@ -20,11 +22,13 @@ from kg.store.records import Records
 
 MAX_PENDING = KEPT = 200
 _SLACK = 20  # a sweep reads every set, so it is not done each time
+_ORPHAN_SECONDS = 30 * 24 * 3600  # a work tree that is missing may be on a disk that comes back
 
 
 class Ledger:
     def __init__(self, location: Location, records: Records) -> None:
         self._records, self._tree, self._group = records, Tree.of(location), short_digest(location.key)
+        self._root = location.root
         self._journal = Journal(location, self._is_confirmed)
         self._unsaved: dict[str, bytes] = {}  # the contents of sets that are not stored yet
 
@@ -187,7 +191,7 @@ class Ledger:
         return found
 
     def _save(self, changes: ChangeSet) -> None:
-        changes.time = now()
+        changes.time, changes.root = now(), self._root
         with self._records.changing():
             for name, data in self._unsaved.items():
                 self._records.add(Content(name, zlib.compress(data, 1)))
@@ -199,6 +203,10 @@ class Ledger:
     def _forget_oldest(self) -> None:
         for old in [each for each in self.all() if each.state != "pending"][KEPT:]:
             self._records.delete(ChangeSet, old.id)
+        long_ago = timestamp(time.time() - _ORPHAN_SECONDS)
+        for each in self._records.all(ChangeSet):
+            if each.root and each.time < long_ago and not os.path.isdir(each.root):
+                self._records.delete(ChangeSet, each.id)
         files = (file for each in self._records.all(ChangeSet) for file in each.files)
         for name in self._records.ids(Content) - {
             name for file in files for name in (file.base, file.result)

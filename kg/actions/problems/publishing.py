@@ -22,6 +22,9 @@ Reach = Literal["file", "imports", "revision"]
 MAX_FINDINGS = 100_000  # in one publication
 MAX_CLAIMED_PLACES = 20_000
 _KEPT_VERSIONS = 4
+_KEPT_ABSENT = (
+    1000  # a producer's places in files that are gone, which a revert or another branch may bring back
+)
 
 
 def brought(source: Source, producer: str) -> Origin:
@@ -82,6 +85,10 @@ def publish(
                 f"{kind}:{origin.key}:{test or path or ''}", origin, path, test, []
             )
             _add(records, record, Version(needs(path), revision, now(), provenance, items))
+        if reader.revision.origin == "worktree":
+            absent = [each for each in earlier.values() if each.path and each.path not in files]
+            for old in sorted(absent, key=lambda each: each.versions[-1].time)[:-_KEPT_ABSENT]:
+                records.delete(Published, old.id)
         if origin.basis == "claim" and (
             sum(id.startswith("claim:") for id in records.ids(Published)) > MAX_CLAIMED_PLACES
         ):

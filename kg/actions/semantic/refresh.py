@@ -11,7 +11,7 @@ from kg.ingest.lsp.connection import ServerFailed
 from kg.ingest.lsp.protocol import Place
 from kg.ingest.lsp.registry import Found, language_of
 from kg.ingest.lsp.syntax import HERITAGE, INTERFACES, Source, Syntax
-from kg.ingest.semantic.facts import FileFacts, fresh_among, store
+from kg.ingest.semantic.facts import FileFacts, forget_absent, fresh_among, store
 from kg.model.graph import Node, path_of
 from kg.model.revision import Progress
 from kg.store.records import Records
@@ -113,6 +113,7 @@ class Refresh:
             whole = [path for path in paths if path not in partial]
             bases = self._bases(syntax, whole) if client.supports(asking.IMPLEMENTATION) else {}
         self._held, self._reasons = [], []
+        forget_absent(self._records, hashes)
         client.follow(hashes)
         heard_of_bases: dict[str, list[Place]] = {}
         for at, (path, nodes) in enumerate(bases.items()):

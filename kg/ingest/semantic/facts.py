@@ -1,7 +1,7 @@
 """What one provider says of one file, and what that rests on."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import ClassVar
 
 import msgspec
@@ -16,6 +16,7 @@ from kg.model.record import Record
 from kg.store.reader import GraphReader
 from kg.store.records import Records
 
+_KEPT_ABSENT = 5000
 KEPT_VERSIONS = 3  # of a provider's facts about a file, so that an undo or another branch finds its own
 ABSENT = ""  # in place of the hash of a file that must not exist
 
@@ -184,6 +185,15 @@ def store(records: Records, facts: Iterable[FileFacts]) -> None:
             for id in (new.id, *(old.id for old in others[: 1 - KEPT_VERSIONS])):
                 records.delete(FileFacts, id)
             records.add(new)
+
+
+def forget_absent(records: Records, paths: Container[str]) -> None:
+    """All but the latest records about other files, which a revert or another branch may bring back."""
+    absent = [id for id in records.ids_in_order(FileFacts) if subject_of(id)[0] not in paths]
+    if old := absent[:-_KEPT_ABSENT]:
+        with records.changing():
+            for id in old:
+                records.delete(FileFacts, id)
 
 
 def forget(records: Records, providers: Iterable[str]) -> int:

@@ -9,6 +9,7 @@ from kg.model.revision import AI_IGNORE
 from kg.store.reader import GraphReader
 
 Texts = tuple[tuple[str, str], ...]  # each file's folder, as "" or "a/b/", and its text
+_MAX_REMEMBERED = 200_000
 
 
 class IgnoreRules:
@@ -25,6 +26,8 @@ class IgnoreRules:
     def ignores(self, path: str) -> bool:
         """`path` is from the root, and need not exist. A folder's ends in a slash."""
         if (known := self._known.get(path)) is None:
+            if len(self._known) > _MAX_REMEMBERED:
+                self._known.clear()
             parent = path[: path.rfind("/", 0, -1) + 1]
             # As in git, nothing below an ignored folder can be taken back.
             known = self._known[path] = bool(parent and self.ignores(parent)) or any(

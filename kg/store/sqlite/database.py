@@ -18,6 +18,8 @@ from kg.store.sqlite import schema
 WRITER_WAIT_SECONDS = 1800
 _CHECKPOINT_PAGES = 1000  # SQLite's default
 _KEPT_TEXT_BYTES = 256 << 20
+_TEXTS_A_SWEEP = 100
+NUMBERING = "numbering"  # a memo that differs once parts have other ids
 
 
 class Stored(NamedTuple):
@@ -41,9 +43,9 @@ def unusable(path: str, error: apsw.Error) -> KgError:
 class Database:
     def __init__(self, folder: str) -> None:
         self.path = os.path.join(folder, schema.FILE_NAME)
-        self.remembered: dict[str, dict[int, Any]] = {}  # what readers have loaded, by query and part
+        self._remembered: tuple[bytes | None, dict[str, dict[int, Any]]] = None, {}
         self._texts: dict[str, bytes] = {}  # by hash
-        self._text_bytes = 0
+        self._text_bytes = self._swept_texts = 0
         try:
             self._open()
         except Damaged:
@@ -110,6 +112,15 @@ class Database:
             with self._turn():
                 if self._is_at_path():
                     os.unlink(self.path)
+
+    @property
+    def remembered(self) -> dict[str, dict[int, Any]]:
+        """What readers have loaded, by query and part. Use it inside a transaction."""
+        if (numbering := self.value("SELECT value FROM memo WHERE name = ?", NUMBERING)) != self._remembered[
+            0
+        ]:
+            self._remembered = numbering, {}
+        return self._remembered[1]
 
     def rows(self, sql: str, *parameters: Any) -> list[Any]:
         return self.connection.execute(sql, parameters).fetchall()
@@ -229,6 +240,10 @@ class Database:
         )
         return next(iter(self.rows(sql + " LIMIT 1", root)), None)
 
+    def roots(self) -> list[str]:
+        """The work trees that have a history."""
+        return [row[0] for row in self.rows("SELECT DISTINCT root FROM history")]
+
     def revision_of_commit(self, root: str, commit: str) -> str | None:
         sql = "SELECT revision FROM history WHERE root = ? AND origin = 'commit' AND git_commit = ?"
         found: str | None = self.value(sql, root, commit)
@@ -274,7 +289,9 @@ class Database:
         known, decompress = self._texts, zstandard.ZstdDecompressor().decompress
         if len(known) > 2 * len(hashes) and self._text_bytes > _KEPT_TEXT_BYTES:
             known.clear()
-            self._text_bytes = 0
+            self._text_bytes = self._swept_texts = 0
+        elif len(known) > self._swept_texts + _TEXTS_A_SWEEP:
+            self._forget_pruned_texts()
         texts = list(map(known.get, hashes))
         missing = [each for each, text in zip(hashes, texts, strict=True) if text is None]
         rows = self.connection.execute(
@@ -288,3 +305,8 @@ class Database:
                     known[row[0]] = text or b""
                     self._text_bytes += len(text or b"")
             yield text
+
+    def _forget_pruned_texts(self) -> None:
+        for sha256 in self._texts.keys() - {row[0] for row in self.rows("SELECT sha256 FROM source")}:
+            self._text_bytes -= len(self._texts.pop(sha256))
+        self._swept_texts = len(self._texts)

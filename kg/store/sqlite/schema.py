@@ -27,7 +27,7 @@ CREATE TABLE history(
 CREATE TABLE git_blob(id TEXT PRIMARY KEY, sha256 TEXT) WITHOUT ROWID;
 CREATE TABLE source(sha256 TEXT UNIQUE, text BLOB);
 CREATE TABLE facts(key TEXT UNIQUE, interface BLOB, outline BLOB, uses BLOB);
--- Ids are never used twice, so an old membership cannot come to name a new part.
+-- An id is used again only after `pruning` has renumbered, which retires every membership that is in hand.
 CREATE TABLE part(
     id INTEGER PRIMARY KEY AUTOINCREMENT, role INT, path TEXT, content TEXT, facts TEXT, packages TEXT,
     symbols INT, edges INT, diagnostics INT, digest BLOB UNIQUE);
