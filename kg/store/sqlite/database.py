@@ -116,9 +116,8 @@ class Database:
     @property
     def remembered(self) -> dict[str, dict[int, Any]]:
         """What readers have loaded, by query and part. Use it inside a transaction."""
-        if (numbering := self.value("SELECT value FROM memo WHERE name = ?", NUMBERING)) != self._remembered[
-            0
-        ]:
+        numbering = self.value("SELECT value FROM memo WHERE name = ?", NUMBERING)
+        if numbering != self._remembered[0]:
             self._remembered = numbering, {}
         return self._remembered[1]
 
