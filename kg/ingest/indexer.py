@@ -12,9 +12,9 @@ from xxhash import xxh3_64_hexdigest
 from kg.ingest.version import builder_version
 from kg.model.errors import BadInput
 from kg.model.revision import EMPTY, PROPOSAL, STAGED, WORK_TREE, Digests, Origin, Progress, Revision, Work
+from kg.repo.entering import EnteringWorkTree
 from kg.repo.location import Location
 from kg.repo.snapshot import Snapshot
-from kg.repo.worktree import WorkTree
 from kg.store.records import Records
 from kg.store.sqlite.database import Database, Stored
 
@@ -29,7 +29,8 @@ class Indexer:
     def __init__(self, location: Location, database: Database, records: Records, progress: Progress) -> None:
         self._location, self._database, self._records, self._progress = location, database, records, progress
         self._version = builder_version()
-        self._work_tree = WorkTree(location)
+        self._work_tree = EnteringWorkTree(location, self._keeps_proof)
+        self.is_proving = False  # evidence or a plan is about to name a revision
         self._pool: Pool | None = None
         self._current: tuple[Snapshot, Stored] | None = None
         self._manifest: tuple[tuple[int, bytes], Manifest] | None = None  # the last one built
@@ -47,6 +48,9 @@ class Indexer:
         self._work_tree.watch()
         self.workers().warm()
         self.sync(None)
+
+    def _keeps_proof(self) -> bool:
+        return self.is_proving or self._records.has_any("evidence", "verification-plan")
 
     def forget(self) -> None:
         """Call when a revision turns out to have been pruned by another process."""
@@ -111,7 +115,7 @@ class Indexer:
         snapshot, database, root = self._work_tree.snapshot(), self._database, self._location.root
         if self._current and self._current[0] is snapshot:
             return self._named(self._current[1], "worktree", snapshot.commit)
-        digests = Digests.of(snapshot.files)
+        digests = snapshot.digests()
         with database.reading():
             stored = database.revision(digests.id, self._version)
             recorded = database.last_seen(root) == (digests.id, snapshot.commit)
@@ -128,7 +132,7 @@ class Indexer:
         from kg.repo.proposal import proposed
 
         snapshot, database = proposed(self._location, self._work_tree.snapshot(), contents), self._database
-        digests = Digests.of(snapshot.files)
+        digests = snapshot.digests()
         with database.reading():
             stored = database.revision(digests.id, self._version)
         if stored is None:
@@ -165,7 +169,7 @@ class Indexer:
             snapshot, learnt = read_commit(self._location.git, commit, blobs)
             with database.writing():
                 database.add_git_blobs(learnt)
-                stored = self._store(snapshot, Digests.of(snapshot.files))
+                stored = self._store(snapshot, snapshot.digests())
                 self._record(stored, "commit", commit)
         return self._named(stored, "commit", commit)
 
@@ -180,7 +184,7 @@ class Indexer:
         with database.writing():
             self._prune()
             database.add_git_blobs(learnt)
-            stored = self._store(snapshot, Digests.of(snapshot.files))
+            stored = self._store(snapshot, snapshot.digests())
         return self._named(stored, "staged", snapshot.commit)
 
     def _sync_recorded(self, id: str) -> tuple[Stored, Revision]:
@@ -246,7 +250,7 @@ class Indexer:
             manifest = builder.build(manifest, snapshot)
         pool.close(keep=1)  # for the next edit
         if not keep_digests and manifest.contents != snapshot.files:
-            digests = Digests.of(manifest.contents)
+            digests = Digests.of(manifest.contents, snapshot.executables)
         stored = database.add_revision(self._version, digests, manifest.membership(), manifest.totals())
         self._manifest, self.work = ((stored.serial, manifest.membership()), manifest), builder.work
         return stored

@@ -2,7 +2,7 @@
 
 import hashlib
 from bisect import bisect_left
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -35,8 +35,9 @@ class Digests(Struct, frozen=True):
         return "r" + hashlib.sha256((self.code + self.design).encode()).hexdigest()[:16]
 
     @staticmethod
-    def of(files: Mapping[str, str]) -> "Digests":
-        entries = sorted(map("\0".join, files.items()))
+    def of(files: Mapping[str, str], executables: Collection[str] = ()) -> "Digests":
+        modes = (f"{path}\0!executable" for path in executables if path in files)
+        entries = sorted([*map("\0".join, files.items()), *modes])
         design: list[str] = []
         for folder in DESIGN_FOLDERS:  # a folder's entries stand together, and "0" comes after "/"
             inside = slice(bisect_left(entries, folder), bisect_left(entries, folder[:-1] + "0"))

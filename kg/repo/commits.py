@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from kg.model.errors import BadInput, KgError
 from kg.repo import snapshot, submodules
-from kg.repo.git import Git, finish, split
+from kg.repo.git import EXECUTABLE_MODE, Git, finish, split
 from kg.repo.settings import SETTINGS_PATH, select
 from kg.repo.snapshot import Snapshot
 
@@ -132,4 +132,5 @@ def _read_entries(
         mode, blob, size = entries[path]
         content = (snapshot.LINK if mode == _LINK_MODE else "") + (learnt.get(blob) or known[blob])
         files[path] = content if int(size) <= snapshot.MAX_FILE_BYTES else snapshot.name_large(size, content)
-    return Snapshot(snapshot.set_aside_bad_names(files), commit, read), learnt
+    executables = frozenset(path for path in paths if entries[path][0] == EXECUTABLE_MODE)
+    return Snapshot(snapshot.set_aside_bad_names(files), commit, read, executables), learnt

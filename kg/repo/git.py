@@ -7,6 +7,7 @@ from kg.model.errors import KgError
 from kg.repo.environment import find_program, git_environment, is_inside
 from kg.repo.processes import Process, spawn
 
+EXECUTABLE_MODE = "100755"
 # Only commands that apply no filter, textconv or hook may be run. That leaves fsmonitor, and the
 # transports through which a partial clone would fetch a missing object.
 _SAFE_OPTIONS = ("-c", "core.fsmonitor=false", "--no-pager")
@@ -37,6 +38,11 @@ class Git:
         given = b"".join(b"./" + os.fsencode(path) + b"\0" for path in paths)
         found = self.run("check-ignore", "--no-index", "-z", "--stdin", given=given)
         return {path[2:] for path in split(found)}
+
+    def executables(self) -> set[str]:
+        """As the index has them."""
+        rows = split(self.run("ls-files", "-z", "--stage"))
+        return {row.partition("\t")[2] for row in rows if row.startswith(EXECUTABLE_MODE)}
 
     def start_resolving(self, name: str) -> Process:
         return self.start("rev-parse", "--quiet", "--verify", "--end-of-options", name + "^{commit}")

@@ -29,4 +29,4 @@ def proposed(location: Location, present: Snapshot, contents: Mapping[str, bytes
         else:
             content = name_content(data)
             files[path] = content if len(data) <= MAX_FILE_BYTES else name_large(len(data), content)
-    return Snapshot(files, present.commit, read)
+    return Snapshot(files, present.commit, read, present.executables)

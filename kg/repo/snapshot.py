@@ -3,6 +3,8 @@
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 
+from kg.model.revision import Digests
+
 MAX_FILE_BYTES = 2 * 1024 * 1024
 MAX_HASHED_BYTES = 100 * 1024 * 1024  # a larger file is known by its size alone
 
@@ -16,10 +18,15 @@ class Snapshot:
         files: dict[str, str],
         commit: str | None,
         read: Callable[[Sequence[str]], Iterator[bytes | None]],
+        executables: frozenset[str] = frozenset(),
     ) -> None:
         self.files = files  # path to content name
         self.commit = commit
         self.read = read  # the bytes of each path; None for a file that has gone since
+        self.executables = executables  # the one part of a file's mode that git keeps
+
+    def digests(self) -> Digests:
+        return Digests.of(self.files, self.executables)
 
 
 def name_content(data: bytes) -> str:

@@ -36,6 +36,8 @@ class WorkTree:
         self._listed: set[str] = set()
         self._hard_linked: set[str] = set()  # writes through their other names raise no event here
         self._submodules: dict[str, str] = {}
+        self._executables: set[str] = set()
+        self._indexed_executables: set[str] | None = None  # where the disk's modes mean nothing
         self._watcher: Watcher | None = None
         self._wants_watcher = False
         self._rule_files: list[str] = []
@@ -50,8 +52,11 @@ class WorkTree:
             self._drop_watcher()  # its events are spent
             raise
         files, last = self._with_submodules(files), self._last
-        if last is None or commit != last.commit or (files is not last.files and files != last.files):
-            self._last = last = Snapshot(files, commit, self._read_all)
+        marked = self._executables if self._indexed_executables is None else self._indexed_executables
+        executables = frozenset(path for path in marked if path in files)
+        is_same = last and (commit, executables) == (last.commit, last.executables)
+        if last is None or not is_same or (files is not last.files and files != last.files):
+            self._last = last = Snapshot(files, commit, self._read_all, executables)
         if self._unsaved > _SAVE_AFTER:
             self._unsaved = 0
             with suppress(OSError):  # only a cache
@@ -72,10 +77,12 @@ class WorkTree:
             path: content
             for path, indexed in self._submodules.items()
             if files.get(path, "").startswith(snapshot.NESTED)
-            and files[path]
-            != (content := snapshot.NESTED + (submodules.checked_out(self._root + path) or indexed))
+            and files[path] != (content := self._submodule_content(path, indexed))
         }
         return files | moved if moved else files
+
+    def _submodule_content(self, path: str, indexed: str) -> str:
+        return snapshot.NESTED + (submodules.checked_out(self._root + path) or indexed)
 
     def _drop_watcher(self) -> None:
         if self._watcher:
@@ -170,7 +177,14 @@ class WorkTree:
         has_list = os.path.exists(self._root + submodules.LIST)
         nested = [path for path, content in files.items() if content == snapshot.NESTED] if has_list else []
         self._submodules = submodules.in_index(git, nested) if nested else {}
+        self._indexed_executables = git.executables() if self._ignores_modes() else None
         return snapshot.set_aside_bad_names(files), commit
+
+    def _ignores_modes(self) -> bool:
+        """Git notes so in a new repository on a disk that keeps no modes, such as a Windows drive."""
+        with suppress(OSError):
+            return b"\tfilemode = false" in read_file(f"{self._location.common_dir}/config").lower()
+        return False
 
     def _unchanged(self) -> dict[str, str]:
         found, root, lstat = {}, self._root, os.lstat
@@ -181,6 +195,8 @@ class WorkTree:
                 continue
             if _stamp(status) == stamp and status.st_nlink == 1:
                 found[path] = content
+                if status.st_mode & stat.S_IXUSR:
+                    self._executables.add(path)
         return found
 
     def _examine(self, paths: Iterable[str]) -> dict[str, str]:
@@ -198,6 +214,7 @@ class WorkTree:
 
     def _name_content(self, path: str) -> str | None:
         now, status = time.time_ns(), os.lstat(self._root + path)
+        self._executables.discard(path)
         if stat.S_ISLNK(status.st_mode):
             return snapshot.LINK + snapshot.name_content(os.fsencode(os.readlink(self._root + path)))
         if stat.S_ISDIR(status.st_mode):  # a submodule, or a tracked file that a folder has replaced
@@ -205,6 +222,8 @@ class WorkTree:
             return snapshot.NESTED if not inside or ".git" in inside else None
         if not stat.S_ISREG(status.st_mode):
             return snapshot.UNREADABLE + "it is not a regular file"
+        if status.st_mode & stat.S_IXUSR:
+            self._executables.add(path)
         if status.st_nlink > 1:
             self._hard_linked.add(path)
         if status.st_size > snapshot.MAX_HASHED_BYTES:

@@ -56,6 +56,9 @@ class Records:
     def ids(self, kind: type[Record]) -> set[str]:
         return {row[0] for row in self._rows("SELECT id FROM record WHERE kind = ?", kind.KIND)}
 
+    def has_any(self, *kinds: str) -> bool:
+        return any(self._rows("SELECT 1 FROM record WHERE kind = ? LIMIT 1", kind) for kind in kinds)
+
     def ids_in_order(self, kind: type[Record]) -> list[str]:
         """As `all` would list them."""
         rows = self._rows("SELECT serial, id FROM record WHERE kind = ?", kind.KIND)

@@ -28,5 +28,6 @@ class ProofQuestions(Revisions):
         """What new evidence names as its revision."""
         with self._lock:
             self._follow_location()
+            self._indexer.is_proving = True
             stored, revision = self._indexer.sync_files(at)
             return revision, stored.digests

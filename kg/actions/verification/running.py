@@ -111,7 +111,7 @@ def _touch_backdated(root: str, check: Check, reader: GraphReader) -> None:
 
 
 def _hashes(reader: GraphReader) -> dict[str, str | None]:
-    return {path: file.get("sha256") for path, file in reader.files().items()}
+    return {path: file.get("sha256") or file.body_hash for path, file in reader.files().items()}
 
 
 def _stamped(root: str, paths: Collection[str]) -> dict[str, Stamp | None]:
