@@ -230,3 +230,21 @@ def test_a_row_that_gradle_does_not_name_proves_neither_of_two_tables(project):
     project.replace("src/test/java/shop/CalcTest.java", "@Test void flaky", "@RepeatedTest(2) void flaky")
     imported(project, suite(case("", "shop.CalcTest", "[1] 1")))
     assert set(states(project).values()) == {"unproven"}
+
+
+def test_a_report_of_some_tests_does_not_pass_the_whole_check(project):
+    others = {
+        "tests/test_b.py": "def test_b():\n    def test_inner(): ...\n",
+        "tests/conftest.py": "def test_client(): ...\n",
+        "examples/tests/test_c.py": "def test_c(): ...\n",
+        "web/a.test.js": "test('x', () => {})\n",
+    }
+    require(project.write({"tests/test_a.py": "def test_a(): ...\n", **others}), [TEST, "pytest", "junit"])
+    for check in ("pytest", "junit"):
+        [note] = imported(project, suite(case()), check=check).notes
+        assert "lack 1 test, such as tests/test_b.py::test_b" in note
+    assert states(project) == {TEST: "proven", "pytest": "unproven", "junit": "unproven"}
+    whole = suite(case(), case("<skipped/>", "tests.test_b", "test_b"))
+    assert imported(project, whole, check="pytest").notes == []
+    imported(project, suite(case()), full=True)
+    assert set(states(project).values()) == {"proven"}

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 Names = Annotated[list[str], Meta(description="ids, tools or dimensions; default: all", max_length=200)]
 Name = Annotated[str, Meta(description="who ran it, such as a CI job", min_length=1, max_length=200)]
 Timeout = Annotated[int, Meta(description="seconds for each; default: 3600, or its own", ge=1, le=86_400)]
+_IMPORTED = "junit"
 _NONE_DECLARED = "No manifest declares {}. Name yours in .kg/executors.yaml."
 
 
@@ -105,15 +106,19 @@ class VerificationOperations(ProofQuestions, TrustOperations):
         ],
         *,
         producer: Name | None = None,
-        check: Annotated[str, Meta(description="the check's id", min_length=1, max_length=200)] = "junit",
+        check: Annotated[str, Meta(description="the check's id", min_length=1, max_length=200)] = _IMPORTED,
         ran_in: Annotated[str, text("the folder where the tests ran, if two projects share names")]
         | None = None,
         at: Annotated[str, text("the commit that they ran on; default: the work tree")] | None = None,
+        full: Annotated[bool, Meta(description="it is a whole run, though some tests are absent")] = False,
         limit: Limit = 10,
     ) -> Recorded:
         """Record the results in JUnit XML reports as evidence."""
+        from msgspec.structs import replace
+
         from kg.actions.verification import importing
         from kg.actions.verification.checks import prefix_of
+        from kg.actions.verification.discovery import Project
         from kg.actions.verification.judging import Tested, keep_check
         from kg.repo.commits import uncommitted_deletions
 
@@ -133,8 +138,12 @@ class VerificationOperations(ProofQuestions, TrustOperations):
             )
             source = producer or importing.producer_of(self.root, paths)
             evidence = _brought("check", check, source, "test", *tested.verdict(), reader, digests)
+            declared = [] if check == _IMPORTED else Project(self.root, reader.files()).checks()
+            own = next((each for each in declared if each.id == check), None)
+            if left_out := [] if full else tested.left_out(own):
+                evidence = replace(evidence, depth="quick")
             evidence, _ = keep_check(self._records, evidence, tested, list(tested.complaints()), "")
-        return self._recorded(evidence, at, tested.unmatched, limit)
+        return self._recorded(evidence, at, tested.unmatched, limit, importing.partial_notes(check, left_out))
 
     @operation(tool="evidence_details", example="kg evidence show ID", needs="checkout")
     def evidence_show(
@@ -278,12 +287,14 @@ class VerificationOperations(ProofQuestions, TrustOperations):
         with self._reading(None) as [reader]:
             return verification(reader, ran, notes, self._window(limit, 0))
 
-    def _recorded(self, evidence: Evidence, at: str | None, unmatched: list[str], limit: int) -> Recorded:
+    def _recorded(
+        self, evidence: Evidence, at: str | None, unmatched: list[str], limit: int, notes: Sequence[str] = ()
+    ) -> Recorded:
         from kg.actions.verification.replies import item_of
 
-        notes = ["A client's word that a stage passed is kept, and does not count as a pass."] * (
-            (evidence.basis, evidence.result) == ("claim", "pass")
-        )
+        notes = list(notes)
+        if (evidence.basis, evidence.result) == ("claim", "pass"):
+            notes.append("A client's word that a stage passed is kept, and does not count as a pass.")
         with self._reading(at, None) as [reader, present]:
             if present.revision.id != evidence.group:
                 notes.append(f"The work tree is another revision. Ask with --at {at or evidence.group}.")

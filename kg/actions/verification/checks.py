@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
@@ -44,6 +45,15 @@ class Check(Struct, frozen=True):
     @property
     def prefix(self) -> str:
         return prefix_of(self.command.folder)
+
+    def covers(self, path: str) -> bool:
+        """Whether a full run has this file. A runner would take any other too, if it were named."""
+        inner = path.removeprefix(self.prefix)
+        if not path.startswith(self.prefix):
+            return False
+        if self.roots:
+            return any(root == "." or fnmatchcase(inner + "/", root + "/*") for root in self.roots)
+        return is_own(inner)
 
 
 def is_own(path: str) -> bool:

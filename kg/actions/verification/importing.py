@@ -6,6 +6,7 @@ from pathlib import Path
 
 from kg.actions.verification.junit import NotJunit, Report, read_junit
 from kg.model.errors import BadInput, Refused
+from kg.model.text import counted
 from kg.repo.location import short_digest
 from kg.repo.worktree import stamps
 
@@ -34,6 +35,15 @@ def producer_of(root: str, paths: Sequence[str]) -> str:
         return "junit:" + names[0]
     # Evidence is shared, so it names no folder outside the repository.
     return f"junit:{os.path.basename(os.path.commonpath(paths))}#{short_digest(repr(names))[:8]}"
+
+
+def partial_notes(check: str, left_out: Sequence[str]) -> list[str]:
+    if not left_out:
+        return []
+    return [
+        f"The reports lack {counted(len(left_out), 'test')}, such as {left_out[0]}. So they prove their own "
+        f"tests, and not the check {check}. Import all shards together, or give --full if no run has those."
+    ]
 
 
 def refuse_outdated(

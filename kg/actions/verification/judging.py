@@ -14,6 +14,7 @@ from kg.actions.problems.producers import publish_check
 from kg.actions.problems.publishing import MAX_FINDINGS
 from kg.actions.verification import ledger
 from kg.actions.verification.cases import FAILURES, Case
+from kg.actions.verification.checks import Check, is_own
 from kg.actions.verification.locator import Found, Locator
 from kg.answers.design.state import design_of
 from kg.model.evidence import (
@@ -27,7 +28,7 @@ from kg.model.evidence import (
     Standing,
     new_evidence_id,
 )
-from kg.model.graph import Node
+from kg.model.graph import Node, path_of
 from kg.model.secrets import redact
 from kg.model.testfiles import is_test_case
 from kg.model.text import counted, shorten
@@ -86,6 +87,22 @@ class Tested:
         """The refs of the tests that ran, and their files."""
         reached = [found for case, found in self._found if case.outcome != "skipped" and len(found) == 1]
         return {place for found in reached for place in (found[0].path, _symbol(found)) if place}
+
+    def left_out(self, check: Check | None) -> list[str]:
+        """The tests that no case stands for: the check's, or else those in the languages that ran."""
+        if not self._locator:
+            return []
+        files = self.reader.files()
+        found = [each for _, own in self._found for each in own]
+        reported = {_key(each.test) for each in found if each.test}
+        languages = (check and check.languages) or {files[each.path].get("language") for each in found}
+        return [
+            node.ref
+            for node in self._locator.cases
+            if _key(node) not in reported
+            and files[path := path_of(node.id)].get("language") in languages
+            and (check.covers if check else is_own)(path)
+        ]
 
     def results(self) -> list[CaseResult]:
         return [

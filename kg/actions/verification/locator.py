@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from kg.actions.verification.cases import FAILURES, Case
 from kg.model.graph import Node, path_of
-from kg.model.testfiles import may_be_run
+from kg.model.testfiles import is_test_case, may_be_run
 from kg.store.reader import GraphReader
 
 _JS = ("javascript", "typescript", "tsx")
@@ -19,6 +19,8 @@ _RUST_FILE = re.compile(r"(?P<crate>(?:.*/)?)(?P<kind>src/bin|src|tests|benches|
 _DISPLAY_NAME = re.compile(r'@(?:[\w.]*\.)?DisplayName\(\s*(?:value\s*=\s*)?"((?:[^"\\]|\\.)*)"\s*\)')
 _TEMPLATE = re.compile(r"@(?:[\w.]*\.)?(?:ParameterizedTest|RepeatedTest|TestFactory|TestTemplate)\b")
 _ROW = re.compile(r"\[\d+\]|repetition \d+ of ")
+# Go's that run only on request, and what is in a Python file that no runner collects.
+_NO_CASE = re.compile(r"\.go::(Benchmark|Example|TestMain$)|(^|/)(?!test)[^/]*(?<!_test)\.py::")
 _MAX_BASES = 30
 
 
@@ -88,6 +90,17 @@ class Locator:
             if holder := self._qualified.get((node.path, whole[: dot.start()])):
                 found.append(holder)
         return found
+
+    @cached_property
+    def cases(self) -> list[Node]:
+        """The tests that a whole run reports, without the helpers that are only named like one."""
+        return [
+            node
+            for node in self._qualified.values()
+            if is_test_case(node.kind, node.name)
+            and not _NO_CASE.search(node.ref)
+            and (node.kind != "function" or node.qualified_name == node.name)
+        ]
 
     def _language(self, path: str | None) -> str | None:
         language: str | None = self._files[path or ""].get("language")

@@ -3,11 +3,10 @@
 import posixpath
 import re
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
-from kg.actions.verification.checks import Check, is_own, prefix_of
+from kg.actions.verification.checks import Check, prefix_of
 from kg.answers.change.commands import Command, test_run
 from kg.answers.change.selection import Selection, select
 from kg.answers.change.targets import Targets
@@ -43,7 +42,7 @@ def narrowed(check: Check, reader: GraphReader, tests: Sequence[Node]) -> Check 
     own = [
         node
         for node in tests
-        if _covers(check, path := path_of(node.id))
+        if check.covers(path := path_of(node.id))
         and (not check.languages or files[path].get("language") in check.languages)
     ]
     if not own:
@@ -63,16 +62,6 @@ def narrowed(check: Check, reader: GraphReader, tests: Sequence[Node]) -> Check 
     if not words:
         return check
     return replace(check, command=replace(check.command, selection=tuple(words)), depth="quick")
-
-
-def _covers(check: Check, path: str) -> bool:
-    """Whether a full run has this file. A runner would take any other too, if it were named."""
-    inner = path.removeprefix(check.prefix)
-    if not path.startswith(check.prefix):
-        return False
-    if check.roots:
-        return any(root == "." or fnmatchcase(inner + "/", root + "/*") for root in check.roots)
-    return is_own(inner)
 
 
 def _words(check: Check, commands: list[Command]) -> list[str]:
