@@ -9,6 +9,7 @@ from kg.model.errors import NotFound
 from kg.model.graph import Diagnostic, Node, file_id
 from kg.model.text import is_document, shorten
 from kg.store.reader import GraphReader
+from kg.store.screening.hashes import shown_hash
 
 MAX_LINE = 2000
 
@@ -51,7 +52,7 @@ def outline(reader: GraphReader, path: str, window: Window) -> Outline:
     symbols.sort(key=lambda node: (node.line, node.id))
     problems = sorted(each for each in reader.diagnostics() if each.path == file.path)[:10]
     page = window.page(symbols, Item.of)
-    return Outline(reader.revision, file.ref, file.get("language"), file.get("sha256"), page, problems)
+    return Outline(reader.revision, file.ref, file.get("language"), shown_hash(reader, file), page, problems)
 
 
 def source(reader: GraphReader, symbol: str, window: Window) -> Source:
@@ -72,7 +73,7 @@ def source(reader: GraphReader, symbol: str, window: Window) -> Source:
         reader.revision,
         Item.of(node),
         node.doc,
-        file.get("sha256") if file else None,
+        shown_hash(reader, file) if file else None,
         first + window.offset,
         shown,
         page.total,

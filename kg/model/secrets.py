@@ -3,10 +3,13 @@
 Every pattern starts with a literal, and runs only on text that holds it, so ordinary code costs little.
 """
 
+import hashlib
 import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+
+from kg.model.text import clean_source, is_binary
 
 REDACTED = "[REDACTED]"
 
@@ -172,3 +175,15 @@ def _is_random(value: str, *, needs_digit: bool = True) -> bool:
         return False
     shares = [count / len(value) for count in Counter(value).values()]
     return -sum(share * math.log2(share) for share in shares) >= min(2.8, math.log2(len(value)) - 1)
+
+
+def keyed(digest: str, key: bytes) -> str:
+    """It stands for a SHA-256, and cannot be worked out from a guess at the text."""
+    return hashlib.blake2b(digest.encode(), key=key, digest_size=32).hexdigest()
+
+
+def shown_sha256(data: bytes, key: bytes) -> str:
+    """What a model is given as the hash of these bytes."""
+    plain = hashlib.sha256(data).hexdigest()
+    text = "" if is_binary(data) else clean_source(data).decode(errors="replace")
+    return plain if redact(text) is text else keyed(plain, key)

@@ -100,7 +100,7 @@ class ChangeOperations(Writing):
                 access.to_write(file.path)
             if not caller().is_operator:
                 self._permit_deleting(
-                    [], self._uncovering(ledger, [(f.path, f.result, f.base) for f in files])
+                    ledger, [], self._uncovering(ledger, [(f.path, f.result, f.base) for f in files])
                 )
             done = ledger.undo(changes, files)
         return self._feedback(revision, *done)

@@ -121,7 +121,7 @@ class EditOperations(Writing):
                 f"Delete {path}", lambda draft: draft.delete(self._named(path), sha256)
             )
             if caller().is_operator:  # `_apply` asks for every other caller
-                self._permit_deleting(changes.files, {})
+                self._permit_deleting(ledger, changes.files, {})
             done = self._apply(ledger, changes, changes.files)
         return self._feedback(revision, *done)
 

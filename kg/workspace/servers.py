@@ -11,6 +11,7 @@ from kg.model.errors import BadInput, KgError, Refused
 from kg.model.operation import operation
 from kg.model.revision import Revision
 from kg.model.text import shorten
+from kg.store.screening.hashes import shown_hash
 from kg.workspace.arguments import Limit, Offset, text
 from kg.workspace.trust import TrustOperations
 
@@ -121,7 +122,7 @@ class ServerQuestions(TrustOperations):
             reader, about, (found, diagnostics) = asked
             self._publish_diagnostics(reader, about[1], {found: diagnostics})
             page = self._window(limit, offset).cut(diagnostics)
-            return SemanticDiagnostics(*about, found, reader.files()[found].get("sha256"), page)
+            return SemanticDiagnostics(*about, found, shown_hash(reader, reader.files()[found]) or "", page)
 
     def close(self) -> None:
         if "_servers" in vars(self):

@@ -91,14 +91,16 @@ class Writing(Recovering, ServerQuestions):
             sources, own = {f.moved_from for f in files}, [f for f in files if f.state != "accepted"]
             deleted = [f for f in own if f.base and not f.result and f.path not in sources]
             opened = [(f.path, f.base, f.result) for f in own if f.result or f.path in sources]
-            self._permit_deleting(deleted, self._uncovering(ledger, opened))
+            self._permit_deleting(ledger, deleted, self._uncovering(ledger, opened))
         return ledger.apply(changes, files)
 
-    def _permit_deleting(self, files: Sequence[PlannedFile], uncovering: dict[str, str]) -> None:
+    def _permit_deleting(
+        self, ledger: "Ledger", files: Sequence[PlannedFile], uncovering: dict[str, str]
+    ) -> None:
         """One approval covers both the deletions and what `_uncovering` found."""
         from kg.repo.tree import FOLDER
 
-        gone, asked = {f"delete {file.path}": file.base or "" for file in files}, []
+        gone, asked = {f"delete {file.path}": ledger.safe(file.base) or "" for file in files}, []
         if gone:
             kind = "an empty folder" if set(gone.values()) == {FOLDER} else "a file"
             asked.append(f"delete {kind if len(gone) == 1 else f'{len(gone)} files'}")
@@ -164,7 +166,8 @@ class Writing(Recovering, ServerQuestions):
                 self._diagnose(observer, language, paths, (before.id, revision.id))
         except KgError as error:
             observer.notes.append(f"The files are written, but could not be checked: {error.message}")
-        files = window._replace(limit=len(writes)).shared_by(4).page(writes, written)
+        key = self._source.secret if caller().is_model else None
+        files = window._replace(limit=len(writes)).shared_by(4).page(writes, lambda each: written(each, key))
         return AppliedChanges(
             revision, summary(changes), files, observer.observation(window.shared_by(2)), found
         )

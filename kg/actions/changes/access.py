@@ -4,8 +4,10 @@ from collections.abc import Callable, Collection
 
 from kg.model.errors import KgError, NotFound, Refused
 from kg.model.revision import AI_IGNORE
+from kg.model.secrets import keyed, shown_sha256
 from kg.model.text import clean_source
-from kg.repo.location import Location
+from kg.repo.location import Location, user_secret
+from kg.repo.snapshot import name_content
 from kg.repo.tree import Entry, Tree
 from kg.repo.worktree import NEVER_INDEXED
 
@@ -16,6 +18,7 @@ class Access:
     ) -> None:
         """`hides` is given for a model, and tells what `.aiignore` covers."""
         self.tree, self.is_screened = Tree.of(location), hides is not None
+        self._state = location.state
         self._git, self._indexed, self._hides = location.git, indexed, hides
 
     def to_read(self, path: str) -> str:
@@ -50,6 +53,13 @@ class Access:
     def file(self, path: str) -> tuple[str, bytes]:
         path = self.to_read(path)
         return path, data_of(path, self.tree.get(path))
+
+    def hash_of(self, path: str, data: bytes) -> str:
+        """As the caller sees it, and must give it for an edit."""
+        if not self._hides:
+            return name_content(data)
+        key = user_secret(self._state)
+        return keyed(name_content(data), key) if self._hides(path) else shown_sha256(data, key)
 
     def _has_personal_rules(self, folder: str) -> bool:
         """Git lists no untracked file in a folder that it ignores."""

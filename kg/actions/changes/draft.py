@@ -10,7 +10,7 @@ from kg.model.edits import FileRequest
 from kg.model.errors import BadInput, NotFound, Refused, StaleBase
 from kg.model.secrets import REDACTED
 from kg.repo.journal import Write
-from kg.repo.tree import MAX_BYTES, Entry, folders_above, name_of
+from kg.repo.tree import MAX_BYTES, Entry, folders_above
 
 MAX_FILES, MAX_SET_BYTES = 5000, 256 * 1024 * 1024
 _BYTECODE = "__pycache__"
@@ -124,7 +124,8 @@ class Draft:
                     f"Give the sha256 of {path} as you read it, or at least its first 12 digits."
                     " Tools that show source give it."
                 )
-            if not (name_of(self._before[self.moved_from.get(path, path)]) or "").startswith(sha256):
+            base = self._before[self.moved_from.get(path, path)]
+            if not base or base.data is None or not self.access.hash_of(path, base.data).startswith(sha256):
                 raise StaleBase([path])
         return path, entry
 

@@ -14,9 +14,10 @@ from kg.model.caller import caller
 from kg.model.changes import WAITING, ChangeSet, Content, FileState, PlannedFile
 from kg.model.errors import Ambiguous, BadInput, KgError, NotFound, NothingToChange, Refused, StaleBase
 from kg.model.record import now, timestamp
+from kg.model.secrets import shown_sha256
 from kg.model.text import shorten
 from kg.repo.journal import Journal, Write
-from kg.repo.location import Location, short_digest
+from kg.repo.location import Location, short_digest, user_secret
 from kg.repo.tree import FOLDER, Entry, Tree, folders_above, name_of
 from kg.store.records import Records
 
@@ -29,6 +30,7 @@ class Ledger:
     def __init__(self, location: Location, records: Records) -> None:
         self._records, self._tree, self._group = records, Tree.of(location), short_digest(location.key)
         self._root = location.root
+        self._state = location.state
         self._journal = Journal(location, self._is_confirmed)
         self._unsaved: dict[str, bytes] = {}  # the contents of sets that are not stored yet
 
@@ -51,6 +53,11 @@ class Ledger:
             raise NotFound(f"There is no change set {name[:80]!r} in this work tree. See `kg changes`.")
         return found
 
+    def safe(self, name: str | None) -> str | None:
+        """A content's name for an id or a request, which anyone may read."""
+        data = self.data(name)
+        return name if data is None else shown_sha256(data, user_secret(self._state))
+
     def planned(self, title: str, writes: Sequence[Write], moved_from: dict[str, str]) -> ChangeSet:
         """It is stored when it is proposed or applied."""
         if not writes:
@@ -63,7 +70,9 @@ class Ledger:
                     self._unsaved[name] = entry.data
             mode = (after or before or Entry(None)).mode
             files.append(PlannedFile(path, *names, mode, source if after and source in paths else None))
-        content = msgspec.json.encode([(f.path, f.base, f.result, f.moved_from) for f in files])
+        content = msgspec.json.encode(
+            [(f.path, self.safe(f.base), self.safe(f.result), f.moved_from) for f in files]
+        )
         id = f"{self._group}/{hashlib.sha256(content).hexdigest()[:16]}"
         made = ChangeSet(id, shorten(" ".join(title.split()), 200), caller().name, now(), files)
         if known := self._records.get(ChangeSet, id):

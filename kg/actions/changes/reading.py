@@ -13,7 +13,6 @@ from kg.answers.source import MAX_LINE
 from kg.model.errors import KgError, Refused
 from kg.model.revision import Revision
 from kg.model.text import is_binary, shorten
-from kg.repo.snapshot import name_content
 
 MAX_MEDIA_BYTES = 3_750_000  # five million as base64, which is the most that model APIs take
 _ENTRY_BYTES = 4000
@@ -25,7 +24,9 @@ def text_of(access: Access, path: str, window: Window) -> FileText:
     lines = text.removesuffix("\n").split("\n") if text else []
     page = window.page(lines, lambda line: shorten(line, max(MAX_LINE, window.max_bytes // 8)))
     content = "\n".join(page.items)
-    return FileText(path, None, name_content(data), window.offset + 1, content, page.total, page.next_offset)
+    return FileText(
+        path, None, access.hash_of(path, data), window.offset + 1, content, page.total, page.next_offset
+    )
 
 
 def text_or_error(access: Access, path: str, window: Window) -> FileText:
@@ -54,7 +55,7 @@ def info_of(access: Access, path: str, max_bytes: int) -> PathInfo:
         info.size = status.st_size
         try:
             data = access.file(path)[1]
-            info.sha256, info.format = name_content(data), _format_of(data)
+            info.sha256, info.format = access.hash_of(path, data), _format_of(data)
         except KgError as error:
             info.note = error.message
     return info
@@ -74,7 +75,7 @@ def media_of(access: Access, revision: Revision, path: str, *, with_content: boo
     if with_content and (family == "video" or len(data) > MAX_MEDIA_BYTES):
         raise Refused(f"Content is given only for an image or audio of up to {MAX_MEDIA_BYTES:,} bytes.")
     content = b64encode(data).decode() if with_content else None
-    media = Media(revision, path, mime_type, len(data), name_content(data), None, None, None, content)
+    media = Media(revision, path, mime_type, len(data), access.hash_of(path, data), None, None, None, content)
     with suppress(ValueError, TinyTagException):  # a damaged file still has a type and a size
         if family == "image":
             media.width, media.height = (

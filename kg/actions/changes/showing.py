@@ -8,7 +8,7 @@ from kg.answers.changes import ChangeSummary, FileDiff, WrittenFile
 from kg.answers.replies import Page, Window
 from kg.answers.source import MAX_LINE
 from kg.model.changes import ChangeSet, PlannedFile
-from kg.model.secrets import redact
+from kg.model.secrets import redact, shown_sha256
 from kg.model.text import clean_source, is_binary, shorten
 from kg.repo.journal import Write
 from kg.repo.tree import FOLDER, name_of
@@ -23,10 +23,18 @@ def summary(changes: ChangeSet) -> ChangeSummary:
     )
 
 
-def written(write: Write) -> WrittenFile:
+def written(write: Write, key: bytes | None) -> WrittenFile:
+    """`key` is given for a model."""
     name = name_of(write.after)
     is_folder = FOLDER in (name, name_of(write.before))
-    return WrittenFile(write.path + "/" * is_folder, _change(write.before, name), None if is_folder else name)
+    data = write.after.data if write.after else None
+    shown = None if data is None else shown_sha256(data, key) if key else name
+    return WrittenFile(write.path + "/" * is_folder, _change(write.before, name), shown)
+
+
+def shown_name(ledger: Ledger, access: Access, path: str, name: str | None) -> str | None:
+    data = ledger.data(name)
+    return name if data is None else access.hash_of(path, data)
 
 
 def diffs(
@@ -53,7 +61,10 @@ def diffs(
             file.path,
             "moved" if file.moved_from else _change(file.base, file.result),
             file.moved_from,
-            *(file.state, file.base, file.result, ledger.is_stale(file) or ledger.is_stale(origin)),
+            file.state,
+            shown_name(ledger, access, file.path, file.base),
+            shown_name(ledger, access, file.path, file.result),
+            ledger.is_stale(file) or ledger.is_stale(origin),
             sum(line[0] == "+" for line in diff),
             sum(line[0] == "-" for line in diff),
             "\n".join(page.items),

@@ -13,6 +13,7 @@ from kg.model.problems import ANY, Published
 from kg.model.secrets import REDACTED, redact
 from kg.store.reader import GraphReader
 from kg.store.records import Records
+from kg.store.screening.hashes import shown_hash
 from kg.store.screening.reader import is_hidden
 
 
@@ -29,8 +30,9 @@ def fix_of(records: Records, reader: GraphReader, problem: Node) -> ProblemFix:
         raise NotFound(f"{problem.get('producer')} offers no fix for {problem.ref}.")
     if caller().is_model and any(redact(each.text) is not each.text for each in fix.edits):
         raise Refused("Its fix holds a secret, and would break the file if that were redacted.")
+    sha256 = shown_hash(reader, files_of(reader)[problem.path]) or ""
     return ProblemFix(
-        reader.revision, problem.ref, fix.title, fix.safe, problem.path, hashes[problem.path], list(fix.edits)
+        reader.revision, problem.ref, fix.title, fix.safe, problem.path, sha256, list(fix.edits)
     )
 
 

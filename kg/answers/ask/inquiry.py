@@ -14,6 +14,7 @@ from kg.model.graph import Edge, Node, path_of
 from kg.model.revision import Commit
 from kg.model.text import shorten
 from kg.store.reader import Direction, GraphReader
+from kg.store.screening.hashes import shown_hash
 
 T = TypeVar("T")
 Results = TypeVar("Results", bound=Sized)
@@ -99,7 +100,7 @@ class Inquiry:
 
     def place(self, path: str | None, line: int | None = None, end_line: int | None = None) -> Citation:
         file = files_of(self.reader).get(path or "")
-        return Citation(path, line, end_line or line, file.get("sha256") if file else None)
+        return Citation(path, line, end_line or line, shown_hash(self.reader, file) if file else None)
 
     def cite(self, node: Node) -> Citation:
         return self.place(node.path, node.line, node.end_line if node.line else None)

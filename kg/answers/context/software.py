@@ -17,6 +17,7 @@ from kg.model.scenarios import Intent
 from kg.model.text import counted, shorten
 from kg.model.vocabulary import PRECISIONS
 from kg.store.reader import GraphReader
+from kg.store.screening.hashes import shown_hash
 
 if TYPE_CHECKING:
     from kg.answers.ranking import Ranking
@@ -103,7 +104,7 @@ def software_context(
     )
     room = Room(reply, budget, _RESERVED_BYTES)
     room.add_all(reply.design, (_related(reader, design, item, ranking) for item in items), share=0.4)
-    room.add_all(reply.files, (ContextFile(file.ref, file.get("sha256")) for file in files), share=0.5)
+    room.add_all(reply.files, (ContextFile(file.ref, shown_hash(reader, file)) for file in files), share=0.5)
     room.add_all(reply.risks, _risks(reader, design, items, intent), share=0.25)
     room.add_all(reply.facts, map(DesignNote.of, ranking.facts), share=0.2)
     room.add_all(reply.symbols, map(Item.of, symbols), share=0.6)

@@ -22,6 +22,7 @@ from kg.answers.source import Source, source
 from kg.model.errors import NotFound
 from kg.model.graph import Edge, Node
 from kg.store.reader import GraphReader
+from kg.store.screening.hashes import shown_hash
 
 T = TypeVar("T")
 
@@ -104,7 +105,7 @@ def _source(reader: GraphReader, node: Node, window: Window) -> Source:
     except NotFound:
         if node.label != "Symbol" or is_hidden(reader, node.path):
             raise
-    sha256 = files_of(reader)[node.path or ""].get("sha256")
+    sha256 = shown_hash(reader, files_of(reader)[node.path or ""])
     return Source(reader.revision, Item.of(node), node.doc, sha256, node.line or 1, "", 0, None)
 
 

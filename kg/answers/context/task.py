@@ -21,6 +21,7 @@ from kg.answers.source import MAX_LINE, lines_of
 from kg.model.graph import Edge, Node
 from kg.model.text import counted
 from kg.store.reader import GraphReader
+from kg.store.screening.hashes import shown_hash
 
 _NARROW_BUDGET, _BUDGET_PER_FILE, _WIDE_BUDGET = 1400, 250, 4000
 _BESIDE_SOURCE = 2800  # bytes that an adaptive budget leaves for all but the first symbol's source
@@ -50,7 +51,7 @@ def context(
     revision = with_short_root(reader.revision)
     reply = Context(revision, budget, [], ranking.matching_files, [], [], [], [], [], [], "", "", False, [])
     room = Room(reply, budget, _RESERVED_BYTES)
-    files = [ContextFile(file.ref, file.get("sha256")) for file, _ in ranking.files[: 10 * scale]]
+    files = [ContextFile(file.ref, shown_hash(reader, file)) for file, _ in ranking.files[: 10 * scale]]
     nodes = [target.node for target in targets]
     subjects = [*nodes, *(each.file for each in ranking.passages.values())]
     items = design_items(reader, nodes[:3], list(ranking.mentions.design)[:2])

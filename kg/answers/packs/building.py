@@ -26,6 +26,7 @@ from kg.model.graph import Node, design_id, symbol_id
 from kg.model.revision import Commit
 from kg.model.text import shorten
 from kg.store.reader import GraphReader
+from kg.store.screening.hashes import shown_hash
 from kg.store.screening.reader import is_hidden
 
 _LISTS = Window(15, 0, 12_000)
@@ -110,8 +111,8 @@ def _fitted(parts: list[PackPart], room: int) -> list[PackPart]:
     return shown
 
 
-def _from_file(kind: str, title: str, file: Node, text: str) -> PackPart:
-    return PackPart(kind, title, "file", text, file.ref, file.get("sha256"))
+def _from_file(reader: GraphReader, kind: str, title: str, file: Node, text: str) -> PackPart:
+    return PackPart(kind, title, "file", text, file.ref, shown_hash(reader, file))
 
 
 def _from_graph(kind: str, title: str, answer: Answer, *, skip: int = 0) -> PackPart:
@@ -124,10 +125,10 @@ def _source(reader: GraphReader, node: Node) -> Iterator[PackPart]:
     if file := files_of(reader).get(node.path or ""):
         text = reader.source(file)
         if text is None:
-            yield _from_file("source", node.ref, file, _why_no_text(reader, file))
+            yield _from_file(reader, "source", node.ref, file, _why_no_text(reader, file))
         else:
             first, lines = lines_of(node, text.removesuffix("\n").split("\n"))
-            yield _from_file("source", node.ref, file, numbered("\n".join(lines), first))
+            yield _from_file(reader, "source", node.ref, file, numbered("\n".join(lines), first))
 
 
 def _why_no_text(reader: GraphReader, file: Node) -> str:
@@ -158,7 +159,7 @@ def _consequences(targets: Targets, title: str, action: Action) -> Iterator[Pack
             "design",
             "\n".join(texts),
             item.path,
-            files_of(reader)[item.path or ""].get("sha256"),
+            shown_hash(reader, files_of(reader)[item.path or ""]),
         )
     yield _from_graph("impact", title, found)
     if action == "tests":
@@ -170,7 +171,11 @@ def _consequences(targets: Targets, title: str, action: Action) -> Iterator[Pack
             file = files_of(reader)[test.path or ""]
             if head := (reader.source(file) or "").split("\n")[: min(test.first_line - 1, 25)]:
                 yield _from_file(
-                    "source", f"the start of {file.ref}, for {test.name}", file, numbered("\n".join(head), 1)
+                    reader,
+                    "source",
+                    f"the start of {file.ref}, for {test.name}",
+                    file,
+                    numbered("\n".join(head), 1),
                 )
 
 
@@ -216,7 +221,7 @@ def _diff(change: Comparison, pair: Pair, *, is_compared: bool) -> PackPart:
     texts = [reader.source(file) if file else "" for reader, file in sides] if is_compared else [None, None]
     old, new = ((text or "").splitlines() for text in texts)
     if None in texts or max(len(old), len(new)) > _MAX_COMPARED_LINES:
-        hashes = " to ".join(str(file and file.get("sha256")) for _, file in sides)
+        hashes = " to ".join(str(file and shown_hash(reader, file)) for reader, file in sides)
         text = f"{pair.change}, from sha256 {hashes} " + (
             _why_no_text(change.after, pair.node) if None in texts else "(too long to compare)"
         )
@@ -224,7 +229,7 @@ def _diff(change: Comparison, pair: Pair, *, is_compared: bool) -> PackPart:
         names = (file.ref if file else "/dev/null" for _, file in sides)
         lines = difflib.unified_diff(old, new, next(names), next(names), lineterm="")
         text = "\n".join(shorten(line, MAX_LINE) for line in lines) or f"{pair.change}, with the same lines"
-    return _from_file("diff", pair.node.ref, pair.node, text)
+    return _from_file(change.after if pair.new else change.before, "diff", pair.node.ref, pair.node, text)
 
 
 def _of_conflicts(reader: GraphReader, target: str | None) -> Iterator[PackPart]:
@@ -239,7 +244,7 @@ def _of_conflicts(reader: GraphReader, target: str | None) -> Iterator[PackPart]
         start = max(first - _AROUND, 1)
         lines = [shorten(line, MAX_LINE) for line in text.split("\n")[start - 1 : last + _AROUND]]
         yield _from_file(
-            "conflict", f"{file.ref}, lines {first}-{last}", file, numbered("\n".join(lines), start)
+            reader, "conflict", f"{file.ref}, lines {first}-{last}", file, numbered("\n".join(lines), start)
         )
     for file in list({file.id: file for file, _, _ in found}.values())[:_MAX_NAMED]:
         if file.get("language"):
@@ -251,7 +256,7 @@ def _instructions(reader: GraphReader, paths: Iterable[str]) -> list[PackPart]:
     folders = {path[: each.end()] for path in paths for each in re.finditer("^|/", path)}
     files = (files_of(reader).get(folder + name) for folder in sorted(folders) for name in _INSTRUCTIONS)
     return [
-        _from_file("instructions", file.ref, file, (reader.source(file) or "").strip())
+        _from_file(reader, "instructions", file.ref, file, (reader.source(file) or "").strip())
         for file in files
         if file
     ]

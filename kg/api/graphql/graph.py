@@ -38,6 +38,7 @@ from kg.model.graph import Node
 from kg.model.revision import Revision, Totals
 from kg.model.vocabulary import DESIGN_LABELS, EDGE_PROPERTIES, PRECISIONS, STORED_EDGES, STORED_NODES
 from kg.store.reader import Direction, GraphReader
+from kg.store.screening.hashes import shown_property
 
 Fields = dict[str, GraphQLField]
 Arguments = dict[str, Any]
@@ -274,7 +275,7 @@ def _plural(label: str) -> str:
 
 
 def _property(name: str, placed: Placed) -> Any:
-    return placed.node.get(name)
+    return shown_property(placed.level.reader, placed.node, name)
 
 
 def _edge_property(name: str, placed: Placed) -> Any:

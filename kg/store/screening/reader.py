@@ -1,6 +1,6 @@
 """A revision as a model may see it.
 
-An ignored file keeps its path, hash, lines and edges, so counts stay true. It loses its text, and its symbols
+An ignored file keeps its path, lines and edges, so counts stay true. It loses its text, and its symbols
 get names that say nothing. Everywhere else, secrets are redacted.
 """
 
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, Self, TypeVar, cast
 from msgspec.structs import replace
 
 from kg.model.graph import Diagnostic, Edge, Node, Site, path_of
-from kg.model.secrets import REDACTED, redact
+from kg.model.secrets import REDACTED, keyed, redact
 from kg.store.reader import Direction, GraphReader, Subgraph, WordCounts
 from kg.store.screening.reply import HIDDEN, without_ignored
 from kg.store.screening.rules import IgnoreRules
@@ -31,6 +31,7 @@ _STRUCTURE = frozenset(
 )
 _RECORDED = ("Evidence", "Problem", "Suppression", "Fact")  # they come from records, which may quote any file
 _OUTPUT = ("summary", "details")
+_CODE_HASHES = ("body_hash", "signature_hash")
 _MAX_REMEMBERED = 200_000
 _clean_files: set[str] = set()  # the hashes of those with no secret
 
@@ -134,7 +135,13 @@ class ScreenedReader:
     @cached_property
     def _names(self) -> list[str]:
         if self.rules:
-            return list({node.name for node in self.all_nodes() if not _ALIAS.fullmatch(node.name)})
+            return list(
+                {
+                    node.name
+                    for node in self._nodes(self.unscreened.all_nodes())
+                    if not _ALIAS.fullmatch(node.name)
+                }
+            )
         return redact("\0\n".join(self.unscreened.names())).split("\0\n")
 
     def neighbours(
@@ -212,11 +219,32 @@ class ScreenedReader:
         ]
 
     def all_nodes(self) -> Iterator[Node]:
-        return iter(self._nodes(self.unscreened.all_nodes()))
+        """For a copy that a model queries, so with the hashes that it may see."""
+        return map(self._with_shown_hashes, self._nodes(self.unscreened.all_nodes()))
+
+    def _with_shown_hashes(self, node: Node) -> Node:
+        hashes = {name: self.property_of(node, name) for name in _CODE_HASHES}
+        if node.extra and node.extra.get("sha256"):
+            hashes["extra"] = node.extra | {"sha256": self._hash_of(node)}
+        return replace(node, **hashes)
+
+    def property_of(self, node: Node, name: str) -> Any:
+        """For a reply. Answers compute with the plain hashes that nodes hold."""
+        if (value := node.get(name)) and name in _CODE_HASHES:
+            return keyed(value, self._secret)[: len(value)]
+        return self._hash_of(node) if value and name == "sha256" else value
+
+    def _hash_of(self, file: Node) -> str:
+        plain: str = file.get("sha256")
+        if not self.hides(file.path):
+            text = None if plain in _clean_files else self.unscreened.source(file)
+            if not text or self._without_secrets(file, text) is text:
+                return plain
+        return keyed(plain, self._secret)
 
     def all_edges(self, labels: Collection[str] | None = None) -> Iterator[Edge]:
         if labels is None:  # for a whole copy, in which both ends must have the ids that the nodes have
-            self.all_nodes()
+            self._nodes(self.unscreened.all_nodes())
         return iter(self._edges(self.unscreened.all_edges(labels)))
 
     def apart_from(self, other: Self) -> Subgraph:
