@@ -145,6 +145,16 @@ def test_only_what_changed_is_asked_about_and_the_doubted_first(pets, fake):
     assert pets.kg.semantic_refresh(force=True).servers[0].asked == 4
 
 
+def test_after_a_library_is_installed_a_new_server_is_asked_about_every_file(pets, fake):
+    def asked(*installed):
+        for name in installed:
+            (pets.root / ".venv/lib/python3.11/site-packages" / name).mkdir(parents=True)
+        return pets.kg.semantic_refresh().servers[0].asked
+
+    assert [asked(), asked("lib-1.0.dist-info"), asked("__pycache__")] == [3, 3, 0]
+    assert len(fake.heard("started")) == 2
+
+
 def test_what_only_the_server_knew_goes_when_a_file_behind_it_changes(pets):
     pets.kg.semantic_refresh()
     pets.replace("lib.py", "def make(): ...", "def make(): ...\nclass Eel:\n    def speak(self): ...")

@@ -75,9 +75,7 @@ class SemanticOperations(ServerQuestions):
         self,
         language: Only | None = None,
         *,
-        force: Annotated[
-            bool, Meta(description="ask about every file, as after installing libraries")
-        ] = False,
+        force: Annotated[bool, Meta(description="ask about every file, changed or not")] = False,
         limit: Limit = 10,
         offset: Offset = 0,
     ) -> SemanticRefresh:

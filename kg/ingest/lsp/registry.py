@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from kg.ingest.lsp.libraries import libraries_digest
 from kg.ingest.syntax.languages import dialect_of
 from kg.model.errors import BadInput
 from kg.repo.command import Command
@@ -65,11 +66,13 @@ class Server(Struct, frozen=True, forbid_unknown_fields=True):
 class Language(Struct, frozen=True, forbid_unknown_fields=True):
     servers: tuple[str, ...]
     dialects: dict[str, str] = {}  # kg's name to the protocol's, where they are not just the language's
+    libraries: str = ""  # its list of globs that show what is installed
 
 
 class _Registry(Struct, forbid_unknown_fields=True):
     languages: dict[str, Language]
     servers: dict[str, Server]
+    libraries: dict[str, tuple[str, ...]]
 
 
 class Found(NamedTuple):
@@ -78,6 +81,7 @@ class Found(NamedTuple):
     server: Server
     program: str
     arguments: tuple[str, ...]
+    libraries: str = ""  # a digest of those that it would read
 
     def command(self) -> Command:
         server = self.server
@@ -85,7 +89,7 @@ class Found(NamedTuple):
         return Command(self.program, self.arguments, ".", server.environment, purpose, server.configuration)
 
     def stamp(self) -> str:
-        """Differs after an upgrade, and takes no launch to tell."""
+        """Differs after an upgrade of it or of the libraries, and takes no launch to tell."""
         status = os.stat(self.program)
         return short_digest(repr((self, status.st_size, status.st_mtime_ns)))
 
@@ -142,6 +146,14 @@ def servers_folder() -> str:
 
 def find(root: str, language: str) -> Found | None:
     """The one that KG_SERVER_<LANGUAGE> names, or one that kg installed, or else one on PATH."""
+    found, patterns = (
+        _installed(root, language),
+        _registry().libraries.get(_registry().languages[language].libraries, ()),
+    )
+    return found and found._replace(libraries=libraries_digest(root, patterns))
+
+
+def _installed(root: str, language: str) -> Found | None:
     servers, variable = servers_for(language), f"KG_SERVER_{language.upper()}"
     try:
         words = shlex.split(os.environ.get(variable, ""))
