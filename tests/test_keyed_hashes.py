@@ -1,6 +1,7 @@
 """No hash that a model is given lets it test a guess at a secret."""
 
 import hashlib
+import json
 
 import msgspec
 import pytest
@@ -43,6 +44,21 @@ def test_replies_have_plain_hashes_only_of_what_a_model_sees_whole(project):
         assert kg.source("connect").sha256 == given
     for reply in (*replies, [str(asked.value), asked.value.options]):
         assert [each for each in withheld if each in msgspec.json.encode(reply).decode()] == [], type(reply)
+
+
+def test_drift_that_a_query_asks_for_is_screened(project):
+    design = [
+        {"id": name, "name": name, "implementation": [{"kind": "file", "path": f"{name}.py"}]}
+        for name in ("plain", "private")
+    ]
+    code = {
+        "private.py": "from plain import main\ndef zqcanary(): main()\n",
+        "plain.py": "import private\ndef main(): private.zqcanary\n",
+    }
+    kg = project.write(FILES | code | {".kg/design/components.yaml": json.dumps(design)}).kg
+    with called_by(MODEL):
+        rows = kg.cypher("MATCH (p:Problem {severity: 'error'})-[r]->(place) RETURN p, r, place").rows
+    assert len(rows) == 2 and "zqcanary" not in str(rows)
 
 
 def test_an_edit_takes_the_keyed_hash_and_confirms_no_guess(project):

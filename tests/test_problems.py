@@ -110,9 +110,16 @@ def test_drift_is_listed_and_hiding_it_opens_no_gate(project):
     project.write(SHOP).write({".kg/design/components.yaml": DESIGN}).commit()
     [found] = listed(project, severity="error")
     assert (found.source, found.rule, found.path) == ("drift", "undeclared-dependency", "shop/cart.py")
-    project.kg.problems_refresh()
-    query = "MATCH (p:Problem {severity: 'error', current: true}) RETURN p.id"
-    assert project.kg.cypher(query).rows == [["problem:" + found.id]]
+    query = "MATCH (p:Problem {severity: 'error'})-[:FOUND_IN]->(place) RETURN p.id, place.path"
+    for _ in ("before it is recorded", "and after"):
+        assert project.kg.cypher(query).rows == [["problem:" + found.id, "shop/cart.py"]]
+        assert found.id in project.kg.search(found.rule, kind="problem").text()
+        assert project.kg.context(f"fix {found.id}").files[0].path == "shop/cart.py"
+        project.kg.problems_refresh()
+    text = (project.root / "shop/cart.py").read_text()
+    assert project.write({"shop/cart.py": ""}).kg.cypher(query).rows == []
+    assert found.id not in str(project.graph())
+    project.write({"shop/cart.py": text})
     project.kg.problems_dismiss([found.id], reason="soon")
     assert listed(project, severity="error") == []
     assert not project.kg.check().passed

@@ -54,6 +54,8 @@ def _contents(reader: GraphReader, file: Node | None, chosen: _Chosen, decisions
     nodes: dict[str, Node] = {}
     edges: dict[str, Edge] = {}
     for published, version, is_current in chosen:
+        if published.origin.source == "drift" and not is_current:  # it is worked out anew, so never stale
+            continue
         if published.test and f"symbol:{published.test}" not in present:
             continue
         origin, items = published.origin, version.placed()

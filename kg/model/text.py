@@ -2,6 +2,8 @@
 
 import re
 
+PROBLEM_ID = re.compile(r"\bP-[0-9a-f]{12}\b")
+
 
 def clean_source(data: bytes) -> bytes:
     """The same code whichever editor saved it. A lone CR ends a line only in a file with no LF."""
@@ -36,3 +38,8 @@ def whole_word(name: str) -> re.Pattern[str]:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def is_about_problems(query: str) -> bool:
+    """Whether it names their label, their edge or one of them."""
+    return "Problem" in query or "FOUND_IN" in query or bool(PROBLEM_ID.search(query))

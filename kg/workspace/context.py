@@ -14,6 +14,7 @@ from kg.model.errors import BadInput, KgError
 from kg.model.graph import file_id
 from kg.model.operation import operation
 from kg.model.revision import Revision
+from kg.model.text import PROBLEM_ID
 from kg.store.reader import GraphReader
 from kg.workspace.arguments import At, Limit, Offset, Scope, Symbol
 from kg.workspace.revisions import Revisions
@@ -40,7 +41,7 @@ class ContextQuestions(Revisions):
         """Start here: the files, source, callers, tests and design rules that a task needs."""
         from kg.answers.context.task import context
 
-        with self._reading(at) as [reader]:
+        with self._reading_problems(at, wanted=bool(PROBLEM_ID.search(goal))) as reader:
             return context(
                 reader,
                 self._rank(reader, goal, scope),

@@ -8,6 +8,7 @@ from kg.answers.cypher import SavedQueries, Table, table
 from kg.model.caller import caller
 from kg.model.errors import BadInput, Refused
 from kg.model.operation import operation
+from kg.model.text import is_about_problems
 from kg.store.saved import saved_queries, saved_query
 from kg.workspace.arguments import At, Limit, text
 from kg.workspace.revisions import Revisions
@@ -41,7 +42,7 @@ class CypherQuestions(Revisions):
             limit,
         )
         if not everywhere:
-            with self._reading(at) as [reader]:
+            with self._reading_problems(at, wanted=is_about_problems(asked[0])) as reader:
                 return table(reader.revision, self._run_cypher(reader, *asked), self._window(limit, 0))
         if at is not None:
             raise BadInput("Each repository has its own revisions. Give `at` or `everywhere`, not both.")

@@ -11,6 +11,7 @@ from kg.answers.cypher import Table, table
 from kg.answers.export import exported
 from kg.model.errors import Damaged
 from kg.model.operation import operation
+from kg.model.text import is_about_problems
 from kg.store.reader import GraphReader
 from kg.store.snapshot import Snapshot
 from kg.workspace.arguments import At, Limit
@@ -51,6 +52,7 @@ class GraphQuestions(Revisions):
         from kg.store.rdf.engine import Question, run_sparql
 
         with _SPARQL_TURN:
-            revision, snapshot = self.read(lambda reader: (reader.revision, Snapshot.of(reader)), at=at)
+            with self._reading_problems(at, wanted=is_about_problems(query)) as reader:
+                revision, snapshot = reader.revision, Snapshot.of(reader)
             found = run_sparql(Question(snapshot, query, timeout, limit))
         return table(revision, found, self._window(limit, 0))

@@ -9,7 +9,6 @@ from msgspec import Meta
 
 from kg.answers.changes import ChangePreview
 from kg.answers.design.drift import drift_issues
-from kg.answers.design.state import design_of
 from kg.answers.problems import listing
 from kg.answers.problems.listing import Filter
 from kg.answers.problems.replies import ProblemDetails, ProblemFix, Problems, Suppressions
@@ -233,15 +232,8 @@ class ProblemOperations(Writing):
 
     @contextmanager
     def _problems(self, at: str | None, *, drift: bool = True) -> Iterator[tuple["GraphReader", list[Node]]]:
-        with self._reading(at) as [reader]:
-            if not (drift and design_of(reader).items):  # nothing to judge, so no base is built
-                yield reader, listing.with_drift(reader, ())
-                return
-        from kg.answers.problems.drift import drift_nodes
-
-        with self._comparing(None, at) as change:
-            found = drift_nodes(change.after, drift_issues(change.after, change, self._run_rule))
-            yield change.after, listing.with_drift(change.after, found)
+        with self._reading_problems(at, wanted=drift) as reader:
+            yield reader, listing.problems_of(reader)
 
     def _paths_in(self, reader: "GraphReader", paths: Sequence[str] | None) -> set[str] | None:
         return (

@@ -13,6 +13,7 @@ from kg.model.caller import caller, stop_if_cancelled, untimed
 from kg.model.errors import BadInput, KgError, Refused
 from kg.model.operation import NEEDS_CHECKOUT
 from kg.model.revision import Log, Progress, Revision
+from kg.model.vocabulary import DESIGN_LABELS
 from kg.repo.location import Location
 from kg.store.reader import GraphReader
 from kg.store.records import Records
@@ -155,6 +156,21 @@ class Revisions:
         with self._reading_unscreened(*names, *[None] * (None not in names)) as readers:
             rules = self._last_rules = rules_of(readers)
             yield [screened(reader, rules, self._source.secret) for reader in readers[: len(names)]]
+
+    @contextmanager
+    def _reading_problems(self, at: str | None, *, wanted: bool) -> Iterator[GraphReader]:
+        """If it is `wanted`, the revision has its present drift among its problems."""
+        with self._reading(at) as [reader]:
+            if not (wanted and reader.nodes_labelled(DESIGN_LABELS)):  # nothing to judge, so no base is built
+                yield reader
+                return
+        from kg.answers.design.drift import drift_issues
+        from kg.answers.problems.drift import drift_graph
+        from kg.answers.problems.present import with_present_drift
+
+        with self._comparing(None, at) as change:
+            issues = drift_issues(change.after, change, self._run_rule)
+            yield with_present_drift(change.after, drift_graph(change.after, issues))
 
     @contextmanager
     def _reading_unscreened(self, *names: str | None) -> Iterator[list[GraphReader]]:

@@ -11,6 +11,7 @@ from kg.answers.search.documents import Mentions, mentions
 from kg.answers.search.everywhere import Everything, History, search_everywhere
 from kg.model.operation import operation
 from kg.model.revision import Commit, Revision
+from kg.model.text import is_about_problems
 from kg.store.matching.patterns import SyntaxPattern, TextPattern
 from kg.workspace.arguments import At, Limit, Offset, Scope, text
 from kg.workspace.revisions import Revisions
@@ -36,7 +37,7 @@ class SearchQuestions(Revisions):
         offset: Offset = 0,
     ) -> Found:
         """Find symbols, files and design items by name, exact matches first."""
-        with self._reading(at) as [reader]:
+        with self._reading_problems(at, wanted=kind == "problem" or is_about_problems(text)) as reader:
             return search(reader, text, kind, files_in_scopes(reader, scope), self._window(limit, offset))
 
     @operation(tool="search_everywhere", example="kg search coupon\nkg search cart total --kind method")
@@ -54,7 +55,7 @@ class SearchQuestions(Revisions):
         offset: Offset = 0,
     ) -> Everything:
         """Search names, documents, facts, problems, text, commits and branches, exact matches first."""
-        with self._reading(at) as [reader]:
+        with self._reading_problems(at, wanted=kind == "problem" or is_about_problems(text)) as reader:
             history = History(lambda most: self._newest_commits(reader.revision, most), self._branches)
             files = files_in_scopes(reader, scope)
             return search_everywhere(reader, history, text, kind, files, self._window(limit, offset))

@@ -10,7 +10,7 @@ from kg.answers.change.comparison import Comparison
 from kg.answers.derived import files_of
 from kg.answers.design.scopes import scope_files
 from kg.answers.design.state import design_of
-from kg.answers.problems.listing import with_drift
+from kg.answers.problems.listing import published
 from kg.answers.problems.replies import ProblemItem
 from kg.answers.proof.rollup import proofs_of
 from kg.answers.proof.status import ItemProof
@@ -64,9 +64,7 @@ def component_details(change: Comparison, id: str, window: Window) -> ComponentD
     item = None if structure.inferred else design.items[design_id(id)]
     arrows = [Arrow.of(pair, judged) for pair, judged in structure.dependencies.items() if id in pair]
     arrows.sort(key=pressing_first)
-    problems = [
-        each for each in with_drift(reader, ()) if each.path in part.lines and each.get("state") == "open"
-    ]
+    problems = [each for each in published(reader) if each.path in part.lines and each.get("state") == "open"]
 
     def texts(found: list[str]) -> Page[str]:
         return window.page(found, lambda text: shorten(text, 2000))

@@ -1,20 +1,19 @@
 """The problems that bear on a task."""
 
-import re
 from collections.abc import Sequence
 
 from kg.answers.problems.listing import in_order
 from kg.answers.problems.replies import ProblemItem
 from kg.model.graph import Node
 from kg.model.problems import problem_id
+from kg.model.text import PROBLEM_ID
 from kg.store.reader import GraphReader
 
-_ID = re.compile(r"\bP-[0-9a-f]{12}\b")
 _MAX_NAMED = 10
 
 
 def named_in(reader: GraphReader, goal: str) -> list[Node]:
-    ids = list(dict.fromkeys(map(problem_id, _ID.findall(goal))))[:_MAX_NAMED]
+    ids = list(dict.fromkeys(map(problem_id, PROBLEM_ID.findall(goal))))[:_MAX_NAMED]
     return in_order(reader.nodes(ids).values()) if ids else []
 
 

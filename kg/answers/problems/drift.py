@@ -7,10 +7,10 @@ from kg.answers.derived import files_of
 from kg.answers.design.baseline import read_baseline
 from kg.answers.design.findings import Issue
 from kg.answers.problems.identity import placed
-from kg.model.graph import Node
+from kg.model.graph import REPOSITORY_ID, Edge, file_id
 from kg.model.problems import Decisions, Origin, Reported, Sighting, Suppression
 from kg.model.revision import BASELINE_PATH
-from kg.store.reader import GraphReader
+from kg.store.reader import GraphReader, Subgraph
 
 DRIFT, PROVENANCE = Origin("drift", "kg"), "kg drift"
 
@@ -36,14 +36,16 @@ def drift_reports(reader: GraphReader, issues: Sequence[Issue]) -> Iterator[Repo
             )
 
 
-def drift_nodes(reader: GraphReader, issues: Sequence[Issue]) -> list[Node]:
+def drift_graph(reader: GraphReader, issues: Sequence[Issue]) -> Subgraph:
     by_path = defaultdict(list)
     for each in drift_reports(reader, issues):
         by_path[each.path].append(each)
     decisions = Decisions(map(Suppression.of, reader.nodes_labelled(["Suppression"])))
     sighting = Sighting(DRIFT, reader.revision.id, None, PROVENANCE, True)
-    return [
-        sighting.node(each, decisions)
-        for path, found in by_path.items()
-        for each in placed(reader, DRIFT, path, found)
-    ]
+    graph = Subgraph([], [])
+    for path, found in by_path.items():
+        for each in placed(reader, DRIFT, path, found):
+            graph.nodes.append(node := sighting.node(each, decisions))
+            place = each.about or (file_id(path) if path else REPOSITORY_ID)
+            graph.edges.append(Edge("FOUND_IN", node.id, place, "problems", "declared"))
+    return graph

@@ -1,6 +1,5 @@
 """Finds, filters and orders problems."""
 
-from bisect import insort
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
@@ -48,7 +47,7 @@ class Filter(NamedTuple):
 
 @per_revision
 def problems_of(reader: GraphReader) -> list[Node]:
-    """Those that were published, in any state, the most pressing first."""
+    """In any state, the most pressing first."""
     return in_order(reader.nodes_labelled(["Problem"]))
 
 
@@ -56,12 +55,9 @@ def in_order(nodes: Iterable[Node]) -> list[Node]:
     return sorted(nodes, key=_order)
 
 
-def with_drift(reader: GraphReader, drift: Iterable[Node]) -> list[Node]:
-    """Drift as it is now, in place of what was last recorded of it."""
-    nodes = [node for node in problems_of(reader) if node.get("source") != "drift"]
-    for node in drift:
-        insort(nodes, node, key=_order)
-    return nodes
+def published(reader: GraphReader) -> list[Node]:
+    """All but drift, which is worked out."""
+    return [node for node in problems_of(reader) if node.get("source") != "drift"]
 
 
 def problems(
@@ -79,7 +75,7 @@ def problems(
         (node.get("source"), node.get("producer")) for node in matching if _is_in(node, "open")
     )
     producers = [ProducerCount(*key, count) for key, count in by_producer.most_common(_MAX_PRODUCERS)]
-    notes = [*notes, *[NOTHING_PUBLISHED] * (not notes and not problems_of(reader))]
+    notes = [*notes, *[NOTHING_PUBLISHED] * (not notes and not published(reader))]
     if counts.stale:
         notes.append("A stale problem was found in code that has changed since. Run its producer again.")
     return Problems(reader.revision, window.page(shown, ProblemItem.of), counts, producers, notes)

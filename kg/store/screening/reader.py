@@ -85,6 +85,10 @@ class ScreenedReader:
         """Its own, so that Cypher runs on a copy of what a model may see."""
         return self._digest(repr((self.__getattr__("build_id"), self.rules.key)))
 
+    def over(self, reader: GraphReader) -> GraphReader:
+        """Another reader of this revision, screened alike."""
+        return cast(GraphReader, ScreenedReader(reader, self.rules, self._secret))
+
     def hides(self, path: str | None) -> bool:
         return bool(path and self.rules and self.rules.ignores(path))
 
