@@ -97,6 +97,20 @@ def test_the_shown_graph_follows_any_edits(shop, store, seed):
     assert "_engine" not in vars(store.kg._source)  # so it was the server that answered
 
 
+def test_imported_text_is_sent_only_with_source(shop, store, tmp_path):
+    (notes := tmp_path / "notes").mkdir()
+    (notes / "pay.md").write_text("# Pay\n\nHow we pay.\n\nThe bonus is zqcanary.\n")
+    shop.kg.import_(str(notes), plan=shop.kg.import_(str(notes)).plan)
+    for source in (False, True, False):
+        shop.kg.push(store.url, source=source)
+        assert (
+            "zqcanary" in str(store.plain("MATCH (d:Document {repository: $name}) RETURN d.text"))
+        ) == source
+        assert store.kg.search("zqcanary", kind="document").documents.total == source
+    with pytest.raises(KgError, match="--source"):
+        store.kg.source("@notes/pay.md#pay")
+
+
 def test_source_is_sent_only_when_asked_for(shop, store):
     shop.write({".aiignore": "shop/web.py\n"}).kg.push(store.url)
     context = store.kg.context("expired coupon discount")

@@ -3,6 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
+from msgspec.structs import replace
+
+from kg.ingest.documents.imported import SECTIONS, without_text
 from kg.ingest.manifest import Manifest
 from kg.ingest.published import published_packages
 from kg.ingest.view import View
@@ -32,7 +35,8 @@ class Upload:
         view, digests = View(tables, manifest), tables.digests(stored.membership)
         buckets: list[dict[Entry, Part]] = [{} for _ in range(BUCKETS)]
         for part in (*manifest.files.values(), *manifest.links.values()):
-            entry = Entry(part.path, Role(part.role), self._keys.of("part", digests[part.id]))
+            kind = "part without text" if self._withholds_text(part) else "part"
+            entry = Entry(part.path, Role(part.role), self._keys.of(kind, digests[part.id]))
             buckets[bucket_of(part.path)][entry] = part
         kind = "bucket with source" if self._with_source else "bucket"
         listings = [self._keys.blob(kind, sorted(bucket)) for bucket in buckets]
@@ -86,7 +90,14 @@ class Upload:
 
     def _part(self, reader: SqliteReader, view: View, entry: Entry, part: Part) -> Blob:
         words, length = view.words(part.path) if part.role == Role.FILE else ([], 0)
-        return self._keys.part(entry, reader.contents(part.id), words, length)
+        contents = reader.contents(part.id)
+        if self._withholds_text(part):
+            contents = replace(contents, nodes=list(map(without_text, contents.nodes)))
+        return self._keys.part(entry, contents, words, length)
+
+    def _withholds_text(self, part: Part) -> bool:
+        """An imported document has no file, so its sections hold their text."""
+        return not self._with_source and part.path == "/" + SECTIONS
 
     def _add_sources(self, database: Database, files: Sequence[Part]) -> None:
         wanted = {part.content for part in files if self._with_source or is_always_sent(part.path)}

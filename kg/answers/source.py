@@ -59,7 +59,9 @@ def source(reader: GraphReader, symbol: str, window: Window) -> Source:
     node = find_one(reader, symbol)
     file = file_at(reader, node.path)
     text = reader.source(file) if file else None
-    if node.get("collection"):  # an imported section has no file, and holds its own text
+    if (
+        node.get("collection") and node.get("text") is not None
+    ):  # an imported section has no file, and holds its own text
         text = "\n" * ((node.line or 1) - 1) + node.get("text")
     if text is None:
         raise NotFound(

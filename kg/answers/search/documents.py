@@ -87,7 +87,7 @@ def sections_for(reader: GraphReader, text: str, headed: list[Node], scope: set[
 
 @per_revision
 def _imported(reader: GraphReader) -> list[tuple[Node, str]]:
-    sections = [node for node in reader.nodes_labelled(["Document"]) if node.get("collection")]
+    sections = [node for node in reader.nodes_labelled(["Document"]) if node.get("text")]
     return [(node, node.get("text").lower()) for node in sorted(sections, key=in_reading_order)]
 
 

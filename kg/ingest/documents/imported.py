@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from kg.ingest.documents.link import DocumentLinker
 from kg.ingest.documents.sections import Section, section_node
 from kg.ingest.overlays import Overlay
@@ -9,6 +11,8 @@ from kg.ingest.view import View
 from kg.model.graph import Edge, Node, document_id
 from kg.model.parts import Contents
 from kg.model.record import Record
+
+SECTIONS = "documents"  # the name of their part
 
 
 class ImportedDocument(Record):
@@ -36,6 +40,12 @@ class ImportedDocument(Record):
             yield from linker.edges(document_id(self.id, section.anchor), section.mentions, None)
 
 
+def without_text(section: Node) -> Node:
+    return replace(
+        section, extra={name: value for name, value in (section.extra or {}).items() if name != "text"}
+    )
+
+
 def linker_of(overlay: Overlay) -> DocumentLinker:
     return DocumentLinker(View(overlay.writer, overlay.manifest))
 
@@ -48,7 +58,7 @@ def apply(overlay: Overlay) -> None:
     documents.sort(key=lambda each: each.id)
     linker = linker_of(overlay)
     # Apart, so that an edit which changes a link does not store the text again.
-    overlay.set_shared("documents", Contents([node for each in documents for node in each.nodes()]))
+    overlay.set_shared(SECTIONS, Contents([node for each in documents for node in each.nodes()]))
     overlay.set_shared(
         "mentions", Contents(edges=[edge for each in documents for edge in each.edges(linker)])
     )
