@@ -245,3 +245,16 @@ def test_grants_outlive_the_server_expire_and_are_stored_only_as_hashes(tmp_path
     assert (
         after.holder(after.exchange(tokens.refresh, "refresh", refreshable=True).access, "resource") == client
     )
+
+
+def test_a_server_with_more_powers_needs_a_new_consent(project):
+    records, client = Records(str(project.root)), grants.Client("id", "name", [REDIRECT], [])
+    reading, writing = grants.Grants(records), grants.Grants(records, ["write"])
+    reading.register(client)
+    narrow, wide = (
+        each.exchange(each.consent(client, "here", CHALLENGE, REDIRECT, True), "code", refreshable=True)
+        for each in (reading, writing)
+    )
+    assert writing.holder(narrow.access, "here") is None
+    assert writing.exchange(narrow.refresh, "refresh", refreshable=True) is None
+    assert reading.holder(narrow.access, "here") == reading.holder(wide.access, "here") == client

@@ -35,7 +35,7 @@ def build_app(
     also_listed: Collection[str] = (),
 ) -> ASGIApp:
     def oauth_caller(token: str, resource: str) -> Caller | None:
-        if not (client := Grants(session.records).holder(token, resource)):
+        if not (client := Grants(session.records, session.powers).holder(token, resource)):
             return None
         return Caller(f"{client_name('oauth', client.name)}:{client.short_id}", is_operator=False)
 

@@ -25,6 +25,11 @@ class Session:
         self._folder = require_folder(folder)
         self._options = {"max_reply_bytes": MAX_REPLY_BYTES, "writable": False, **options}
         self.writable: bool = self._options["writable"]
+        powers = {
+            "write files in the repository": self.writable,
+            "run its programs with no approval": self._options.get("allow_risky_exec"),
+        }
+        self.powers = [power for power, is_given in powers.items() if is_given]  # of a client, beyond asking
         self.offer = Offer(self.writable, self._options.get("store") is None)
         self._workspace: Workspace | None = None
         self._records: Records | None = None

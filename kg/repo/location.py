@@ -73,7 +73,10 @@ def require_folder(path: str) -> str:
 
 def server_state(folder: str, store: str | None) -> str:
     """Where a server of a work tree, or of a store with no checkout, keeps what is its own."""
-    return make_state(f"server {store or Location(folder).root}")
+    if store:
+        return make_state(f"server {store}")
+    location = Location(folder)  # a client that was approved for one clone is not for the next at its path
+    return make_state(f"server {location.root} {location.birthmark}")
 
 
 def journal_path(location: Location) -> str:

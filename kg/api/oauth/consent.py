@@ -31,7 +31,7 @@ _HEADERS = {
 }
 
 
-async def authorize(request: Request, grants: Grants, credentials: Credentials, writable: bool) -> Response:
+async def authorize(request: Request, grants: Grants, credentials: Credentials) -> Response:
     """The request stays in the address, so nothing is stored until the operator approves it."""
     origin = origin_of(request.headers)
     try:
@@ -39,14 +39,14 @@ async def authorize(request: Request, grants: Grants, credentials: Credentials, 
     except BadInput as error:  # shown and not redirected, or any address could be reached through this one
         return _page(400, "This request cannot be approved", f"<p>{escape(str(error))}</p>")
     if request.method != "POST":
-        return _question(200, client, redirect, writable, "")
+        return _question(200, client, redirect, grants.powers, "")
     form = await request.form(max_files=0)
     if form.get("decision") != "approve":
         return _return_to(
             construct_redirect_uri(redirect, error="access_denied", state=asked.state, iss=origin)
         )
     if not credentials.is_operator(str(form.get("token", ""))):
-        return _question(403, client, redirect, writable, "That is not the operator token.")
+        return _question(403, client, redirect, grants.powers, "That is not the operator token.")
     code = grants.consent(client, origin + MCP_PATH, asked.code_challenge, redirect, bool(asked.redirect_uri))
     return _return_to(construct_redirect_uri(redirect, code=code, state=asked.state, iss=origin))
 
@@ -83,11 +83,11 @@ def _without_loopback_port(uri: str) -> str:
     return parts._replace(netloc=re.sub(r":\d+$", "", parts.netloc)).geturl() if is_loopback else uri
 
 
-def _question(status: int, client: Client, redirect: str, writable: bool, problem: str) -> Response:
-    writing = ", and to write files in the repository" if writable else ""
+def _question(status: int, client: Client, redirect: str, powers: tuple[str, ...], problem: str) -> Response:
+    more = "".join(f", and to {power}" for power in powers)
     body = f"""
 <p>A program that calls itself <strong><bdi>{escape(client.name)}</bdi></strong> asks to read all the code and
-data on this server and to keep records in it{writing}.</p>
+data on this server and to keep records in it{more}.</p>
 <p>The answer goes to <code>{escape(redirect)}</code>.
 Approve only if you have just connected that program.</p>
 <form method="post">

@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 import time
+from collections.abc import Sequence
 from typing import ClassVar, Literal, NamedTuple
 
 from kg.model.errors import NotFound
@@ -39,6 +40,7 @@ class Grant(Record):
     names_redirect: bool  # whether the request gave `redirect_uri`, which must then be repeated
     given: str
     live: dict[str, tuple[Use, float]]  # by hash, with the time of expiry
+    powers: tuple[str, ...] = ()  # those that the operator was told of
 
     @property
     def group(self) -> str:
@@ -64,8 +66,9 @@ class Tokens(NamedTuple):
 
 
 class Grants:
-    def __init__(self, records: Records) -> None:
-        self._records = records
+    def __init__(self, records: Records, powers: Sequence[str] = ()) -> None:
+        """`powers` are the server's. A grant that was given for fewer does not hold."""
+        self._records, self.powers = records, tuple(powers)
 
     def client(self, id: str) -> Client | None:
         return self._records.get(Client, id)
@@ -83,7 +86,9 @@ class Grants:
     ) -> str:
         """The authorization code."""
         id = secrets.token_hex(16)
-        grant = Grant(id, client.id, resource, challenge, redirect_uri, names_redirect, now(), {})
+        grant = Grant(
+            id, client.id, resource, challenge, redirect_uri, names_redirect, now(), {}, self.powers
+        )
         code = grant.mint("code")
         with self._records.changing():
             self._records.add(grant)
@@ -92,7 +97,8 @@ class Grants:
 
     def behind(self, secret: str) -> Grant | None:
         """The grant that a secret claims to be of. It proves nothing."""
-        return self._records.get(Grant, secret.partition(".")[0]) if secret.isascii() else None
+        grant = self._records.get(Grant, secret.partition(".")[0]) if secret.isascii() else None
+        return grant if grant and set(self.powers) <= set(grant.powers) else None
 
     def holder(self, token: str, resource: str) -> Client | None:
         """The client whose access token this is, if it is live and was issued for this resource."""

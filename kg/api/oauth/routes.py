@@ -26,10 +26,10 @@ _MAX_BODY_BYTES = 16_000
 
 def oauth_routes(session: Session, credentials: Credentials) -> list[Route]:
     def provider() -> Any:  # it lacks the SDK's `authorize`, which no handler here calls
-        return Provider(Grants(session.records))
+        return Provider(Grants(session.records, session.powers))
 
     async def consent(request: Request) -> Response:
-        return await authorize(request, Grants(session.records), credentials, session.writable)
+        return await authorize(request, Grants(session.records, session.powers), credentials)
 
     async def register(request: Request) -> Response:
         return await RegistrationHandler(provider(), ClientRegistrationOptions(enabled=True)).handle(request)
