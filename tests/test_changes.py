@@ -102,6 +102,14 @@ def test_files_are_accepted_and_rejected_one_by_one(shop, several):
         shop.kg.changes_accept(id, files=["nope.py"])
 
 
+@pytest.mark.parametrize("name", ["user.note"] * hasattr(os, "setxattr"))
+def test_extended_attributes_are_kept(folder, name):
+    path = folder.write({"a.py": "b = 2\n"}).root / "a.py"
+    os.setxattr(path, name, b"kept")
+    folder.kg.file_edit(**edit(folder, "a.py", "2", "3"))
+    assert (path.read_text(), os.getxattr(path, name)) == ("b = 3\n", b"kept")
+
+
 def test_a_model_cannot_overrule_a_person(shop, several):
     with called_by(MODEL):
         id = shop.kg.changes_propose(several[:1]).change_set.id

@@ -6,6 +6,7 @@ A path is walked from the root one open folder at a time, so a link swapped in m
 import os
 import posixpath
 import stat
+import sys
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -111,6 +112,7 @@ class Tree:
                     if old:
                         with suppress(PermissionError):
                             os.fchown(file.fileno(), old.st_uid, old.st_gid)
+                        _copy_attributes(folder, name, file.fileno())
                     if entry.mode is not None:
                         os.fchmod(file.fileno(), entry.mode)
                     os.fsync(file.fileno())
@@ -155,6 +157,17 @@ def _status(folder: int, name: str, path: str) -> os.stat_result | None:
             if os.lstat(name, dir_fd=folder).st_ino == status.st_ino:
                 raise Refused(f"{path} is spelled differently on disk.")
     return status
+
+
+def _copy_attributes(folder: int, name: str, target: int) -> None:
+    """On Linux they hold the access control list, without which a group could gain what one user had."""
+    if sys.platform != "linux":
+        return
+    with suppress(OSError), open(os.open(name, _OPEN, dir_fd=folder), "rb") as source:
+        for key in os.listxattr(source.fileno()):
+            if key.startswith(("user.", "system.", "security.selinux")):  # others vouch for the old content
+                with suppress(OSError):
+                    os.setxattr(target, key, os.getxattr(source.fileno(), key))
 
 
 def _require_plain(status: os.stat_result, path: str) -> None:
