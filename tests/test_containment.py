@@ -188,13 +188,14 @@ def test_edits_around_a_secret_keep_it(folder):
     )
     folder.write({"a.py": SETTINGS})
     with called_by(MODEL):
+        as_read = {"sha256": folder.kg.file_read("a.py").files[0].sha256}
         reply = folder.kg.perform(
-            "changes_propose", {"files": [edit(folder, "a.py", "DEBUG = 1", "DEBUG = 0")]}
+            "changes_propose", {"files": [edit(folder, "a.py", "DEBUG = 1", "DEBUG = 0") | as_read]}
         )
         assert "third" not in reply.text()
         copy = {"path": "b.py", "content": seen}
         with pytest.raises(Refused, match="copied"):
-            folder.kg.files_edit([copy, edit(folder, "a.py", seen, "")])
+            folder.kg.files_edit([copy, edit(folder, "a.py", seen, "") | as_read])
 
 
 @pytest.mark.parametrize(

@@ -426,3 +426,9 @@ def test_fixes_that_overlap_are_refused(folder):
     found = imported(folder.write({"a.py": CODE}), [fixing("A", 1), fixing("B", 3)]).problems.items
     with pytest.raises(Refused, match="overlap"):
         folder.kg.problems_stage([each.id for each in found])
+
+
+def test_a_change_to_a_linters_settings_makes_its_findings_stale(linted):
+    [settings] = linted.root.glob("*.toml")
+    settings.write_text(settings.read_text() + "\n# Another rule.\n")
+    assert {each.current for each in listed(linted)} == {False}

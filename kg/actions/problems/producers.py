@@ -18,7 +18,12 @@ _SEVERITIES: dict[str, Severity] = {"error": "error", "warning": "warning"}
 
 
 def publish_check(
-    records: Records, reader: GraphReader, check: Evidence, found: Sequence[Complaint], ran: Collection[str]
+    records: Records,
+    reader: GraphReader,
+    check: Evidence,
+    found: Sequence[Complaint],
+    ran: Collection[str],
+    settings: Collection[str],
 ) -> None:
     """`ran` has the tests that ran, and their files. What a check did not get to keeps its problems."""
     is_test = check.category in ("test", *STAGES)
@@ -38,6 +43,7 @@ def publish_check(
         provenance=check.id,
         places=None if is_whole and has_ended else {*ran, *[""] * has_ended},
         reach=reach,
+        settings=settings,
     )
 
 

@@ -45,12 +45,14 @@ def publish(
     places: Collection[str] | None = None,
     reach: Reach = "file",
     outdated: Collection[str] = (),
+    settings: Collection[str] = (),
 ) -> None:
     """`reader` is of the revision that the producer looked at. It is unscreened for what kg ran. For what a
     model hands in it is screened, or the outcome would confirm a guess at withheld text.
 
     `places` are the paths and tests' refs that it looked at, with "" for what is in no file. By default it
-    looked at everything. Its findings in the `outdated` files are about some other version of them.
+    looked at everything. Its findings in the `outdated` files are about some other version of them. All of
+    them also depend on the files of its `settings`.
     """
     files, revision = files_of(reader), reader.revision.id
     by_path: dict[str | None, list[Reported]] = defaultdict(list)
@@ -70,7 +72,7 @@ def publish(
         if path not in files or path in outdated:
             return {path: ""} if path else {ANY: revision}
         used = [each[0] for each in dependencies_of(reader).get(path, ())] if reach == "imports" else []
-        hashes = {each: files[each].get("sha256") or "" for each in (path, *used) if each in files}
+        hashes = {each: files[each].get("sha256") or "" for each in (path, *used, *settings) if each in files}
         return hashes | ({ANY: revision} if reach == "revision" else {})
 
     with records.changing():

@@ -161,7 +161,12 @@ class Tested:
 
 
 def keep_check(
-    records: Records, check: Evidence, tested: Tested, complaints: Sequence[Complaint], output: str
+    records: Records,
+    check: Evidence,
+    tested: Tested,
+    complaints: Sequence[Complaint],
+    output: str,
+    settings: Collection[str] = (),
 ) -> tuple[Evidence, list[Complaint]]:
     """Stores a check with all that is behind it, and returns what was stored."""
     items = [_cleaned(each) for each in complaints[:MAX_COMPLAINTS]]
@@ -176,7 +181,7 @@ def keep_check(
         ledger.keep(records, [check, *tests], attached)
         if not check.void:
             rest = [_cleaned(each) for each in complaints[MAX_COMPLAINTS:MAX_FINDINGS]]
-            publish_check(records, tested.reader, check, [*items, *rest], tested.ran())
+            publish_check(records, tested.reader, check, [*items, *rest], tested.ran(), settings)
     return check, items
 
 

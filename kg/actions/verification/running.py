@@ -94,7 +94,9 @@ def run_check(check: Check, permit: runner.Permit, present: Present, records: Re
             category=check.dimension,
             void=is_void,
         )
-        evidence, kept = keep_check(records, evidence, tested, complaints, output)
+        evidence, kept = keep_check(
+            records, evidence, tested, complaints, output, check.command.configuration
+        )
     is_unexplained = result != "pass" and not kept and not is_void
     tail = cleaned("\n".join(output.strip().split("\n")[-20:])[-1500:], 1500) if is_unexplained else ""
     return Ran(check, evidence, summary, outcome.seconds, kept, tail, tested)

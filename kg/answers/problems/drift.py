@@ -44,8 +44,8 @@ def drift_graph(reader: GraphReader, issues: Sequence[Issue]) -> Subgraph:
     sighting = Sighting(DRIFT, reader.revision.id, None, PROVENANCE, True)
     graph = Subgraph([], [])
     for path, found in by_path.items():
-        for each in placed(reader, DRIFT, path, found):
-            graph.nodes.append(node := sighting.node(each, decisions))
-            place = each.about or (file_id(path) if path else REPOSITORY_ID)
+        for item in placed(reader, DRIFT, path, found):
+            graph.nodes.append(node := sighting.node(item, decisions))
+            place = item.about or (file_id(path) if path else REPOSITORY_ID)
             graph.edges.append(Edge("FOUND_IN", node.id, place, "problems", "declared"))
     return graph
