@@ -18,7 +18,7 @@ from kg.ingest.syntax.facts import (
     signatures_key,
 )
 from kg.ingest.syntax.languages.csharp import library, terms
-from kg.ingest.syntax.languages.csharp.conversions import NEVER, Conversions, Cost
+from kg.ingest.syntax.languages.csharp.conversions import Conversions
 from kg.ingest.syntax.languages.csharp.names import Names
 from kg.ingest.syntax.languages.csharp.terms import (
     BY_REFERENCE,
@@ -34,6 +34,7 @@ from kg.ingest.syntax.languages.csharp.terms import (
     overloads_key,
 )
 from kg.ingest.syntax.resolve.evaluator import Evaluator
+from kg.ingest.syntax.resolve.overloads import NEVER, Candidate, best, places
 from kg.ingest.syntax.resolve.values import (
     EXTERNAL,
     FOREIGN,
@@ -75,30 +76,6 @@ class Target(NamedTuple):
     callee: Value
     receiver: tuple[Expr, ...] = ()  # where it is the first argument
     places: tuple[int, ...] | None = None  # the parameter of each argument, if they may be out of order
-
-
-class _Match(NamedTuple):
-    overload: Overload
-    places: tuple[int, ...]
-    types: list[Values]
-    costs: list[Cost]
-    spread: bool
-
-    def beats(self, other: "_Match") -> bool:
-        pairs = zip(self.types, other.types, self.costs, other.costs, strict=True)
-        differing = [(mine, theirs) for a, b, mine, theirs in pairs if a != b]
-        if any(mine.most > theirs.least for mine, theirs in differing):
-            return False
-        return any(mine.most < theirs.least for mine, theirs in differing) or self._rank() < other._rank()
-
-    def _rank(self) -> tuple[bool, bool, bool, int]:
-        overload = self.overload
-        defaults = len(self.places) < len(overload.parameters)
-        return bool(overload.method.type_parameters), self.spread, defaults, overload.level
-
-    @property
-    def is_certain(self) -> bool:
-        return all(cost.most < inf for cost in self.costs)
 
 
 _SOMETHING = Target((FOREIGN,))
@@ -283,74 +260,61 @@ class Binder:
     def _best(self, path: str, call: Call, overloads: Iterable[Overload]) -> list[Target]:
         count = len(call.type_arguments)
         placed = [
-            (overload, places)
+            (overload, order)
             for overload in overloads
             if count in (0, len(overload.method.type_parameters))
             and (overload.path == path or not overload.method.hidden)
-            and (places := _places(overload, call.labels)) is not None
+            and (order := _places(overload, call.labels)) is not None
         ]
         if not placed:
             return []
         explicit = self._evaluator.each(path, call.type_arguments)
         given = self._evaluator.each(path, call.arguments)
-        matches = [self._match(overload, places, given, explicit) for overload, places in placed]
-        matches = [match for match in matches if all(cost.least < inf for cost in match.costs)]
-        if len(matches) > 1:
-            level = min((match.overload.level for match in matches if match.is_certain), default=inf)
-            matches = [match for match in matches if match.overload.level <= level]
-            matches = [match for match in matches if not any(other.beats(match) for other in matches)]
-        return [
-            Target(
-                (
-                    FUNCTION,
-                    overload.path,
-                    overload.method.key,
-                    (*overload.bindings, *zip(overload.method.type_parameters, explicit, strict=False)),
-                ),
-                places=places,
-            )
-            for overload, places, *_ in matches
-        ]
+        candidates = [self._candidate(overload, order, given, explicit) for overload, order in placed]
+        # A method that fits hides all those of the ancestors.
+        level = min((each.rank[-1] for each in candidates if each.surely_fits), default=inf)
+        return best(each for each in candidates if each.rank[-1] <= level)
 
-    def _match(
+    def _candidate(
         self,
         overload: Overload,
-        places: tuple[int, ...],
+        order: tuple[int, ...],
         given: tuple[Values, ...],
         explicit: tuple[Values, ...],
-    ) -> _Match:
+    ) -> Candidate[Target]:
         free = overload.method.type_parameters
-        types = [overload.parameters[place] for place in places]
+        types = [overload.parameters[place] for place in order]
         if explicit:
             types = [substitute(each, dict(zip(free, explicit, strict=True))) for each in types]
             free = ()
         last, spread = len(overload.parameters) - 1, overload.repeats
-        if spread and places.count(last) == 1 and places[-1] == last:
+        if spread and order.count(last) == 1 and order[-1] == last:
             spread = self._conversions.cost(given[-1], types[-1], free).most == inf
         if spread:
             items = self._evaluator.items(overload.path, overload.parameters[last])
-            types = [items if place == last else each for place, each in zip(places, types, strict=True)]
+            types = [items if place == last else each for place, each in zip(order, types, strict=True)]
         costs = [self._conversions.cost(*pair, free) for pair in zip(given, types, strict=True)]
         if not explicit and not all(_mentions(overload.parameters, name) for name in free):
             costs.append(NEVER)  # nothing could tell its type arguments
-        return _Match(overload, places, types, costs, spread)
+        method, uses_defaults = overload.method, len(order) < len(overload.parameters)
+        bindings = (*overload.bindings, *zip(method.type_parameters, explicit, strict=False))
+        target = Target((FUNCTION, overload.path, method.key, bindings), places=order)
+        return Candidate(
+            target, costs, types, (bool(method.type_parameters), spread, uses_defaults, overload.level)
+        )
 
 
 def _places(overload: Overload, labels: tuple[str, ...]) -> tuple[int, ...] | None:
     """The parameter that each argument goes to, if they all have one and none is missing."""
-    declared, places = overload.method.labels, []
-    for position, label in enumerate(labels):
-        if name := label.lstrip(BY_REFERENCE):
-            names = [each.lstrip(BY_REFERENCE) for each in declared]
-            place = names.index(name) if name in names else len(declared)
-        else:
-            place = min(position, len(declared) - 1) if overload.repeats else position
-        if place >= len(declared) or label.startswith(BY_REFERENCE) != declared[place].startswith(
-            BY_REFERENCE
-        ):
-            return None
-        places.append(place)
-    return tuple(places) if all(place in places for place in range(overload.required)) else None
+    declared = overload.method.labels
+    given, names = ([label.lstrip(BY_REFERENCE) for label in each] for each in (labels, declared))
+    vararg = len(names) - 1 if overload.repeats else -1
+    order = places(given, len(names), names, range(overload.required), vararg)
+    agree = all(
+        label.startswith(BY_REFERENCE) == declared[at].startswith(BY_REFERENCE)
+        for label, at in zip(labels, order or (), strict=False)
+    )
+    return order if agree else None
 
 
 def _mentions(types: Iterable[Values], name: str) -> bool:

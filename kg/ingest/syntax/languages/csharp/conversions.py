@@ -2,7 +2,6 @@
 
 import re
 from math import inf
-from typing import NamedTuple
 
 from kg.ingest.syntax.facts import BOX, CLOSURE, FUNCTION, INSTANCE, LAMBDA, VAR, signatures_key
 from kg.ingest.syntax.languages.csharp.library import (
@@ -17,21 +16,9 @@ from kg.ingest.syntax.languages.csharp.library import (
 from kg.ingest.syntax.languages.csharp.names import Names
 from kg.ingest.syntax.languages.csharp.terms import CONVERSION, overloads_key
 from kg.ingest.syntax.resolve.evaluator import Evaluator
+from kg.ingest.syntax.resolve.overloads import EXACT, NEVER, UNKNOWN, Cost, certain
 from kg.ingest.syntax.resolve.values import EXTERNAL, FOREIGN, Value, Values, identity
 
-
-class Cost(NamedTuple):
-    """The least and the most that a conversion may cost. It is infinite where there is none."""
-
-    least: float
-    most: float
-
-
-def _certain(cost: float) -> Cost:
-    return Cost(cost, cost)
-
-
-EXACT, NEVER, UNKNOWN = _certain(0), _certain(inf), Cost(0, inf)
 _PERHAPS = Cost(1, inf)  # a library's types are related in ways that we cannot see
 _INFERRED, _DERIVED, _LIFTED, _LIBRARY_BASE, _USER_DEFINED, _TO_OBJECT = 0.1, 0.3, 0.5, 0.9, 150, 200
 _TYPES = (INSTANCE, BOX, VAR, LAMBDA, FUNCTION, CLOSURE)
@@ -68,7 +55,7 @@ class Conversions:
         if given == wanted:
             return EXACT
         if wanted == _OBJECT:
-            return _certain(_TO_OBJECT)
+            return certain(_TO_OBJECT)
         if given[:2] == (BOX, "null"):
             if self.is_struct(wanted):
                 converts = wanted[0] == INSTANCE and self._program.read(
@@ -108,7 +95,7 @@ class Conversions:
         have, want = given[1] if len(given) > 1 else "", wanted[1]
         if have in WIDER and want in WIDER:
             if want in WIDER[have]:
-                return _certain(1 + WIDER[have].index(want))
+                return certain(1 + WIDER[have].index(want))
             return Cost(20, inf) if have == "int" and want != "char" else NEVER  # a constant may be small
         if have in SEQUENCES and want in SEQUENCES and given[0] == wanted[0] == BOX:
             if want == "list":
@@ -119,7 +106,7 @@ class Conversions:
             return _PERHAPS if have != "list" and want.endswith("Collection") else NEVER
         is_interface = _INTERFACE.match(want)
         if BASES.get(have) == want or (want in ("Stream", "Exception", "EventArgs") and have.endswith(want)):
-            return _certain(_LIBRARY_BASE)
+            return certain(_LIBRARY_BASE)
         if given[0] == FOREIGN and _INTERFACE.match(have) and not is_interface and wanted[0] == FOREIGN:
             return NEVER
         if want in SEALED or want == "array":
@@ -142,7 +129,7 @@ class Conversions:
         if count != len(wanted[1]):
             return NEVER
         # A function that gives a value is better taken as one.
-        return _certain(0 if wanted[2] else 1) if any(map(_is_known, results)) else Cost(0, 1)
+        return certain(0 if wanted[2] else 1) if any(map(_is_known, results)) else Cost(0, 1)
 
     def _user_defined(self, given: Value, wanted: Value) -> Cost:
         for owner in (given, wanted):
@@ -155,7 +142,7 @@ class Conversions:
                     if _identity(wanted) in targets and any(
                         each[0] == VAR or _identity(each) in lineage for each in sources
                     ):
-                        return _certain(_USER_DEFINED)
+                        return certain(_USER_DEFINED)
         return NEVER
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from kg.ingest.syntax.facts import BOX
 from kg.ingest.syntax.languages.java.descriptions import Function
 from kg.ingest.syntax.languages.java.relations import Types, kind_of
-from kg.ingest.syntax.languages.java.terms import ARRAY, SPREAD, TRAILING
+from kg.ingest.syntax.languages.java.terms import ARRAY, SPREAD
+from kg.ingest.syntax.resolve.overloads import TRAILING, places
 from kg.ingest.syntax.resolve.values import FOREIGN, Values, substitute
 
 _VARARGS = 1000
@@ -83,19 +84,8 @@ def _positions(function: Function, count: int, labels: Sequence[str]) -> Sequenc
     traits, size = function.traits, len(function.parameters)
     if not labels and traits.vararg < 0:
         return range(count) if (traits.required or (-1,))[-1] < count <= size else None
-    positions = []
-    for at in range(count):
-        label = labels[at] if labels else ""
-        if label == TRAILING:
-            at = size - 1
-        elif label and label != SPREAD and traits.names:
-            at = traits.names.index(label) if label in traits.names else -1
-        elif 0 <= traits.vararg < at:
-            at = traits.vararg
-        if not 0 <= at < size or (at in positions and at != traits.vararg and traits.names):
-            return None
-        positions.append(at)
-    return positions if all(at in positions for at in traits.required) else None
+    named = [label.lstrip(SPREAD) for label in labels] or [""] * count
+    return places(named, size, traits.names, traits.required, traits.vararg)
 
 
 def _parameters(

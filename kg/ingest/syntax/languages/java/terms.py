@@ -60,7 +60,7 @@ class Traits(NamedTuple):
     static: bool = False
 
 
-TRAILING, SPREAD = "{", "*"
+SPREAD = "*"
 CONSTRUCTOR = "<init>"
 
 # Box kinds that are not the name of a library type.

@@ -13,6 +13,7 @@ from kg.ingest.syntax.languages.java.base import ClassScope
 from kg.ingest.syntax.languages.java.terms import BOOLEAN, INT, STRING, Invocation
 from kg.ingest.syntax.languages.kotlin.repairs import RESPELLED
 from kg.ingest.syntax.languages.kotlin.statements import KotlinStatements
+from kg.ingest.syntax.resolve.overloads import TRAILING
 
 _WORDS: dict[str, Expr] = {
     "true": BOOLEAN,
@@ -93,7 +94,7 @@ class KotlinExpressions(KotlinStatements):
                 given, labels = self.arguments(part)
             elif literal := child_of(part, "lambda_literal"):
                 given.append(literal)
-                labels.append(terms.TRAILING)
+                labels.append(TRAILING)
         return self._call(callee, given, labels, types)
 
     def arguments(self, node: Node | None) -> tuple[list[Node], list[str]]:
@@ -186,7 +187,7 @@ class KotlinExpressions(KotlinStatements):
 
     def on_lambda_literal(self, node: Node) -> Expr:
         if node.id in self._misread:
-            return self._recovered(node, [node], [terms.TRAILING])
+            return self._recovered(node, [node], [TRAILING])
         return self.value_of(node, None)
 
     def on_callable_reference(self, node: Node) -> Expr:

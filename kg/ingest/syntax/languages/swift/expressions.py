@@ -8,7 +8,8 @@ from kg.ingest.syntax.extract.reader import Handler, Reader, always
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, bounded, box, member, union
 from kg.ingest.syntax.languages.swift import library, terms
-from kg.ingest.syntax.languages.swift.terms import TRAILING, UNLABELLED
+from kg.ingest.syntax.languages.swift.terms import UNLABELLED
+from kg.ingest.syntax.resolve.overloads import TRAILING
 
 # The grammar reads `a + b.f()` as `(a + b.f)()`, so a call belongs to the last operand of these.
 _OPERATIONS = frozenset(

@@ -19,8 +19,9 @@ from kg.ingest.syntax.facts import (
     member_key,
 )
 from kg.ingest.syntax.languages.swift import library, terms
-from kg.ingest.syntax.languages.swift.terms import PRIVATE, TRAILING, UNLABELLED, Slot, functions_name
+from kg.ingest.syntax.languages.swift.terms import PRIVATE, UNLABELLED, Slot, functions_name
 from kg.ingest.syntax.resolve.members import BUILT_IN_METHOD
+from kg.ingest.syntax.resolve.overloads import TRAILING
 from kg.ingest.syntax.resolve.rules import Hooks, Rules, folder_of, folders_up, nearest
 from kg.ingest.syntax.resolve.values import (
     EXTERNAL,

@@ -14,7 +14,7 @@ ELEMENT = "item"  # sequence
 IMPORTS, TARGETS = "<imports>", "<targets>"  # module names; pairs of a module's name and its folder
 TESTABLE = "@testable"  # among the imports
 PRIVATE = "-"  # starts the name of what only its own file sees
-UNLABELLED, TRAILING = "_", "{"
+UNLABELLED = "_"
 
 Slot = tuple[str, bool, bool, bool]  # a parameter's label; whether it is optional, repeats, may be a closure
 
