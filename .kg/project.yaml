@@ -6,5 +6,5 @@ scopes:
   - {id: storage, roots: [kg/store]}
   - {id: questions, aliases: [answers], roots: [kg/answers, kg/actions, kg/model]}
   - {id: interfaces, aliases: [api], roots: [kg/api, kg/workspace, "kg/*.py"]}
-  - {id: tools, roots: [bench, examples]}
+  - {id: tools, roots: [bench, examples, tools]}
 conventions: {max_file_lines: 600, max_function_lines: 100}

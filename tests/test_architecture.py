@@ -41,6 +41,8 @@ def test_conventions(shop):
         ("long-function", "shop/web.py::audit", 3),
         ("unscoped-source", "shop", 2),
     ]
+    text = shop.kg.conventions().text()
+    assert "shop has 2 source files in no scope" in text and " lines, over 13" in text
 
 
 def test_an_overview_uses_the_design_or_infers_one(shop):

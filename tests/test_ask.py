@@ -11,6 +11,7 @@ from test_routing import CASES
 
 from kg import Workspace
 from kg.answers.replies import size_of
+from kg.model.caller import Caller, called_by
 from kg.model.errors import BadInput, NotFound
 
 
@@ -149,6 +150,31 @@ def test_a_passing_linter_does_not_say_that_the_tests_pass(shop):
     assert shop.kg.ask("do the tests pass").verdict == "unknown"
     record(shop, kind="check", subject="pytest", category="test")
     assert shop.kg.ask("do the tests pass").verdict == "yes"
+
+
+def test_a_verdict_rests_on_the_results_that_are_left_out_too(shop):
+    record(shop, kind="check", subject="a", category="test")
+    record(shop, "inconclusive", kind="check", subject="b", category="test")
+    assert [shop.kg.ask("do the tests pass", limit=limit).verdict for limit in (1, 9)] == ["unknown"] * 2
+
+
+@pytest.mark.parametrize("is_model", [False, True])
+def test_the_word_that_replaces_a_secret_is_no_secret(shop, is_model):
+    shop.write({"shop/log.py": 'MASK = "[REDACTED]"\npassword = "hunter2!x9"\n'})
+    with called_by(Caller(is_model=is_model)):
+        found = shop.kg.ask("any security issues").claims[0]
+    assert [(each.path, each.line) for each in found.citations] == [("shop/log.py", 2)]
+
+
+def test_a_mark_of_unfinished_work_is_cited_on_its_own_line(project):
+    project.write({"a.js": "/*\n\n * FIXME: round\n */\n//\nXXX = 1\n"})
+    quoted = [each for each in project.kg.ask("what is missing").claims if each.is_detail]
+    assert [(each.statement, each.citations[0].line) for each in quoted] == [("`* FIXME: round`", 3)]
+
+
+def test_a_rake_task_is_cited_on_its_own_line(project):
+    project.write({"Rakefile": "require 'x'\n\n\ntask :build\n"})
+    assert project.kg.ask("what commands are there").claims[0].citations[0].line == 4
 
 
 def test_weak_support_brings_one_wider_search_and_no_invention(shop):

@@ -151,3 +151,11 @@ def test_the_six_prompts_embed_a_pack_that_can_be_checked(shop):
                 await client.get_prompt(name, arguments)
 
     talk(shop, conversation)
+
+
+def test_only_a_line_feed_ends_a_line_of_a_diff(project):
+    project.write({"a.py": 'A = "\u2028"\n\f\nB = 1\n'}).commit()
+    project.replace("a.py", "B = 1", "B = 2")
+    [diff] = [part.text for part in project.kg.pack("review").parts if part.kind == "diff"]
+    assert "@@ -1,3 +1,3 @@" in diff
+    assert project.kg.review().files.items[0].lines == 3

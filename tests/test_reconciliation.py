@@ -201,3 +201,10 @@ def test_it_needs_no_git_and_no_design(folder):
     assert made.plan.base.startswith("r") and not made.complete
     assert "check test: the project declares none" in folder.kg.plan_status().text()
     assert folder.write({"b.py": ""}).kg.reconcile_sync().reconciliation.base == made.plan.base
+
+
+def test_a_deleted_test_is_a_place_to_work_whatever_its_name(project):
+    project.write({"a.test.js": "test('loads more', () => {})\n"}).commit()
+    project.write({"a.test.js": "\n"})
+    intents = [intent for task in project.kg.reconcile().tasks.items for intent in task.intents]
+    assert [intent.symbol for intent in intents] == ["a.test.js::loads more"]

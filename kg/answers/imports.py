@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from kg.answers.replies import Answer, Page
+from kg.model.text import counted
 
 
 class ImportPlan(Answer):
@@ -46,7 +47,7 @@ class DocumentCollection(Struct):
     documents: int
 
     def text(self) -> str:
-        return f"@{self.name}: {self.documents:,} documents from {self.folder}, {self.time}"
+        return f"@{self.name}: {counted(self.documents, 'document')} from {self.folder}, {self.time}"
 
 
 class DocumentCollections(Answer):

@@ -21,6 +21,11 @@ def is_document(path: str) -> bool:
     return path.lower().endswith((".md", ".markdown", ".mdx"))
 
 
+def split_lines(text: str) -> list[str]:
+    """As an editor and git count them. `splitlines` also cuts at a form feed, or at U+2028 in a string."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
 def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 

@@ -157,7 +157,7 @@ def cycles(inquiry: Inquiry) -> None:
             continue
         inquiry.verdict = "yes"
         inquiry.say(
-            f"{agreeing(found.cycles.total, 'group', 'groups')} of {found.level}s depend on each other.",
+            f"In {counted(found.cycles.total, 'group')}, {found.level}s depend on each other.",
             "inference",
         )
         for each in found.cycles.items:

@@ -152,7 +152,7 @@ def _tables(parse: Callable[[str], Any], runners: dict[str, str]) -> Callable[[s
 _BUILD_FILES = {
     **dict.fromkeys(("makefile", "gnumakefile"), _matching(_TARGET, "make")),
     **dict.fromkeys(("justfile", ".justfile"), _matching(_RECIPE, "just")),
-    "rakefile": _matching(r"""(?m)^\s*task[ (]+[:"']?([\w-]+)""", "rake"),
+    "rakefile": _matching(r"""(?m)^[ \t]*task[ (]+[:"']?([\w-]+)""", "rake"),
     "tox.ini": _matching(r"(?m)^\[testenv:([\w.-]+)\]", "tox -e"),
     "cargo.toml": _matching(r"""(?m)^\[\[bin\]\]\s+name = "([\w-]+)""", "cargo run --bin"),
     "package.json": _tables(json.loads, {"bin": "", "scripts": "npm run"}),

@@ -8,12 +8,14 @@ from kg.answers.ask.usage import calls_written
 from kg.answers.ask.wider import by_words, not_found
 from kg.answers.ask.wording import agreeing, listed, named
 from kg.answers.change.risk import SECURITY_WORDS
+from kg.answers.derived import file_at, text_of
 from kg.answers.replies import in_reading_order
 from kg.model.digraph import reachable
 from kg.model.graph import Node
 from kg.model.secrets import REDACTED, redact
 from kg.model.text import counted
 from kg.model.words import count_words
+from kg.store.screening.reader import unscreened
 
 # Calls out of the repository that are dangerous with untrusted input, as they are written.
 _SINKS = {
@@ -102,9 +104,8 @@ def _secrets(inquiry: Inquiry, paths: list[str], within: Node | None) -> None:
     found = [
         inquiry.place(path, number)
         for path in paths[:_MAX_SCANNED]
-        if REDACTED in (text := redact(inquiry.source(path)))
-        for number, line in enumerate(text.split("\n"), 1)
-        if REDACTED in line and (not within or (within.line or 0) <= number <= (within.end_line or 0))
+        for number in _lines_with_secrets(inquiry, path)
+        if not within or (within.line or 0) <= number <= (within.end_line or 0)
     ]
     if inquiry.ran("credentials in", counted(len(paths[:_MAX_SCANNED]), "file"), found):
         inquiry.say(
@@ -114,6 +115,15 @@ def _secrets(inquiry: Inquiry, paths: list[str], within: Node | None) -> None:
         inquiry.doubt(
             f"whether the other {len(paths) - _MAX_SCANNED:,} files hold credentials. Ask about a folder."
         )
+
+
+def _lines_with_secrets(inquiry: Inquiry, path: str) -> list[int]:
+    """A model's reader has redacted them already, and a file may have the word for that of its own."""
+    if REDACTED not in (shown := redact(inquiry.source(path))):
+        return []
+    store = unscreened(inquiry.reader)
+    written = set(text_of(store, file_at(store, path)).split("\n"))
+    return [n for n, line in enumerate(shown.split("\n"), 1) if REDACTED in line and line not in written]
 
 
 def _surface(inquiry: Inquiry, paths: list[str]) -> None:

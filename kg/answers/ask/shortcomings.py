@@ -21,7 +21,7 @@ from kg.answers.proof.rollup import evidence_of, proofs_of
 from kg.model.digraph import reachable
 from kg.model.text import counted
 
-_MARK = r"(?:#|//|/\*|--|^\s*\*)\s*(?:TODO|FIXME|XXX|HACK)\b|\b(?:todo|unimplemented)!\("
+_MARK = r"(?:#|//|/\*|--|^[ \t]*\*)[ \t]*(?:TODO|FIXME|XXX|HACK)\b|\b(?:todo|unimplemented)!\("
 _MAX_MARKED_FILES = 400
 
 
@@ -88,7 +88,7 @@ def _invalid(inquiry: Inquiry) -> None:
 
 def _issues(inquiry: Inquiry, *, gaps: bool) -> Iterator[Issue]:
     for issue in all_issues(inquiry.reader, None, inquiry.around.run_cypher):
-        is_gap = issue.kind == "coverage-gap" or "mapp" in issue.kind
+        is_gap = issue.kind in ("coverage-gap", "broken-mapping", "unmapped-code")
         if is_gap == gaps and (gaps or issue.blocking):
             yield issue
 

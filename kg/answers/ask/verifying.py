@@ -129,11 +129,12 @@ def _suite(inquiry: Inquiry) -> None:
     current = [each for each in evidence if each.current and each.kind in ("check", "stage", "test")]
     failed = sorted({each.subject for each in current if each.result == "fail"})
     checks = sorted({each.subject for each in current if each.kind != "test"}.difference(failed))
-    verdicts = set()
+
+    def about(name: str) -> list[EvidenceItem]:
+        return [each for each in current if each.subject == name]
+
     for name in inquiry.first([*failed, *checks], "results", "evidence"):
-        inquiry.verdict = "unknown"
-        _outcome(inquiry, f"`{name}`", [each for each in current if each.subject == name])
-        verdicts.add(inquiry.verdict)
+        _outcome(inquiry, f"`{name}`", about(name))
     tests = [each for each in current if each.kind == "test"]
     if passed := {
         each.subject: each for each in tests if aggregate([each]) == "pass" and each.subject not in failed
@@ -143,9 +144,12 @@ def _suite(inquiry: Inquiry) -> None:
     is_doubted = inquiry.route.premise == "failing"
     # A linter that passes says nothing of the tests.
     ran_tests = any(each.category == "test" and each.kind == "check" for each in current)
-    inquiry.verdict = verdicts.pop() if len(verdicts) == 1 and ran_tests else "unknown"
     if failed:
         inquiry.verdict = "yes" if is_doubted else "no"
+    elif ran_tests and all(aggregate(conclusive(about(name))) == "pass" for name in checks):
+        inquiry.verdict = "no" if is_doubted else "yes"
+    else:
+        inquiry.verdict = "unknown"
     if not is_doubted and inquiry.route.subject.lower().endswith("requirements"):
         items, proofs = design_of(inquiry.reader).labelled("Requirement"), proofs_of(inquiry.reader)
         states = {proofs[item.id].state for item in items}

@@ -91,7 +91,7 @@ def running_once(reader: GraphReader, nodes: Iterable[Node]) -> list[Node]:
             if node.path not in lines:
                 lines[node.path] = (reader.source(files_of(reader)[node.path]) or "").split("\n")
             is_unknown = lines[node.path] == [""]
-            decorators = "\n".join(lines[node.path][(node.start_line or 1) - 1 : (node.line or 1) - 1])
+            decorators = "\n".join(lines[node.path][node.first_line - 1 : (node.line or 1) - 1])
         if (
             is_unknown
             or _ONCE_DECORATOR.search(decorators)

@@ -13,6 +13,7 @@ from kg.answers.change.diff import NodeChange
 from kg.answers.change.impact import api_changes
 from kg.answers.change.selection import is_prose, select
 from kg.answers.change.targets import targets_changed
+from kg.answers.derived import text_of
 from kg.answers.design.findings import Finding, Issue
 from kg.answers.design.scopes import scope_files
 from kg.answers.design.state import design_errors, design_of
@@ -22,11 +23,12 @@ from kg.model.graph import Node, ref_of
 from kg.model.plans import Reason
 from kg.model.revision import Revision
 from kg.model.testfiles import is_test_case, is_test_path
-from kg.model.text import counted
+from kg.model.text import counted, split_lines
 from kg.model.words import count_words
 
 LEVELS = ("none", "low", "medium", "high", "critical")
-_SELECTION_NODES, _MAX_SUBJECTS, _WIDE_FAN_IN = 20_000, 8, 20
+MAX_SUBJECTS = 8  # of a reason. One more entry then counts the rest
+_SELECTION_NODES, _WIDE_FAN_IN = 20_000, 20
 _BY_PRIORITY = {"critical": "high", "high": "medium"}
 _MIGRATION = re.compile(
     r"(^|/)(migrations?|migrate|alembic/versions)/(?!__init__)[^/]*\d[^/]*$|(^|/)migrations?/.*\.sql$"
@@ -114,8 +116,8 @@ def _level(reasons: list[Reason]) -> str:
 
 def _reason(code: str, level: str, message: str, subjects: list[str]) -> list[Reason]:
     """None where there are no subjects."""
-    more = [f"{len(subjects) - _MAX_SUBJECTS:,} more"] * (len(subjects) > _MAX_SUBJECTS)
-    return [Reason(code, level, message, sorted(subjects)[:_MAX_SUBJECTS] + more)] if subjects else []
+    more = [f"{len(subjects) - MAX_SUBJECTS:,} more"] * (len(subjects) > MAX_SUBJECTS)
+    return [Reason(code, level, message, sorted(subjects)[:MAX_SUBJECTS] + more)] if subjects else []
 
 
 class _Assessment:
@@ -144,7 +146,7 @@ class _Assessment:
         from rapidfuzz.distance import LCSseq
 
         old, new = (
-            (reader.source(file) or "").splitlines() if file else []
+            split_lines(text_of(reader, file))
             for reader, file in zip(self._change[:2], pair[:2], strict=True)
         )
         kept = LCSseq.similarity(old, new)

@@ -65,7 +65,7 @@ def _pytest_names(reader: GraphReader, nodes: list[Node]) -> list[str]:
         if depths[0] or depths[1] > 4:  # it is defined under a condition
             return [""]
         if outer.kind == "function" and outer.name.startswith("test"):
-            if not re.search(r"@[\w.]*fixture\b", "\n".join(lines[(outer.start_line or 1) - 1 : outer.line])):
+            if not re.search(r"@[\w.]*fixture\b", "\n".join(lines[outer.first_line - 1 : outer.line])):
                 names.add(outer.name)
         elif outer.kind == "class" and _has_tests(outer, symbols):
             if not (outer.name.startswith("Test") or "TestCase" in (outer.signature or "")):

@@ -9,6 +9,7 @@ from kg.answers.derived import sources_of
 from kg.answers.design.scopes import unscoped
 from kg.answers.design.state import design_of
 from kg.answers.replies import Answer, Page, Window
+from kg.model.text import counted
 from kg.model.vocabulary import CONVENTIONS
 from kg.store.reader import GraphReader
 
@@ -19,16 +20,19 @@ class Breach(Struct):
     size: int
     limit: int
 
+    def text(self) -> str:
+        size = counted(
+            self.size, "line" if self.code in ("oversized-module", "long-function") else "source file"
+        )
+        wrong = " in no scope" if self.code == "unscoped-source" else f", over {self.limit:,}"
+        return f"{self.code}: {self.subject} has {size}{wrong}"
+
 
 class Conventions(Answer):
     breaches: Page[Breach]  # the worst first
 
     def lines(self) -> Iterator[str]:
-        if not self.breaches.total:
-            yield "All conventions are kept."
-        yield from self.breaches.lines(
-            lambda each: f"{each.code}: {each.subject} has {each.size:,}, over {each.limit:,}", "Warnings"
-        )
+        yield from self.breaches.lines(Breach.text, "Warnings", empty="All conventions are kept.")
 
 
 def convention_status(reader: GraphReader, window: Window) -> Conventions:

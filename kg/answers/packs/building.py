@@ -24,7 +24,7 @@ from kg.answers.source import MAX_LINE, lines_of, numbered
 from kg.model.errors import BadInput, NotFound
 from kg.model.graph import Node, design_id, symbol_id
 from kg.model.revision import Commit
-from kg.model.text import shorten
+from kg.model.text import shorten, split_lines
 from kg.store.reader import GraphReader
 from kg.store.screening.hashes import shown_hash
 from kg.store.screening.reader import is_hidden
@@ -219,7 +219,7 @@ def _of_change(change: Comparison, commits: list[Commit], action: Action) -> Ite
 def _diff(change: Comparison, pair: Pair, *, is_compared: bool) -> PackPart:
     sides = ((change.before, pair.old), (change.after, pair.new))
     texts = [reader.source(file) if file else "" for reader, file in sides] if is_compared else [None, None]
-    old, new = ((text or "").splitlines() for text in texts)
+    old, new = (split_lines(text or "") for text in texts)
     if None in texts or max(len(old), len(new)) > _MAX_COMPARED_LINES:
         hashes = " to ".join(str(file and shown_hash(reader, file)) for reader, file in sides)
         text = f"{pair.change}, from sha256 {hashes} " + (

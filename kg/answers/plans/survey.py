@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kg.answers.change.comparison import Comparison
 from kg.answers.change.impact import api_changes, impact
-from kg.answers.change.risk import risk
+from kg.answers.change.risk import MAX_SUBJECTS, risk
 from kg.answers.change.targets import Targets, targets_changed
 from kg.answers.design.baseline import read_baseline, without
 from kg.answers.design.findings import Issue
@@ -195,7 +195,7 @@ def _of_failures(reader: GraphReader, judged: Sequence[Judgement], told: set[str
 
 def _of_risk(reader: GraphReader, reason: Reason) -> Need:
     action, step = _RISKS[reason.code]
-    refs = [each for each in reason.subjects if not each.endswith(" more")]
+    refs = reason.subjects[:MAX_SUBJECTS]
     intents = [_intent_at(action, ref, "") for ref in refs]
     components = _components(reader, ["symbol:" + ref for ref in refs], [e.path for e in intents if e.path])
     return Need(
