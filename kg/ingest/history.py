@@ -19,8 +19,9 @@ def symbol_changes(git: Git, pool: Pool, log: Log, path: str, key: str) -> Itera
     assert dialect
     changes = [(commit, files[0]) for commit, files in log if files]
     blobs = list({blob for _, file in changes for blob in file[1:] if blob})
-    contents = zip(blobs, git.blobs(blobs), strict=True)
-    jobs = (Job(blob, dialect.name, data) for blob, data in contents if len(data) <= MAX_FILE_BYTES)
+    sized = zip(blobs, git.sizes(blobs), strict=True)
+    blobs = [blob for blob, size in sized if not size.isdigit() or int(size) <= MAX_FILE_BYTES]
+    jobs = (Job(blob, dialect.name, data) for blob, data in zip(blobs, git.blobs(blobs), strict=True))
     versions: dict[str | None, Version] = {
         job.key: {each[0]: Definition(*each) for each in unpack(packed.outline)[0]}
         for job, packed in pool.extract(jobs)

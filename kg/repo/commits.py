@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from kg.model.errors import BadInput, KgError
+from kg.model.errors import BadInput, KgError, Refused
 from kg.repo import snapshot, submodules
 from kg.repo.git import EXECUTABLE_MODE, Git, finish, split
-from kg.repo.settings import SETTINGS_PATH, select
+from kg.repo.settings import SETTINGS_PATH, check_size, select
 from kg.repo.snapshot import Snapshot
 
 DEEPEN = "This clone is shallow: run `git fetch --unshallow`, or in GitHub Actions set `fetch-depth: 0`."
@@ -23,6 +23,8 @@ def uncommitted_deletions(git: Git) -> list[str]:
 def resolve_commit(git: Git, name: str) -> str:
     try:
         commit = name.isprintable() and finish(git.start_resolving(name)).decode().strip()
+    except Refused:
+        raise
     except KgError:  # git dies on some forms, such as an upstream that is not set
         commit = None
     if not commit or not commit.isalnum():
@@ -81,8 +83,7 @@ def read_staged(git: Git, known: Mapping[str, str]) -> tuple[Snapshot, dict[str,
     """As `read_commit`, for the commit that would be made now."""
     head = head_commit(git)
     entries, changes = _entries_of(git, head) if head else {}, staged_changes(git, head)
-    asked = "".join(f"{object_id}\n" for _, object_id in changes.values())
-    sizes = git.run("cat-file", "--batch-check=%(objectsize)", given=asked.encode()).decode().splitlines()
+    sizes = git.sizes([object_id for _, object_id in changes.values()])
     entries |= {path: (*change, size) for (path, change), size in zip(changes.items(), sizes, strict=True)}
     kept = {path: entry for path, entry in entries.items() if entry[0] != _DELETED_MODE}
     return _read_entries(git, kept, head, "what is staged", known)
@@ -117,8 +118,10 @@ def _read_entries(
         return snapshot.name_large(size) if int(size) > snapshot.MAX_HASHED_BYTES else None
 
     has_settings = SETTINGS_PATH in entries and entries[SETTINGS_PATH][0] != _LINK_MODE
-    settings = b"".join(read([SETTINGS_PATH])) if has_settings and not not_read(SETTINGS_PATH) else None
     try:
+        if has_settings and (size := entries[SETTINGS_PATH][2]).isdigit():
+            check_size(int(size))
+        settings = b"".join(read([SETTINGS_PATH])) if has_settings and not not_read(SETTINGS_PATH) else None
         paths = select(list(entries), settings)
     except BadInput as error:
         raise BadInput(f"In {name}, {error.message}") from None

@@ -1,6 +1,7 @@
 """The include and exclude settings of `.kg/config.toml`."""
 
 from collections.abc import Iterable
+from typing import Annotated
 
 import msgspec
 
@@ -8,11 +9,17 @@ from kg.model.errors import BadInput
 from kg.model.revision import DESIGN_FOLDERS, is_ai_ignore
 
 SETTINGS_PATH = ".kg/config.toml"
+MAX_BYTES, MAX_PATTERNS, MAX_PATTERN_LENGTH = 1 << 20, 10_000, 1024
+
+_Patterns = Annotated[
+    tuple[Annotated[str, msgspec.Meta(max_length=MAX_PATTERN_LENGTH)], ...],
+    msgspec.Meta(max_length=MAX_PATTERNS),
+]
 
 
 class _Index(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
-    include: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
+    include: _Patterns = ()
+    exclude: _Patterns = ()
 
 
 class _Settings(msgspec.Struct, forbid_unknown_fields=True):
@@ -34,12 +41,18 @@ def select(paths: list[str], settings: bytes | None) -> list[str]:
     return [path for path in paths if path in wanted or path.startswith(DESIGN_FOLDERS) or is_ai_ignore(path)]
 
 
-def _parse(settings: bytes) -> _Index:
-    import tomllib
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise BadInput(f"{SETTINGS_PATH} is over the limit of {MAX_BYTES >> 20} MiB.")
 
+
+def _parse(settings: bytes) -> _Index:
+    from kg.model.toml import read_toml
+
+    check_size(len(settings))
     try:
-        return msgspec.convert(tomllib.loads(settings.decode("utf-8-sig")), _Settings).index
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        return msgspec.convert(read_toml(settings.decode("utf-8-sig")), _Settings).index
+    except ValueError as error:
         # Carrying on without the settings would index what the user meant to keep out.
         expected = "Expected an [index] table with `include` and `exclude` lists of patterns."
         raise BadInput(f"{SETTINGS_PATH}: {error}. {expected}") from None
