@@ -7,6 +7,8 @@ import resource
 import shutil
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -122,14 +124,27 @@ def test_a_full_disk_under_the_output_is_named(shop, command):
     assert (done.returncode, done.stderr) == (1, "kg: No space left on device.\n")
 
 
-def test_a_read_only_checkout_answers_and_refuses_to_write(shop):
+@pytest.fixture
+def run(shop):
+    """A command that heeds the modes of files."""
     plain = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)  # or root writes anywhere
     if plain and not shutil.which("setpriv"):
         pytest.skip("as root, needs setpriv")
 
-    def run(*words):
-        return subprocess.run([*plain, *KG, *words], cwd=shop.root, capture_output=True, text=True)
+    return lambda *words: subprocess.run([*plain, *KG, *words], cwd=shop.root, capture_output=True, text=True)
 
+
+def test_a_read_only_state_folder_is_named(shop, run):
+    subprocess.run(["chmod", "-R", "a-w", os.environ["KG_HOME"]], check=True)
+    try:
+        done = run("facts", "record", "coupon", "--alias", "voucher")
+    finally:
+        subprocess.run(["chmod", "-R", "u+w", os.environ["KG_HOME"]], check=True)
+    assert done.returncode == 1 and "is read-only" in done.stderr and "KG_HOME" in done.stderr
+    assert "basket" in run("facts").stdout
+
+
+def test_a_read_only_checkout_answers_and_refuses_to_write(shop, run):
     shop.replace("shop/prices.py", "amount * RATE", "amount")
     subprocess.run(["chmod", "-R", "a-w", shop.root], check=True)
     try:
@@ -188,6 +203,44 @@ def test_neo4j_may_go_away_at_any_step_and_come_back(shop, store, monkeypatch, a
                 proxy.left = 10**9
                 assert ask(kg) == expected
     assert failures > 2
+
+
+class Silent(Flaky):
+    """Passes `left` more replies, and then nothing, with every connection still open."""
+
+    left = 10**9
+
+    def carry(self, source, target, is_request):
+        with source, suppress(OSError):
+            while data := source.recv(65536):
+                if self.left > 0:
+                    self.left -= not is_request
+                    target.sendall(data)
+            target.shutdown(2)
+
+
+@pytest.mark.parametrize("scheme", ["bolt", "neo4j"])
+def test_a_neo4j_that_goes_silent_is_given_up(shop, store, monkeypatch, scheme):
+    shop.kg.push(store.url)
+    proxy = Silent(0)
+    with proxy.listener, Workspace.open(store=f"{proxy.url}/{store.name}".replace("bolt", scheme)) as kg:
+        for step in (0, 2, 6) if scheme == "bolt" else (0,):  # routing leads past the proxy
+            with monkeypatch.context() as patch, pytest.raises(KgError, match="has been silent for"):
+                patch.setattr(server, "SILENT_SECONDS", 0.2)
+                proxy.left = step
+                kg.cypher("MATCH (f:File) RETURN f.path")
+            proxy.left = 10**9
+            assert kg.callers("discount").callers.total == 1
+
+
+def test_a_slow_transaction_is_no_silence(store, monkeypatch):
+    def slow(transaction):
+        time.sleep(1.5)
+        return transaction.run("RETURN 1").value()
+
+    store.plain("RETURN 1")
+    monkeypatch.setattr(server, "SILENT_SECONDS", 1.2)
+    assert store.server.writing(slow) == [1]
 
 
 FAULTY = """

@@ -11,6 +11,7 @@ from contextlib import suppress
 import pytest
 from shop import REQUIREMENTS, SHOP
 
+from kg.ingest.providers.scip_format import read_index
 from kg.model.errors import KgError, Refused
 from kg.store.cypher.guard import check_query
 
@@ -183,6 +184,48 @@ def test_provider_imports(project, attempt, chance):
     for _ in range(80):
         if attempt("provider_import", facts=altered(chance, facts)):
             assert attempt("callers", "Gift.total")  # what was let in must not break later questions
+
+
+def scip_index(project):
+    """Each word is an occurrence, as an indexer that goes by names would have it."""
+    documents = []
+    for path in ("shop/cart.py", "shop/prices.py", "shop/web.py"):
+        occurrences = [
+            {
+                "range": [number, *word.span(2)],
+                "symbol": f"scip-python python shop 1 {word[2]}{'#' if word[1] == 'class ' else '().'}",
+                "symbol_roles": int(bool(word[1])),
+            }
+            for number, line in enumerate((project.root / path).read_text().split("\n"))
+            for word in re.finditer(r"(def |class )?(\w+)(?=[(:])", line)
+        ]
+        related = {"symbol": "scip-python python shop 1 Cart#", "is_implementation": True}
+        symbols = [{"symbol": "scip-python python shop 1 Gift#", "relationships": [related]}]
+        documents.append(
+            {"relative_path": path, "occurrences": occurrences, "symbols": symbols, "position_encoding": 2}
+        )
+    tool = {"name": "scip-python", "version": "1"}
+    return {"metadata": {"tool_info": tool, "project_root": project.root.as_uri()}, "documents": documents}
+
+
+def test_scip_indexes(project, attempt, chance, tmp_path):
+    def imported(data):
+        (index := tmp_path / "index.scip").write_bytes(data)
+        return attempt("provider_import", str(index))
+
+    project.write({"shop/web.py": (project.root / "shop/web.py").read_text() + "def é(): return '😀', é()\n"})
+    sound, index_type = scip_index(project), type(read_index(b"\n\0"))
+    assert imported(index_type(**sound).SerializeToString())
+    for _ in range(60):
+        fields = altered(chance, sound) if chance.random() < 0.7 else sound
+        try:
+            data = bytearray(index_type(**fields).SerializeToString())
+        except (TypeError, ValueError):  # protobuf cannot say that
+            continue
+        for _ in range(chance.randint(1, 4) * (fields is sound)):
+            data[chance.randrange(len(data))] = chance.randrange(256)
+        if imported(data):
+            assert attempt("callers", "Cart.total") and attempt("impact", "Gift")
 
 
 LINES = {

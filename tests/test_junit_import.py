@@ -146,7 +146,7 @@ BOMB = "<!DOCTYPE a [<!ENTITY e0 'xxxxxxxxxx'>" + "".join(
         ("<coverage/>", "not a JUnit report"),
         ("<testsuites/>", "no test result"),
         ("<testsuite>" * 500, "nested more than"),
-        (BOMB + "]>" + suite("&e10;"), "not well-formed"),
+        (BOMB + "]>" + suite("&e10;"), "has a DOCTYPE"),
         ("<?xml version='1.0' encoding='nope'?><testsuite/>", "not well-formed"),
     ],
     ids=range(7),

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import stat
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -113,6 +114,8 @@ class Import:
 
     def _rules_in(self, path: str) -> str:
         try:
+            if not stat.S_ISREG((status := os.stat(path)).st_mode) or status.st_size > MAX_FILE_BYTES:
+                raise OSError(f"it must be a regular file of at most {MAX_FILE_BYTES >> 20} MiB")
             with open(path, encoding="utf-8-sig") as file:
                 return file.read()
         except (OSError, UnicodeError) as error:

@@ -255,6 +255,7 @@ def _describe_graphql(command: Parser) -> None:
     command.add_argument("--timeout", type=float, default=30, metavar="SECONDS", help="default: %(default)s")
 
     def query(arguments: Arguments) -> int:
+        from kg.api.graphql.documents import MAX_CHARACTERS
         from kg.api.graphql.execution import Query, execute, is_subscription, refusal
         from kg.api.graphql.request import Limits, Request
         from kg.api.graphql.schema import schema
@@ -263,7 +264,7 @@ def _describe_graphql(command: Parser) -> None:
 
         log_briefly()
         text = (
-            sys.stdin.buffer.read().decode("utf-8-sig", "replace")
+            sys.stdin.buffer.read(4 * (MAX_CHARACTERS + 2)).decode("utf-8-sig", "replace")
             if arguments.query == "-"
             else arguments.query
         )

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kg.api.session import CLIENT
 from kg.model.caller import Caller
@@ -107,6 +107,32 @@ class CredentialGuard:
         refusal = _error(401, "Send the token that `kg serve` printed, as `Authorization: Bearer TOKEN`.")
         refusal.headers["WWW-Authenticate"] = f"Bearer {', '.join(details)}".strip()
         return refusal
+
+
+@dataclass
+class BodyLimit:
+    """Refuses a larger request as it arrives. The app gets the whole body in one message."""
+
+    app: ASGIApp
+    max_bytes: int
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        body = bytearray()
+        while (message := await receive())["type"] == "http.request":
+            body += message.get("body", b"")
+            if len(body) > self.max_bytes:
+                refusal = _error(413, f"The request is over the limit of {self.max_bytes:,} bytes.")
+                return await refusal(scope, receive, send)
+            if not message.get("more_body"):
+                break
+        else:
+            return None  # the client has gone
+        unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
+
+        async def again() -> Message:
+            return unread.pop() if unread else await receive()
+
+        return await self.app(scope, again, send)
 
 
 def host_name(host: str) -> str | None:

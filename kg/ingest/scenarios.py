@@ -1,6 +1,7 @@
 """Reads the inputs of `kg eval`."""
 
 import hashlib
+import io
 import posixpath
 from collections import Counter
 from typing import Any
@@ -9,6 +10,7 @@ import msgspec
 
 from kg.model.errors import BadInput
 from kg.model.scenarios import Configuration, Scenario
+from kg.model.text import clean_source
 
 MAX_BYTES, MAX_SCENARIOS = 20_000_000, 10_000
 _ALIASES = {"files": "required", "required_paths": "required", "prompt": "goal"}
@@ -67,11 +69,13 @@ def read_configuration(text: str) -> Configuration:
 
 def _json_lines(path: str, data: bytes) -> list[tuple[int, Any]]:
     items = []
-    for number, line in enumerate(data.splitlines(), 1):
+    for number, line in enumerate(io.BytesIO(clean_source(data)), 1):
         try:
             items += [(number, msgspec.json.decode(line))] if line.strip() else []
         except (ValueError, RecursionError) as error:
             raise BadInput(f"{path}:{number}: {error}.") from None
+        if len(items) > MAX_SCENARIOS:
+            break
     return items
 
 

@@ -61,7 +61,9 @@ class Tree:
         if not parts:
             raise BadInput("Give the path of something in the repository.")
         if len(parts) > _MAX_DEPTH or len(path) > _MAX_PATH:
-            raise Refused(f"The path {shown} is too long.")
+            raise Refused(
+                f"The path {shown} is over the limit of {_MAX_PATH:,} characters or {_MAX_DEPTH} parts."
+            )
         folded = _folded("/".join(parts))
         if any(part.rstrip(". ") == ".git" for part in folded.split("/")):
             raise Refused(f"{shown} is git's own, so kg does not open it.")

@@ -9,6 +9,7 @@ def text(description: str) -> Meta:
     return Meta(description=description, max_length=2000)
 
 
+Name = Annotated[str, Meta(max_length=2000)]  # in a list, which has the description
 Symbol = Annotated[str, text("name, Class.name or path::Class.name")]
 Target = Annotated[str, text("a symbol or file; default: the present change")]
 At = Annotated[str, text("a commit, or an id from the history; default: the work tree")]

@@ -8,7 +8,7 @@ from msgspec import Meta
 from kg.answers.changes import AppliedChanges
 from kg.answers.naming import find_one
 from kg.model.caller import caller
-from kg.model.edits import Edit, FileRequest, Hash, Move, NewFile, Path
+from kg.model.edits import MAX_EDITS, Edit, FileRequest, Hash, Move, NewFile, Path
 from kg.model.operation import operation
 from kg.workspace.arguments import Symbol
 from kg.workspace.changes import Requests, Title, title_of
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Content = Annotated[str, Meta(description="the whole text")]
 Edits = Annotated[
     list[Edit],
-    Meta(description="in order; `old` must occur once, unless `all`", min_length=1, max_length=1000),
+    Meta(description="in order; `old` must occur once, unless `all`", min_length=1, max_length=MAX_EDITS),
 ]
 
 

@@ -8,7 +8,7 @@ from kg.answers.design.scopes import scope_ids
 from kg.answers.facts import FactChanged, FactMatches, Facts, FactView, fact_query, fact_status
 from kg.answers.naming import find_one
 from kg.model.operation import operation
-from kg.workspace.arguments import Limit, Offset, text
+from kg.workspace.arguments import Limit, Name, Offset, text
 from kg.workspace.revisions import Revisions
 
 _Name = Annotated[str, Meta(max_length=200)]
@@ -56,7 +56,7 @@ class FactQuestions(Revisions):
         *,
         alias: Annotated[list[_Name], Meta(description="another name for it", max_length=20)] | None = None,
         meaning: Annotated[str, text("what it means")] | None = None,
-        about: Annotated[list[str], Meta(description="a symbol, file or design id", max_length=20)]
+        about: Annotated[list[Name], Meta(description="a symbol, file or design id", max_length=20)]
         | None = None,
         scope: FactScope | None = None,
         source: Annotated[str, Meta(description="where this was learnt", max_length=500)] | None = None,

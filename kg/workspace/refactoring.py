@@ -14,7 +14,7 @@ from kg.model.errors import Ambiguous, BadInput, KgError, NotFound, NothingToCha
 from kg.model.operation import operation
 from kg.model.revision import Revision
 from kg.model.text import counted, shorten
-from kg.workspace.arguments import Limit, Offset, text
+from kg.workspace.arguments import Limit, Name, Offset, text
 from kg.workspace.servers import Where
 from kg.workspace.writing import Writing
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from kg.ingest.lsp.protocol import Document
 
 
-Sources = Annotated[list[str], Meta(description="source files", min_length=1, max_length=500)]
+Sources = Annotated[list[Name], Meta(description="source files", min_length=1, max_length=500)]
 Span = Annotated[str, text("PATH, PATH:LINE or PATH:LINE-LINE")]
 _SPAN = re.compile(r"(.+?)(?::(\d{1,9})(?:-(\d{1,9})|:\d{1,9})?)?", re.DOTALL)
 _MAX_DIAGNOSTICS = 200

@@ -101,7 +101,7 @@ class VerificationOperations(ProofQuestions, TrustOperations):
     def evidence_import(
         self,
         reports: Annotated[
-            list[str],
+            list[Annotated[str, Meta(max_length=4096)]],
             Meta(description="JUnit XML files, or folders of them", min_length=1, max_length=50_000),
         ],
         *,

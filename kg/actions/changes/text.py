@@ -3,14 +3,16 @@
 import codecs
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from kg.model.edits import Edit
 from kg.model.errors import BadInput, Refused
 from kg.model.secrets import REDACTED, redact
 from kg.model.text import is_binary, shorten
+from kg.repo.tree import MAX_BYTES
 
+MAX_LINES = MAX_REPLACEMENTS = 2_000_000  # each takes some 200 bytes here
 _STRAY = dict.fromkeys(range(0xDC80, 0xDD00), "\ufffd")  # bytes that are not UTF-8
 
 
@@ -31,6 +33,7 @@ class EditedText:
         real = data[len(self._mark) :].decode(errors="surrogateescape")
         self._is_cr = "\r" in real and "\n" not in real  # a lone CR then ends a line, as for parsers
         real = real.replace("\r", "\n") if self._is_cr else real
+        self._check_size(0, real.count("\n"))
         self._is_utf8 = real.isascii() or real.translate(_STRAY) == real
         self._end = "\r\n" if 2 * real.count("\r\n") > real.count("\n") else "\n"
         self._lines = self._read(real)
@@ -53,7 +56,10 @@ class EditedText:
             which = f"Edit {number} of {self._path}" if len(edits) > 1 else self._path
             if not old and text:
                 raise BadInput(f"{which}: `old` is empty. To insert, give the text beside the place.")
-            starts = list(_occurrences(text, old, overlapping=not edit.all))
+            count = text.count(old)
+            if edit.all and count > MAX_REPLACEMENTS:
+                raise Refused(f"{which}: `old` occurs over {MAX_REPLACEMENTS:,} times, which is the limit.")
+            starts = list(islice(_occurrences(text, old, overlapping=not edit.all), None if edit.all else 9))
             if not starts:
                 raise BadInput(
                     f"{which}: `old` is not in the file. Nothing was written.", _nearest(text, old)
@@ -62,7 +68,7 @@ class EditedText:
                 lines = ", ".join(str(text.count("\n", 0, start) + 1) for start in starts[:8])
                 more = ", …" * (len(starts) > 8)
                 raise BadInput(
-                    f"{which}: `old` occurs {len(starts):,} times, at lines {lines}{more}."
+                    f"{which}: `old` occurs {max(count, len(starts)):,} times, at lines {lines}{more}."
                     " Give more of the text around it, or set `all`. Nothing was written."
                 )
             self._splice([(start, start + len(old)) for start in starts], edit.new)
@@ -91,6 +97,12 @@ class EditedText:
     def _seen(self) -> str:
         return "".join(line.seen for line in self._lines)
 
+    def _check_size(self, characters: int, lines: int) -> None:
+        if characters > MAX_BYTES:
+            raise Refused(f"{self._path} would be over the limit of {MAX_BYTES:,} bytes.")
+        if lines > MAX_LINES:
+            raise Refused(f"{self._path} has, or would have, over {MAX_LINES:,} lines, which is the limit.")
+
     def _read(self, real: str) -> list[_Line]:
         plain = _with_plain_ends(real)
         lines = zip(
@@ -106,6 +118,10 @@ class EditedText:
         seen, lines = self._seen, self._lines
         if lines:  # a new file is written as it is given
             new = _with_plain_ends(new)
+        self._check_size(
+            len(seen) + sum(len(new) - end + start for start, end in spans),
+            seen.count("\n") + len(spans) * (new.count("\n") - seen.count("\n", *spans[0])),
+        )
         pieces = [seen[end:start] for (_, end), (start, _) in pairwise(spans)]
         start, end = spans[0][0], spans[-1][1]
         first, last = seen.count("\n", 0, start), seen.count("\n", 0, end) + 1
@@ -183,7 +199,8 @@ def _nearest(text: str, old: str) -> list[str]:
     from rapidfuzz import fuzz, process
 
     lines = text.split("\n")
-    wanted = next((line for line in old.split("\n") if line not in text), None)
+    whole = set(lines)
+    wanted = next((line for line in old.split("\n") if line not in whole and line not in text), None)
     if wanted is None:
         return ["Each of its lines is there, but not in this order or with this spacing."]
     found = process.extractOne(wanted[:500], lines, scorer=fuzz.ratio, score_cutoff=60)

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from urllib.parse import unquote
 
 from kg.actions.problems import sarif_format as sarif
-from kg.actions.problems.publishing import brought, publish
+from kg.actions.problems.publishing import MAX_FINDINGS, brought, publish
 from kg.actions.providers import Given
 from kg.answers.derived import files_of
 from kg.ingest.providers.places import locate
@@ -27,7 +27,7 @@ _SEVERITIES: dict[str, Severity] = {"error": "error", "warning": "warning"}
 _PLACEHOLDER = re.compile(r"\{(\d{1,4})\}|\{\{|\}\}")
 _LINK = re.compile(r"\[([^\[\]]{1,500})\]\(\d{1,9}\)")  # to a related location
 _ABSOLUTE = re.compile(r"[A-Za-z][\w+.-]*:|[/\\]")
-_MAX_BASES = 20
+_MAX_BASES, _MAX_TEXT = 20, 10_000
 
 
 class Imported(NamedTuple):
@@ -47,7 +47,11 @@ def import_sarif(
     notes = []
     with records.changing():
         for who, runs in by_producer.items():
-            found = list(dict.fromkeys(each for run in runs for each in run.reports()))
+            found: dict[Reported, None] = {}
+            for report in (each for run in runs for each in run.reports()):
+                found[report] = None
+                if len(found) > MAX_FINDINGS:  # `publish` refuses them
+                    break
             foreign = sorted({name for run in runs for name in run.foreign})
             if foreign and not any(run.paths for run in runs):
                 raise Refused(
@@ -166,14 +170,14 @@ class _Run:
         return _at(part.rules, max(result.rule_index, named.index)) or sarif.Rule()
 
     def _message(self, message: sarif.Message, rule: sarif.Rule) -> str:
-        known = self._run.tool.driver.global_message_strings | rule.message_strings
-        template = known.get(message.id or "") or rule.short_description
-        text = message.text or (template and template.text) or "It has no message."
+        id, shared = message.id or "", self._run.tool.driver.global_message_strings
+        template = rule.message_strings.get(id) or shared.get(id) or rule.short_description
+        text = (message.text or (template and template.text) or "It has no message.")[:_MAX_TEXT]
         if message.arguments:
             text = _PLACEHOLDER.sub(
                 lambda each: (_at(message.arguments, int(each[1])) or "")[:500] if each[1] else each[0][0],
-                text[:10_000],
-            )
+                text,
+            )[:_MAX_TEXT]
         return _LINK.sub(r"\1", text)
 
     def _fits(self, path: str, region: sarif.Region) -> bool:
@@ -182,6 +186,8 @@ class _Run:
         if lines == [""]:  # no text is kept of it
             return True
         quoted = "".join(((region.snippet and region.snippet.text) or "").split())
+        if not quoted:
+            return line <= len(lines)
         there = "".join("".join(lines[line - 1 : max(region.end_line or 0, line)]).split())
         # Some tools quote the lines around it too.
         return line <= len(lines) and (quoted in there or (bool(there) and there in quoted))

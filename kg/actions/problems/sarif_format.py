@@ -5,7 +5,9 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct, field
 
-from kg.model.errors import BadInput
+from kg.model.errors import BadInput, Refused
+
+MAX_RESULTS = 1_000_000  # also those that passed, or are about other files
 
 Count = Annotated[int, Meta(ge=-1, le=2**31)]
 
@@ -132,8 +134,17 @@ class Run(_Object):
     column_kind: str | None = None
 
 
-class _Version(Struct):
+class _Unread(Struct, gc=False):
+    pass
+
+
+class _CountedRun(Struct):
+    results: list[_Unread] | None = None
+
+
+class _Outline(Struct):
     version: str
+    runs: list[_CountedRun] | None = None
 
 
 class _Log(Struct):
@@ -143,8 +154,11 @@ class _Log(Struct):
 def read_runs(data: bytes, name: str) -> list[Run]:
     data = data.removeprefix(b"\xef\xbb\xbf")
     try:
-        if not (version := msgspec.json.decode(data, type=_Version).version).startswith("2.1"):
-            raise BadInput(f"{name} is SARIF {version[:20]}. Have the tool write version 2.1.0.")
+        outline = msgspec.json.decode(data, type=_Outline)
+        if not outline.version.startswith("2.1"):
+            raise BadInput(f"{name} is SARIF {outline.version[:20]}. Have the tool write version 2.1.0.")
+        if sum(len(run.results or ()) for run in outline.runs or ()) > MAX_RESULTS:
+            raise Refused(f"{name} has over {MAX_RESULTS:,} results, which is the limit.")
         runs = msgspec.json.decode(data, type=_Log).runs
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{name} is not a SARIF log in UTF-8: {error}.") from None

@@ -6,7 +6,6 @@ import glob
 import os
 import posixpath
 import re
-import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -21,6 +20,7 @@ from kg.actions.verification.checks import Check, is_own, prefix_of
 from kg.actions.verification.executors import read_executors
 from kg.model.evidence import DIMENSIONS
 from kg.model.graph import Node
+from kg.model.toml import read_toml
 from kg.repo.command import Command
 from kg.repo.environment import find_program, is_inside, is_program
 from kg.repo.worktree import read_file
@@ -176,7 +176,7 @@ class Project:
         for name, section in _PYTEST_SETTINGS:
             with suppress(ValueError, KeyError, TypeError, RecursionError, configparser.Error):
                 if name.endswith(".toml"):
-                    table = reduce(getitem, section.split("."), tomllib.loads(self.text(prefix + name)))
+                    table = reduce(getitem, section.split("."), read_toml(self.text(prefix + name)))
                     paths = table["testpaths"]
                 else:
                     parser = configparser.ConfigParser(interpolation=None)

@@ -2,9 +2,8 @@
 
 import math
 import os
-from collections.abc import Iterator
 from datetime import datetime
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -14,6 +13,8 @@ from kg.model.evidence import Outcome
 
 MAX_BYTES = 500_000_000
 _MAX_DEPTH, _MAX_MESSAGE = 200, 4000
+_CHUNK_BYTES = 1 << 16
+_ROOTS = ("testsuites", "testsuite")
 _CHILDREN: dict[str, Outcome] = {  # the first that a case has decides
     "failure": "failed",
     "error": "error",
@@ -49,43 +50,81 @@ def read_junit(path: str) -> Report:
         raise BadInput(f"{path} is over {MAX_BYTES:,} bytes.")
     try:
         with open(path, "rb") as file:
-            return _read(path, ElementTree.iterparse(file, ("start", "end")))
+            return _Reader(path).read(file)
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise BadInput(f"{path} is not well-formed XML ({error}). Was the run cut short?") from None
 
 
-def _read(path: str, events: Iterator[tuple[str, Element]]) -> Report:
-    cases: list[Case] = []
-    began, seconds = math.inf, 0.0
-    above: list[tuple[Element, int]] = []  # each open element, with the failures before it
-    failures = 0
-    for event, element in events:
-        if event == "start":
-            element.tag = element.tag.rpartition("}")[2]
-            if not above and element.tag not in ("testsuites", "testsuite"):
-                raise NotJunit(f"{path} is not a JUnit report: it starts with <{element.tag[:80]}>.")
-            if len(above) > _MAX_DEPTH:
-                raise BadInput(f"{path} is nested more than {_MAX_DEPTH} deep.")
-            above.append((element, failures))
-            continue
-        _, before = above.pop()
+class _Reader:
+    """The parser's target. Of each element it keeps only the children that tell an outcome."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._cases: list[Case] = []
+        self._began, self._seconds = math.inf, 0.0
+        self._above: list[tuple[Element, int]] = []  # each open element, with the failures before it
+        self._failures = 0
+        self._text: list[str] | None = None  # of the open element, if that is a message
+        self._has_moved = self._has_doctype = False
+
+    def read(self, file: BinaryIO) -> Report:
+        parser, size = ElementTree.XMLParser(target=self), _CHUNK_BYTES
+        while chunk := file.read(size):
+            self._has_moved = False
+            parser.feed(chunk)
+            # Expat before 2.6 reads an unfinished tag again with each chunk.
+            size = _CHUNK_BYTES if self._has_moved else 2 * size
+        parser.close()
+        return Report(self._cases, self._began, self._seconds)
+
+    def doctype(self, *_: object) -> None:
+        self._has_doctype = True
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        tag = tag.rpartition("}")[2]
+        if not self._above:
+            self._check_root(tag)
+        if len(self._above) > _MAX_DEPTH:
+            raise BadInput(f"{self._path} is nested more than {_MAX_DEPTH} deep.")
+        self._end_text()
+        self._above.append((Element(tag, attributes), self._failures))
+        self._text = [] if tag in _CHILDREN else None
+
+    def data(self, text: str) -> None:
+        self._has_moved = True
+        if self._text is not None:
+            self._text.append(text)
+
+    def end(self, tag: str) -> None:
+        self._end_text()
+        element, before = self._above.pop()
         if element.tag == "testcase":
-            cases.append(_case(element, [each for each, _ in above]))
-            seconds = max(seconds, _seconds(element))
-            failures += cases[-1].outcome in (*FAILURES, "flaky")
-            element.clear()
-        elif element.tag in ("testsuite", "testsuites"):
-            began = min(began, _began(element))
+            self._cases.append(case := _case(element, [each for each, _ in self._above]))
+            self._seconds = max(self._seconds, _seconds(element))
+            self._failures += case.outcome in (*FAILURES, "flaky")
+        elif element.tag in _ROOTS:
+            self._began = min(self._began, _began(element))
             counted = any(element.get(name, "0").strip("0. ") for name in ("failures", "errors"))
             own = next((each for each in element if each.tag in ("failure", "error")), None)
-            if own is not None or (counted and failures == before):  # it failed outside any test
+            if own is not None or (counted and self._failures == before):  # it failed outside any test
                 message = "the suite reports a failure of none of its tests" if own is None else _message(own)
-                cases.append(Case(element.get("name", ""), "", "error", message))
-                failures += 1
-            element.clear()
-    return Report(cases, began, seconds)
+                self._cases.append(Case(element.get("name", ""), "", "error", message))
+                self._failures += 1
+        elif element.tag in _CHILDREN and (parent := self._above[-1][0]).find(element.tag) is None:
+            parent.append(element)
+
+    def _end_text(self) -> None:
+        if self._text:
+            self._above[-1][0].text = "".join(self._text)
+        self._text, self._has_moved = None, True
+
+    def _check_root(self, tag: str) -> None:
+        if tag not in _ROOTS:
+            raise NotJunit(f"{self._path} is not a JUnit report: it starts with <{tag[:80]}>.")
+        if self._has_doctype:
+            raise BadInput(f"{self._path} has a DOCTYPE, whose entities could make it any size. Remove that.")
 
 
 def _case(element: Element, suites: list[Element]) -> Case:

@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ from kg.answers.ask.wider import MAX_FILES, paths_with
 from kg.answers.ask.wording import listed
 from kg.answers.derived import files_of
 from kg.model.graph import Node
+from kg.model.toml import read_toml
 
 
 class Declared(NamedTuple):
@@ -159,7 +159,7 @@ _BUILD_FILES = {
     "composer.json": _tables(json.loads, {"scripts": "composer run"}),
     "deno.json": _tables(json.loads, {"tasks": "deno task"}),
     "pyproject.toml": _tables(
-        tomllib.loads,
+        read_toml,
         {
             "project.scripts": "",
             "tool.poetry.scripts": "",

@@ -6,9 +6,11 @@ from typing import Any
 
 from mcp.server import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from mcp.server.transport_security import DEFAULT_MAX_REQUEST_BODY_SIZE, RequestBodyLimitMiddleware
+from mcp.server.transport_security import DEFAULT_MAX_REQUEST_BODY_SIZE
 from starlette.datastructures import Headers
 from starlette.types import Message, Receive, Scope, Send
+
+from kg.api.guard import BodyLimit
 
 
 class McpEndpoint:
@@ -19,7 +21,7 @@ class McpEndpoint:
             server, stateless=True, json_response=True, json_cancel_on_disconnect=True
         )
         self._streaming = StreamableHTTPSessionManager(server, stateless=True)
-        self._buffered = RequestBodyLimitMiddleware(self._choose, DEFAULT_MAX_REQUEST_BODY_SIZE)
+        self._buffered = BodyLimit(self._choose, DEFAULT_MAX_REQUEST_BODY_SIZE)
 
     @asynccontextmanager
     async def running(self, app: object) -> AsyncIterator[None]:

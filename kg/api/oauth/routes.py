@@ -8,14 +8,13 @@ from mcp.server.auth.handlers.revoke import RevocationHandler
 from mcp.server.auth.handlers.token import TokenHandler
 from mcp.server.auth.middleware.client_auth import ClientAuthenticator
 from mcp.server.auth.settings import ClientRegistrationOptions
-from mcp.server.transport_security import RequestBodyLimitMiddleware
 from starlette.datastructures import FormData
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from kg.api.guard import MCP_PATH, RESOURCE_METADATA_PATH, Credentials, origin_of
+from kg.api.guard import MCP_PATH, RESOURCE_METADATA_PATH, BodyLimit, Credentials, origin_of
 from kg.api.oauth.consent import authorize, is_own_resource
 from kg.api.oauth.grants import Grants
 from kg.api.oauth.provider import Provider
@@ -47,7 +46,7 @@ def oauth_routes(session: Session, credentials: Credentials) -> list[Route]:
         return await RevocationHandler(provider(), ClientAuthenticator(provider())).handle(request)
 
     def posted(path: str, handle: Callable[[Request], Awaitable[Response]], *also: str) -> Route:
-        limit = Middleware(RequestBodyLimitMiddleware, _MAX_BODY_BYTES)
+        limit = Middleware(BodyLimit, _MAX_BODY_BYTES)
         return Route(path, handle, methods=["POST", *also], middleware=[limit])
 
     return [

@@ -1,8 +1,8 @@
 """The `.aiignore` files of a revision, read as git reads `.gitignore`."""
 
+import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from re import Match
 
 from kg.model.errors import Refused
 from kg.model.revision import AI_IGNORE
@@ -62,15 +62,15 @@ def _texts(reader: GraphReader) -> Texts:
 def _matcher(folder: str, text: str) -> Callable[[str], bool | None]:
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-    patterns = []
+    patterns: list[tuple[re.Pattern[str], bool, bool]] = []
     for number, line in enumerate(text.replace("\r", "\n").split("\n"), 1):
         try:
             # To pathspec, `a/**/` is `a/`. To git, it is the folders inside.
-            pattern = GitIgnoreSpecPattern(line + "*/" * line.endswith("/**/"))
-        except ValueError:
+            expression, ignores = GitIgnoreSpecPattern.pattern_to_regex(line + "*/" * line.endswith("/**/"))
+            if expression and ignores is not None:
+                patterns.append((_regex(expression), ignores, line.rstrip().endswith("/")))
+        except (ValueError, re.error):
             raise _unreadable(folder + AI_IGNORE, f"line {number} is not a pattern") from None
-        if pattern.regex and pattern.include is not None:
-            patterns.append((pattern.regex, pattern.include, line.rstrip().endswith("/")))
     patterns.reverse()
 
     def matches(path: str) -> bool | None:
@@ -86,7 +86,22 @@ def _matcher(folder: str, text: str) -> Callable[[str], bool | None]:
     return matches
 
 
-def _is_whole(found: Match[str], path: str) -> bool:
+def _regex(expression: str) -> re.Pattern[str]:
+    """`re` is the quicker, but each further wildcard multiplies its worst time by the length of the path."""
+    compiled = re.compile(expression)
+    if expression.count("*") + expression.count("+") > 3:
+        import re2
+
+        options = re2.Options()
+        options.log_errors = False
+        try:
+            compiled = re2.compile(expression, options)
+        except re2.error:
+            raise ValueError from None
+    return compiled
+
+
+def _is_whole(found: re.Match[str], path: str) -> bool:
     return found.lastgroup is None or found.end() == len(path)
 
 

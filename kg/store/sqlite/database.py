@@ -35,6 +35,14 @@ class Stored(NamedTuple):
 
 def unusable(path: str, error: apsw.Error) -> KgError:
     """Where a full disk keeps SQLite from making its shared memory file, it only says "disk I/O error"."""
+    folder = os.path.dirname(path)
+    if isinstance(error, apsw.BusyError):
+        return KgError(f"Another process has been writing {path} for longer than kg waits. Try again.")
+    if isinstance(error, apsw.ReadOnlyError) or (os.path.isdir(folder) and not os.access(folder, os.W_OK)):
+        return KgError(
+            f"Cannot write {path}: it or its folder is read-only. Nothing was lost."
+            " Make them writable, or set KG_HOME to another folder."
+        )
     if isinstance(error, apsw.FullError) or getattr(error, "extendedresult", 0) == apsw.SQLITE_IOERR_SHMSIZE:
         return KgError(f"Cannot write {path}: the disk is full. Nothing was lost. Make room, and try again.")
     return KgError(f"Cannot use {path}: {error}.")

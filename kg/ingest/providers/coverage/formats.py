@@ -1,18 +1,22 @@
 """Reads what coverage.py, LCOV and Go write, into one form."""
 
+import io
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import closing
 
 import apsw
 import msgspec
 from msgspec import Struct, field
 
-from kg.model.errors import BadInput
+from kg.model.errors import BadInput, Refused
 
 NO_TEST = ""  # the context of what ran outside any test, or in a report that names none
 _SQLITE, _COVERAGE_PY_SCHEMA = b"SQLite format 3\0", 7
 _MAX_LINE = 1 << 22  # past the last line of any file that is parsed
+MAX_HITS = 100_000_000  # lines, for each context that ran them; coverage.py stores each as one bit
+_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(\{|mode:)")
 _GO_BLOCK = re.compile(r"(.+):(\d{1,9})\.\d+,\d+\.\d+ \d+ (\d{1,20})")
 
 
@@ -31,14 +35,14 @@ class Report(Struct):
 def read_report(data: bytes) -> Report:
     if data.startswith(_SQLITE):
         return _coverage_py(data)
-    text = data.decode("utf-8-sig", "replace").strip()
-    if text.startswith("{"):
-        return _coverage_py_json(text)
-    lines = [line.strip() for line in text.splitlines()]
-    if text.startswith("mode:"):
+    start = _START.match(data)
+    if start and start[1] == b"{":
+        return _coverage_py_json(data.decode("utf-8-sig", "replace"))
+    lines = map(str.strip, io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace"))
+    if start:
         return _go(lines)
-    if any(line.startswith("SF:") for line in lines):
-        return _lcov(lines)
+    if b"SF:" in data and (report := _lcov(lines)).files:
+        return report
     raise BadInput("This is not coverage.py's data or JSON, an LCOV file or a Go cover profile.")
 
 
@@ -49,10 +53,14 @@ def _coverage_py(data: bytes) -> Report:
         with closing(apsw.Connection(":memory:")) as database:
             database.deserialize("main", data)
             rows = database.execute
-            if rows("SELECT 1 FROM sqlite_schema WHERE type = 'view'").fetchall():  # one need never end
+            computed = "type = 'view' OR EXISTS (SELECT 1 FROM pragma_table_xinfo(s.name) WHERE hidden)"
+            if rows(f"SELECT 1 FROM sqlite_schema s WHERE {computed}").fetchall():  # it need never end
                 raise BadInput("This database is not coverage.py's.")
             if (schema := rows("SELECT version FROM coverage_schema").get) != _COVERAGE_PY_SCHEMA:
                 raise BadInput(f"This data is in coverage.py's format {schema}. Import its `coverage json`.")
+            bitmaps = rows("SELECT numbits FROM line_bits")
+            if sum(int.from_bytes(bits).bit_count() for (bits,) in bitmaps) > MAX_HITS:
+                raise Refused(f"This data has over {MAX_HITS:,} hits of lines, which is the limit.")
             paths = dict(rows("SELECT id, CAST(path AS TEXT) FROM file"))
             contexts = dict(rows("SELECT id, CAST(context AS TEXT) FROM context"))
             files = {path: defaultdict(Hits) for path in paths.values() if path}
@@ -91,7 +99,7 @@ def _coverage_py_json(text: str) -> Report:
     return Report("coverage.py", files)
 
 
-def _lcov(lines: list[str]) -> Report:
+def _lcov(lines: Iterable[str]) -> Report:
     files: dict[str, dict[str, Hits]] = defaultdict(lambda: defaultdict(Hits))
     test, hits = NO_TEST, None
     starts: dict[str, int] = {}  # of functions, by name, or since LCOV 2.2 by number
@@ -129,7 +137,7 @@ def _add_lcov(tag: str, fields: list[str], hits: Hits, starts: dict[str, int]) -
             hits.functions[starts[name]] = hits.functions.get(starts[name]) or float(count) > 0
 
 
-def _go(lines: list[str]) -> Report:
+def _go(lines: Iterable[str]) -> Report:
     files: dict[str, dict[str, Hits]] = defaultdict(lambda: defaultdict(Hits))
     for number, line in enumerate(lines, 1):
         if block := _GO_BLOCK.fullmatch(line):

@@ -1,17 +1,17 @@
 """What `Cargo.toml` says about a package's library and its dependencies."""
 
-import tomllib
 from collections.abc import Iterator
 from typing import Any
 
 from kg.ingest.syntax.facts import Interface
 from kg.ingest.syntax.languages.rust import terms
+from kg.model.toml import read_toml
 
 _DEPENDENCY_TABLES = ("dependencies", "dev-dependencies", "build-dependencies")
 
 
 def read_manifest(dialect: str, text: str) -> Interface:
-    manifest = tomllib.loads(text)
+    manifest = read_toml(text)
     library, package = _table(manifest, "lib"), _string(_table(manifest, "package"), "name")
     tables = [
         *(
