@@ -148,8 +148,21 @@ def test_ignore_rules_remember_only_so_many_paths(monkeypatch):
 
 def test_idle_files_of_other_formats_and_of_removed_work_trees_go(shop):
     state = Path(shop.kg._location.state)
-    going = ["graph-1.db", "graph-1.db-wal", "graph-1.db-turn", stat_cache_name("/gone"), "stat-0a.1b"]
-    staying = [stat_cache_name(shop.kg.root), "journal-0a", "graph-99.db", "notes.txt"]
+    going = [
+        "graph-1.db",
+        "graph-1.db-wal",
+        "graph-1.db-turn",
+        stat_cache_name("/gone"),
+        "stat-0a.1b",
+        "tree-0a",
+    ]
+    staying = [
+        stat_cache_name(shop.kg.root),
+        *shop.kg._location.key_files(),
+        "journal-0a",
+        "graph-99.db",
+        "notes.txt",
+    ]
     for name in going + staying:
         (state / name).touch()
     for file in state.iterdir():
@@ -169,13 +182,13 @@ def test_old_change_sets_and_those_of_a_removed_work_tree_go_with_their_contents
         for name in ("removed", "idle"):
             shop.git("worktree", "add", "-q", str(tmp_path / name))
             with Workspace.open(tmp_path / name) as other:
-                other.changes_propose([{"path": "a.txt", "content": name}])
+                other.changes_propose([{"path": f"{name}.txt", "content": name}])
     shop.git("worktree", "remove", str(tmp_path / "removed"))
     for number in range(6):
         made = shop.kg.changes_propose([{"path": "a.txt", "content": str(number)}])
         shop.kg.changes_reject(made.change_set.id)
     kept = shop.kg._records
-    assert [Path(each.root).name for each in kept.all(ChangeSet)] == ["idle", *["project"] * 4]
+    assert [each.files[0].path for each in kept.all(ChangeSet)] == ["idle.txt", *["a.txt"] * 4]
     assert len(kept.ids(Content)) == 5
 
 

@@ -223,7 +223,7 @@ class Indexer:
         if prune(self._database):
             from kg.repo.leftovers import remove_leftovers
 
-            remove_leftovers(self._database.path, self._database.roots())
+            remove_leftovers(self._location, self._database.path, self._database.roots())
 
     def workers(self) -> "Pool":
         if self._pool is None:

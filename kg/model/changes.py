@@ -31,7 +31,6 @@ class ChangeSet(Record):
     files: list[PlannedFile]
     made_folders: tuple[str, ...] = ()
     last_write: str = ""  # the journal's token
-    root: str = ""  # its work tree's folder
 
     @property
     def group(self) -> str:

@@ -37,9 +37,19 @@ class Location:
             hand_over(os.path.join(os.path.dirname(self.state), short_digest(formerly)), self.state)
         follow_move(self.state, path, self.birthmark)
 
+    def key_files(self) -> list[str]:
+        """Those in the state folder that belong to the work trees which git still knows."""
+        linked = os.path.join(self.common_dir, "worktrees")
+        names = os.listdir(linked) if os.path.isdir(linked) else []
+        return [_key_file("."), *(_key_file(os.path.join("worktrees", name)) for name in names)]
+
+    def keys(self) -> set[str]:
+        """The `key` of each of those work trees."""
+        return {self.key, *filter(None, (_text_in(os.path.join(self.state, n)) for n in self.key_files()))}
+
     def _lasting_key(self) -> str:
         """What records name this work tree by: the root that it first had."""
-        name = "tree-" + short_digest(os.path.relpath(self.git_dir, self.common_dir))
+        name = _key_file(os.path.relpath(self.git_dir, self.common_dir))
         path = os.path.join(self.state, name)
         if not os.path.exists(path):
             others = [
@@ -90,6 +100,10 @@ def stat_cache_name(root: str) -> str:
 
 def short_digest(path: str) -> str:
     return hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
+
+
+def _key_file(git_dir: str) -> str:
+    return "tree-" + short_digest(git_dir)
 
 
 def _text_in(path: str) -> str | None:

@@ -1,7 +1,6 @@
 """Keeps a work tree's change sets, and applies and undoes them."""
 
 import hashlib
-import os
 import time
 import zlib
 from collections.abc import Iterable, Sequence
@@ -23,13 +22,13 @@ from kg.store.records import Records
 
 MAX_PENDING = KEPT = 200
 _SLACK = 20  # a sweep reads every set, so it is not done each time
-_ORPHAN_SECONDS = 30 * 24 * 3600  # a work tree that is missing may be on a disk that comes back
+_ORPHAN_SECONDS = 30 * 24 * 3600  # a removed work tree may be made again
 
 
 class Ledger:
     def __init__(self, location: Location, records: Records) -> None:
         self._records, self._tree, self._group = records, Tree.of(location), short_digest(location.key)
-        self._root = location.root
+        self._location = location
         self._state = location.state
         self._journal = Journal(location, self._is_confirmed)
         self._unsaved: dict[str, bytes] = {}  # the contents of sets that are not stored yet
@@ -200,7 +199,7 @@ class Ledger:
         return found
 
     def _save(self, changes: ChangeSet) -> None:
-        changes.time, changes.root = now(), self._root
+        changes.time = now()
         with self._records.changing():
             for name, data in self._unsaved.items():
                 self._records.add(Content(name, zlib.compress(data, 1)))
@@ -213,8 +212,9 @@ class Ledger:
         for old in [each for each in self.all() if each.state != "pending"][KEPT:]:
             self._records.delete(ChangeSet, old.id)
         long_ago = timestamp(time.time() - _ORPHAN_SECONDS)
+        groups = set(map(short_digest, self._location.keys()))
         for each in self._records.all(ChangeSet):
-            if each.root and each.time < long_ago and not os.path.isdir(each.root):
+            if each.group not in groups and each.time < long_ago:
                 self._records.delete(ChangeSet, each.id)
         files = (file for each in self._records.all(ChangeSet) for file in each.files)
         for name in self._records.ids(Content) - {
