@@ -134,6 +134,9 @@ def test_a_method_that_is_dispatched_to_is_not_dead_code(folder):
             def spare(self): ...
         class Picture:
             def load(self): ...
+        class Cached:
+            def load(self): ...
+            def __getattr__(self, name): ...
         class Visitor:
             def visit(self, kind):
                 getattr(self, f"on_{kind}")(), getattr(self, "_leave_" + kind)()
@@ -146,7 +149,7 @@ def test_a_method_that_is_dispatched_to_is_not_dead_code(folder):
         class Sync(Job):
             def _bootstrap(self): ...
         def main(store: Store):
-            store.load(), store.save(), Disk(), Picture(), Printer().visit("name"), Other(), Sync()
+            store.load(), store.save(), Disk(), Picture(), Printer().visit("name"), Other(), Sync(), Cached()
         """)
     doubts = {each.symbol.name: each.doubts for each in folder.kg.unused().candidates.items}
     assert list(doubts) == ["Disk.spare", "Picture.load", "Other.on_name", "Sync._bootstrap"]

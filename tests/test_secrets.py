@@ -90,3 +90,9 @@ def test_redaction_takes_linear_time_on_repetitive_text():
     for unit in units:
         assert redact(unit * (100_000 // len(unit))).count("\n") == 0
     assert time.process_time() - started < 15
+
+
+def test_a_pattern_that_finds_secrets_is_none():
+    for pattern in ("(?i)TOKEN|SECRET|_KEY", "(?<=://)[^/]*@"):
+        assert redact(f'SECRET = r"{pattern}"') == f'SECRET = r"{pattern}"'
+    assert "[REDACTED]" in redact('SECRET = "(?x9|Tq7!vb"')

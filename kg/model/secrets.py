@@ -77,6 +77,7 @@ _NOT_ITS_VALUE = (
     r"(?!$|s$|[_.-]?(?:\d+|key|key[_.-]?base|token|value|string|prod|production|live|hex|b64|base64)$)"
 )
 _PLACEHOLDER = r"(?i)\$[{(]|^\$\w+$|\{\{|\{\w*\}|%[s(]|^%\w+%$|<\w.*>|xxxx|\*\*\*|\.\.\.|example|redacted"
+_REGEX = r"\(\?(?:[imsx]+\)|<[=!]|P<)"  # its start, as in a pattern that finds secrets
 _WORDS = r"[_./:@$#-]*+(?:(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+(?![a-z])|[A-Za-z](?![A-Za-z0-9]))DIGITS[_./:-]*+)+"
 
 
@@ -159,6 +160,7 @@ def _is_password(value: str) -> bool:
     """Words alone are names, messages and examples. A digit or a sign among them makes a password."""
     return not (
         re.search(_PLACEHOLDER, value)
+        or re.match(_REGEX, value)
         or re.fullmatch(_WORDS.replace("DIGITS", ""), value)
         or re.fullmatch(r"(?i)(?:new|old|my|test)?_?(?:pass(?:word)?|secret)\d?|[\W\d]{,7}|\W+", value)
         or not value.isascii()

@@ -37,11 +37,11 @@ class Dispatch:
         if any(method.name.startswith(prefix) for id in lineage for prefix in self._prefixes.get(id, ())):
             return True
         protocols = (self._members[id] for id in self._protocols if id not in lineage)
-        return any(
-            2 * len(declared & set().union(*(self._members[id] for id in lineage))) > len(declared)
-            for declared in protocols
-            if method.name in declared
-        )
+        if not (declaring := [declared for declared in protocols if method.name in declared]):
+            return False
+        own = set().union(*(self._members[id] for id in lineage))
+        is_proxy = "__getattr__" in own  # it passes the rest on
+        return is_proxy or any(2 * len(declared & own) > len(declared) for declared in declaring)
 
     def outside_base(self, method: Node) -> str | None:
         """A library's class that its own extends, at any remove."""
