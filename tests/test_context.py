@@ -178,6 +178,25 @@ def test_code_outside_symbols_and_files_of_other_kinds_are_quoted(folder):
     assert folder.kg.context("use alpine in ci.yml").symbols[0].source == "image: debian"
 
 
+@pytest.mark.parametrize(
+    ("manifest", "line"),
+    [
+        ("package.json", '"body-parser": "^1.20.1",'),
+        ("pyproject.toml", '"Body-Parser[fast]>=1.2",'),
+        ("Cargo.toml", 'body-parser = { version = "1" }'),
+        ("go.mod", "example.org/body-parser/v2 v2.0.1"),
+        ("pom.xml", "<artifactId>body-parser</artifactId>"),
+    ],
+)
+def test_a_goal_about_a_dependency_leads_to_its_line_in_the_manifest(folder, manifest, line):
+    code = "const bodyParser = require('body-parser')\nfunction parseBody() { return bodyParser() }\n"
+    folder.write({manifest: "\n" * 99 + line + "\n" * 99, "body.js": code, "yarn.lock": "body-parser@1"})
+    context = folder.kg.context("bump body-parser")
+    assert [file.path for file in context.files] == [manifest, "body.js"]
+    assert line in context.symbols[0].source
+    assert paths(folder, "body-parser drops the last byte of an upgrade") == ["body.js"]
+
+
 def test_a_file_that_the_best_one_uses_beats_its_equal(folder):
     folder.write(twins("aa.py", "zz.py") | {"client.py": "import zz\ndef fetch_page(): zz.first()\n"})
     assert paths(folder, "fetch_page ignores the retry limit") == ["client.py", "zz.py", "aa.py"]

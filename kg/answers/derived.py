@@ -1,5 +1,6 @@
 """What several answers work out from a revision, kept for as long as its reader is."""
 
+import re
 from collections.abc import Callable
 from functools import wraps
 from typing import TypeVar
@@ -10,6 +11,12 @@ from kg.model.graph import Dependencies, Node, file_id, is_code
 from kg.store.reader import GraphReader
 
 T = TypeVar("T")
+
+_MANIFEST = (
+    r"(^|/)(pyproject\.toml|setup\.(py|cfg)|(requirements|constraints)[^/]*\.txt|package(-lock)?\.json|pnpm-lock\.yaml|go\.(mod|sum|work)"
+    r"|Cargo\.toml|[^/]*\.lock|pom\.xml|[^/]*\.gradle(\.kts)?|[^/]*\.csproj|Gemfile|composer\.json|mix\.exs|pubspec\.yaml|Package\.swift"
+    r"|CMakeLists\.txt|Makefile|Dockerfile|Jenkinsfile|\.gitlab-ci\.yml)$|^\.(github/workflows|circleci|ci)/"
+)
 
 
 def per_revision(derive: Callable[[GraphReader], T]) -> Callable[[GraphReader], T]:
@@ -45,6 +52,11 @@ def tree_of(reader: GraphReader) -> FileTree:
 @per_revision
 def dependencies_of(reader: GraphReader) -> Dependencies:
     return reader.dependencies()
+
+
+def is_manifest(path: str) -> bool:
+    """Or a lock file, a build file or a workflow."""
+    return re.search(_MANIFEST, path) is not None
 
 
 def file_at(reader: GraphReader, path: str | None) -> Node | None:

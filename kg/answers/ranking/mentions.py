@@ -8,6 +8,7 @@ from typing import NamedTuple
 from kg.answers.derived import per_revision
 from kg.answers.design.state import design_of
 from kg.answers.ranking.goal import Goal, Place, forms_of
+from kg.answers.ranking.manifests import declaring
 from kg.answers.ranking.text import rarity
 from kg.model.graph import Node, path_of
 from kg.model.words import count_words
@@ -17,6 +18,7 @@ _INNER_FRAME, _OUTER_FRAME = (
     1.5,
     0.6,
 )  # what a frame counts for: the innermost, and each beside the one inside it
+_MANIFEST = 3.0  # it has none of the other signals, which the files that import the package have
 _INSTALLED = re.compile(r"-packages/|node_modules/|/lib/python|/pkg/mod/|/\.cargo/|/rustc/|/gems/|/go/src/")
 _DESIGN_TEXT = ("intent", "statement", "decision", "responsibilities")
 _MIN_DESIGN_MATCH = 0.3  # of the goal's words
@@ -54,6 +56,9 @@ def mentions(reader: GraphReader, goal: Goal, about: Iterable[Node]) -> Mentions
                 found.lines.setdefault(file.ref, []).append(_line_now(place.line, same))
         if place.line and any(not file.is_test for file in files):
             weight *= _OUTER_FRAME
+    for place_in_order, (path, line) in enumerate(declaring(reader, goal).items(), 1):
+        found.paths[path] = max(found.paths[path], _MANIFEST / place_in_order**0.5)
+        found.lines.setdefault(path, []).append(line)
     for name, weight in goal.names.items():
         if not by_name["File", name]:
             _add_symbols(found, _called(name, by_name["Symbol", name.rpartition(".")[2]]), weight)
