@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from kg.answers.change.signatures import only_adds_optional
+
 BODY = ("shop/cart.py", "discount(1,", "discount(2,")
 
 
@@ -68,6 +70,48 @@ def test_a_requirement_raises_the_level_of_its_code(shop, fields, level):
 )
 def test_signals(shop, files, expected):
     assert reasons(shop.write(files)) == expected
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_safe"),
+    [
+        ("def f(a)", "def f(a, b: dict[str, int] | None = None)", True),
+        ("def f()", "def f(*, b=', ', **rest)", True),
+        ("def f(a, *, c, **rest)", "def f(a, *, b=1, c, **rest)", True),
+        ("f = (a: T): void", "f = (a: T, b?: (x: T, y: T) => T): void", True),
+        ("func (c *T) f(a int) error", "func (c *T) f(a int, more ...Option) error", True),
+        ("fun f(a: Map<A, B>)", "fun f(a: Map<A, B>, b: Map<A, B> = none)", True),
+        ("def f(a)", "def f(a, b)", False),
+        ("def f(a)", "def f(a, *, b)", False),
+        ("def f(a)", "def f(a, b: Callable[..., Literal['=']])", False),
+        ("def f(a=1)", "def f(b=1, a=1)", False),
+        ("def f(a, *rest)", "def f(a, b=1, *rest)", False),
+        ("def f(a)", "def f(a, /, b=1)", False),
+        ("def f(a=1)", "def f(a=2, b=1)", False),
+        ("def f(a) -> int", "def f(a, b=1) -> str", False),
+        ("def f(a)", "async def f(a, b=1)", False),
+        ("function f(a)", "function f(a, b: () => T)", False),
+        ("function f(a)", "function f(a, { b = 1 })", False),
+        ("void f(int a)", "void f(int a, char *b)", False),
+        ("def f(a, b…", "def f(a, b=1…", False),
+    ],
+)
+def test_which_new_parameters_leave_every_call_as_it_was(old, new, is_safe):
+    assert only_adds_optional("f", old, new) is is_safe
+
+
+def test_an_optional_parameter_breaks_no_caller_but_may_break_an_override(project):
+    project.write(
+        {
+            "a.py": "class A:\n    def go(self, n): ...\n",
+            "test_a.py": "from a import A\ndef test_go(): A().go(1)\n",
+        }
+    ).commit()
+    assert reasons(project.replace("a.py", "n)", "n, fast=False)")) == {"source-change": "low"}
+    assert reasons(project.replace("a.py", "    def", "    @staticmethod\n    def")) == {"public-api": "high"}
+    project.replace("a.py", "    @staticmethod\n", "")
+    project.write({"b.py": "from a import A\nclass B(A):\n    def go(self, n): ...\n"})
+    assert reasons(project)["public-api"] == "high"
 
 
 def test_a_rename_that_brings_its_callers_along_breaks_no_api(shop):

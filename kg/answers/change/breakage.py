@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from kg.answers.change.comparison import Comparison, Pair
+from kg.answers.change.signatures import keeps_calls
 from kg.answers.change.targets import USES
 from kg.answers.derived import file_at, text_of
 from kg.answers.replies import in_reading_order
@@ -108,7 +109,10 @@ class _UsesLeft:
             pairs[holder.id] = pairs[edge.target]  # a call may end at the class
         calls = PythonCalls(self._change)
         found = self._after.neighbours(pairs, "in", ("CALLS", "OVERRIDES"))
+        safe = {id for id, pair in pairs.items() if keeps_calls(self._change, pair)}
         for edge, user in sorted(found, key=lambda each: in_reading_order(each[1])):
+            if edge.label == "CALLS" and edge.target in safe:
+                continue
             pair = pairs[edge.target]
             name = pair.node.qualified_name
             for line in edge.lines or (user.line,):

@@ -12,8 +12,9 @@ from kg.answers.change.coverage import covered, never_run
 from kg.answers.change.diff import NodeChange
 from kg.answers.change.impact import api_changes
 from kg.answers.change.selection import is_prose, select
+from kg.answers.change.signatures import keeps_calls
 from kg.answers.change.targets import targets_changed
-from kg.answers.derived import text_of
+from kg.answers.derived import is_manifest, text_of
 from kg.answers.design.findings import Finding, Issue
 from kg.answers.design.scopes import scope_files
 from kg.answers.design.state import design_errors, design_of
@@ -32,11 +33,6 @@ _SELECTION_NODES, _WIDE_FAN_IN = 20_000, 20
 _BY_PRIORITY = {"critical": "high", "high": "medium"}
 _MIGRATION = re.compile(
     r"(^|/)(migrations?|migrate|alembic/versions)/(?!__init__)[^/]*\d[^/]*$|(^|/)migrations?/.*\.sql$"
-)
-_MANIFEST = re.compile(
-    r"(^|/)(pyproject\.toml|setup\.(py|cfg)|(requirements|constraints)[^/]*\.txt|package(-lock)?\.json|pnpm-lock\.yaml|go\.(mod|sum|work)"
-    r"|Cargo\.toml|[^/]*\.lock|pom\.xml|[^/]*\.gradle(\.kts)?|[^/]*\.csproj|Gemfile|composer\.json|mix\.exs|pubspec\.yaml|Package\.swift"
-    r"|CMakeLists\.txt|Makefile|Dockerfile|Jenkinsfile|\.gitlab-ci\.yml)$|^\.(github/workflows|circleci|ci)/"
 )
 _SECURITY = """
     auth authn authz authenticate authentication authorize authorization credential crypt crypto csrf decrypt
@@ -194,17 +190,22 @@ class _Assessment:
     def _code(self) -> Iterator[Reason]:
         symbols = [pair for pair in self._pairs if pair.node.label == "Symbol"]
         code = [pair.node for pair in symbols if not pair.node.is_test]
-        callers = Counter(
-            edge.target
-            for edge, _ in self._reader.neighbours(
-                [node.id for node in code], "in", ["CALLS", "REFERENCES", "INHERITS", "OVERRIDES"]
-            )
+        uses = self._reader.neighbours(
+            [node.id for node in code], "in", ["CALLS", "REFERENCES", "INHERITS", "OVERRIDES"]
         )
+        callers = Counter(edge.target for edge, _ in uses)
+        # An override, or a use as a value, may not fit even a further optional parameter.
+        held = {edge.target for edge, _ in uses if edge.label != "CALLS"}
         left = self._still_used()
+
+        def unsettles(pair: Pair) -> bool:
+            is_used = "signature" in pair.changed and pair.node.id in callers
+            return is_used and (pair.node.id in held or not keeps_calls(self._change, pair))
+
         broken = [
             pair.old.ref
             for pair in api_changes(self._change)
-            if pair.old and (pair.old.id in left or ("signature" in pair.changed and callers[pair.node.id]))
+            if pair.old and (pair.old.id in left or unsettles(pair))
         ]
         yield from _reason(
             "public-api", "high", "a public signature changed or was removed, and callers remain", broken
@@ -238,7 +239,7 @@ class _Assessment:
         wide = [node.ref for node in code if callers[node.id] >= _WIDE_FAN_IN]
         yield from _reason("wide-fan-in", "medium", f"{_WIDE_FAN_IN} or more symbols use", wide)
         yield from _reason(
-            "manifest", "medium", "a manifest or workflow changed", list(filter(_MANIFEST.search, paths))
+            "manifest", "medium", "a manifest or workflow changed", list(filter(is_manifest, paths))
         )
 
     def _still_used(self) -> set[str]:
