@@ -57,6 +57,18 @@ def test_an_overview_uses_the_design_or_infers_one(shop):
     assert (inferred.inferred, [each.id for each in inferred.components.items]) == (True, ["shop"])
 
 
+def test_an_inferred_design_keeps_its_sizes_once_declared_and_its_examples_together(folder):
+    names = ["app/a.py", "app/test_a.py", "examples/one/a.py", "examples/two/a.py"]
+    folder.write(dict.fromkeys(names, "print(1)\n") | {"app/__init__.py": ""})
+
+    def sizes():
+        return {each.id: (each.files, each.lines) for each in folder.kg.overview().components.items}
+
+    assert sizes() == {"app": (1, 1), "examples": (2, 2)}
+    folder.kg.design_init(infer=True)
+    assert not folder.kg.overview().inferred and sizes() == {"app": (1, 1), "examples": (2, 2)}
+
+
 def test_cycles_leave_out_type_only_imports(folder):
     folder.write(
         {

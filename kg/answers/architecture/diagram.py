@@ -126,9 +126,7 @@ def architecture(reader: GraphReader, change: Comparison | None, window: Window)
 
 def box_of(reader: GraphReader, id: str, part: Part) -> Box:
     proof = proofs_of(reader).get(design_id(id))
-    return Box(
-        id, shorten(part.name, 200), len(part.lines), sum(part.lines.values()), proof.state if proof else None
-    )
+    return Box(id, shorten(part.name, 200), *part.size(reader), proof.state if proof else None)
 
 
 def pressing_first(arrow: Arrow) -> tuple[object, ...]:

@@ -13,6 +13,9 @@ IGNORED = ("tests", "type-only", "guesses")
 _MAX_COMPONENTS = 30
 _SPLIT_ABOVE = 0.2  # of all lines
 _MIN_SHARE = 0.005  # a smaller folder stays with its parent
+_ASIDE = (
+    "example examples sample samples demo demos doc docs benchmarks vendor third_party".split()
+)  # not split
 _WRAPPERS = ("src", "lib", "main", "java", "kotlin", "packages", "crates", "Sources")
 
 
@@ -61,7 +64,8 @@ def _divide(lengths: dict[str, int]) -> dict[str, list[str]]:
     def size(paths: list[str]) -> int:
         return sum(map(lengths.__getitem__, paths))
 
-    groups, whole = _by_subfolder("", list(lengths)), {""}
+    groups = _by_subfolder("", list(lengths))
+    whole = {"", *(folder for folder in groups if folder.strip("_/").lower() in _ASIDE)}
     while candidates := [
         folder for folder in groups if folder not in whole and size(groups[folder]) > total * _SPLIT_ABOVE
     ]:

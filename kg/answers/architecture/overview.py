@@ -58,7 +58,7 @@ class Overview(Answer):
 def overview(reader: GraphReader, window: Window) -> Overview:
     structure, sources = structure_of(reader), sources_of(reader)
     code = {path: file for path, file in sources.items() if not file.is_test}
-    sizes = {id: (len(part.lines), sum(part.lines.values())) for id, part in structure.parts.items()}
+    sizes = {id: part.size(reader) for id, part in structure.parts.items()}
     grouped = established({pair: each.crossings for pair, each in structure.dependencies.items()})
     heaviest = sorted(grouped, key=lambda pair: (-sum(each.edge_count for each in grouped[pair]), pair))
 

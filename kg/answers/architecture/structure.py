@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from kg.answers.architecture.inference import IGNORED, Proposal, infer
-from kg.answers.derived import per_revision, sources_of
+from kg.answers.derived import files_of, per_revision, sources_of
 from kg.answers.design.dependencies import Judged, against_design, between_groups, established
 from kg.answers.design.state import design_of
 from kg.model.errors import NotFound
@@ -19,6 +19,16 @@ class Part(NamedTuple):
     name: str
     mappings: list[str]
     lines: dict[str, int]  # by path: the file's, or those of the symbols that are mapped by name
+
+    def code(self, reader: GraphReader) -> list[int]:
+        """The lines of each file that is no test, and not empty."""
+        files = files_of(reader)
+        return [lines for path, lines in self.lines.items() if lines and not files[path].is_test]
+
+    def size(self, reader: GraphReader) -> tuple[int, int]:
+        """Files and lines. Tests count only where they are all that it has."""
+        lines = self.code(reader) or list(self.lines.values())
+        return len(lines), sum(lines)
 
 
 class Structure(NamedTuple):
@@ -69,8 +79,9 @@ def _inferred(reader: GraphReader, proposals: list[Proposal], owner: Owner) -> S
     globs = {each.id: [f"glob:{glob}" for glob in each.globs] for each in proposals}
     parts: dict[str, Part] = {}
     for path, file in sources_of(reader).items():
-        if file.end_line and not file.is_test and (id := owner(path)):
-            parts.setdefault(id, Part(id, globs[id], {})).lines[path] = file.end_line
+        if id := owner(path):
+            parts.setdefault(id, Part(id, globs[id], {})).lines[path] = file.end_line or 0
+    parts = {id: part for id, part in parts.items() if part.code(reader)}
     grouped = established(between_groups(reader, owner, IGNORED))
     dependencies = {
         pair: Judged("observed", grouped[pair]) for pair in sorted(grouped) if parts.keys() >= set(pair)
