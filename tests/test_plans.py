@@ -91,6 +91,18 @@ def test_asking_again_gives_the_same_plan_which_only_grows(bank):
     assert fresh.plan.id != first.plan.id and "fail" not in blockers(fresh).values()
 
 
+def test_a_plan_that_lacks_tools_prints_the_policy_that_does_without_them(bank):
+    def lacking():
+        made = bank.kg.plan(risk="high")
+        return made.notes[-1], [e.subject for e in made.blockers.items if "declares none" in e.detail]
+
+    line, tools = lacking()
+    assert {"mutation", "security"} <= set(tools)
+    bank.write({".kg/project.yaml": f"name: bank\n{line.strip()}\n"}).commit()
+    assert lacking()[1] == []
+    assert bank.kg.plan_status().policy.checks == ("test",)
+
+
 def test_a_change_cannot_loosen_its_own_policy(bank):
     quickly(bank, low={"human_approval": True})
     made = bank.write({".kg/project.yaml": "name: bank\nverification: {low: {reviewers: []}}"}).kg.plan()

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from kg.actions.plans.reviews import counting
 from kg.actions.verification.replies import screened
-from kg.answers.plans.gates import Gate, gates_of
+from kg.answers.plans.gates import UNDECLARED, Gate, gates_of
 from kg.answers.plans.policy import GUIDANCE
 from kg.answers.plans.replies import ClaimedJob, PlanStatus, PlanSummary, ReviewJob
 from kg.answers.proof.rollup import EvidenceItem
@@ -91,6 +91,27 @@ class Judged:
         return [
             *["`kg plan run` (verification_run) runs the checks and stages."] * can_run,
             *["A reviewer takes a job with `kg plan claim` (verification_claim)."] * can_claim,
+            *self._without_tools(),
+        ]
+
+    def _without_tools(self) -> list[str]:
+        """Few projects have a tool for every stage, so a first plan above low risk usually ends here."""
+        lacking = [each.subject for each in self.unmet if each.detail == UNDECLARED]
+        if not lacking:
+            return []
+        policy = self.plan.policy
+        fields = [
+            f"{field}: [{', '.join(name for name in names if name not in lacking)}]"
+            for field, names in (("checks", policy.checks), ("stages", policy.stages))
+            if any(name in lacking for name in names)
+        ]
+        return [
+            f"The project has no tool for {', '.join(lacking)}, which {self.plan.risk} risk asks for."
+            " Add one to .kg/executors.yaml, or report an outside run with `kg stages submit` or"
+            " `kg evidence import`.",
+            "Or its owner can do without: put this in .kg/project.yaml, which `kg design init` creates,"
+            " commit it to the base apart from this change, and plan again.",
+            f"  verification: {{{self.plan.risk}: {{{', '.join(fields)}}}}}",
         ]
 
 

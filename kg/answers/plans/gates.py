@@ -10,6 +10,8 @@ from kg.model.evidence import QUICK_POLICY
 from kg.model.plans import Demand, Job, Plan
 from kg.model.text import shorten
 
+UNDECLARED = "the project declares none"
+
 
 class Gate(Struct):
     kind: str  # check, stage, test, review, disagreement, approval, design or plan
@@ -51,11 +53,7 @@ def _demanded(plan: Plan, demand: Demand, evidence: Sequence[EvidenceItem]) -> G
     found = [each for each in evidence if _answers(each, demand)]
     counting = [each for each in found if each.result == "fail" or _is_deep_enough(each, demand, plan)]
     if not demand.subject:
-        other = "`kg stages submit`" if demand.kind == "stage" else "`kg evidence import`"
-        step = "the project declares none; name one in .kg/executors.yaml"
-        step += f", use {other}" * (demand.kind == "stage" or demand.category == "test")
-        field = f"verification.{plan.risk}.{demand.kind}s"
-        step += f", or leave it out of `{field}` in the base's project file"
+        step = UNDECLARED
     elif any(each.basis == "claim" for each in counting):
         step = "it is only claimed to pass"
     else:
