@@ -242,6 +242,13 @@ def test_documents_that_mention_the_code_are_listed(shop):
     assert shop.kg.symbol_context("discount").documents.items == [section]
 
 
+def test_a_test_that_may_call_the_code_is_shown_as_a_partial_check(folder):
+    test = "it('sends', () => serve((req, res) => res.sendStatus(201)))\n"
+    folder.write({"res.js": "var res = {}\nres.sendStatus = function (code) {}\n", "test/a.js": test})
+    context = folder.kg.context("res.sendStatus")
+    assert (context.tests, context.verify_readiness) == (["test/a.js::sends"], "partial")
+
+
 def test_readiness_to_verify(shop):
     def state(goal):
         return shop.kg.context(goal).verify_readiness

@@ -268,6 +268,18 @@ def test_commands_for_go_and_javascript_run_where_their_manifest_is(project):
     ]
 
 
+def test_mocha_takes_the_files_of_its_test_folder(project):
+    project.write(
+        {
+            "package.json": '{"devDependencies": {"mocha": "10"}}',
+            "a.js": "exports.a = () => 1\n",
+            "test/a.js": "const { a } = require('../a')\nit('is one', () => a())\n",
+        }
+    ).commit()
+    run = project.replace("a.js", "1", "2").kg.tests().run
+    assert ([each.text() for each in run.commands], run.other_files) == (["npm test -- ./test/a.js"], [])
+
+
 def test_removing_design_or_renaming_a_test_away_is_high(shop):
     assert reasons(
         shop.write({".kg/design/acceptance.yaml": None, ".kg/design/requirements.yaml": None})

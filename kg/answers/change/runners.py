@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from kg.answers.derived import files_of
+from kg.answers.derived import files_of, text_of
 from kg.model.graph import Node
 from kg.model.testfiles import is_test_case
 from kg.store.reader import GraphReader
@@ -14,6 +14,7 @@ _PYTEST_FILE = re.compile(r"(test_.*|.*_test|tests)\.py")
 _SKIPS_ITSELF = re.compile(r"importorskip|allow_module_level|SkipTest")
 _BUILD_TAG = re.compile(r"^//go:build (?!!)(?!.*\b(linux|darwin|unix|go1)\b)", re.MULTILINE)
 _JS_TEST_FILE = re.compile(r".*(\.(test|spec)|/__tests__/.*)\.[cm]?[jt]sx?")
+_MOCHA_FILE = re.compile(r"(.*/)?test/[^/]*\.[cm]?js")
 
 Chosen = dict[str, list[Node]] | None  # tests, by their path from the folder; None for all
 Commands = list[tuple[str, list[str]]]  # each with the name of its runner
@@ -35,6 +36,10 @@ def is_runnable(reader: GraphReader, file: Node) -> bool:
         case "rust":
             return True
         case language:
+            if language in RUNNERS and (found := _MOCHA_FILE.fullmatch(file.ref)):
+                manifest = files_of(reader).get(f"{found[1] or ''}package.json")
+                if '"mocha"' in text_of(reader, manifest):
+                    return True
             return language in RUNNERS and _JS_TEST_FILE.fullmatch("/" + file.ref) is not None
 
 

@@ -50,14 +50,14 @@ class Verification(Struct):
         )
 
 
-def tests_calling(reader: GraphReader, node: Node) -> list[str]:
+def tests_calling(reader: GraphReader, node: Node, edge: str = "CALLS") -> list[str]:
     """The nearest test cases, through a few calls. Those in a file named after its own come first."""
     found = {node.ref} if node.is_test and is_test_case(node.kind, node.name) else set()
     seen, frontier = {node.id}, [node.id]
     for _ in range(_TEST_DEPTH):
         if found or not frontier:
             break
-        callers = {other.id: other for _, other in reader.neighbours(frontier, "in", ["CALLS"])}
+        callers = {other.id: other for _, other in reader.neighbours(frontier, "in", [edge])}
         # Where tests are closures, as in Jest, the file itself makes the call.
         found = {
             each.ref
@@ -69,7 +69,12 @@ def tests_calling(reader: GraphReader, node: Node) -> list[str]:
     return _by_likeness(found, node.path or "")
 
 
-def test_files_importing(reader: GraphReader, path: str) -> list[str]:
+def likely_tests(reader: GraphReader, node: Node | None, path: str) -> list[str]:
+    """For code that no test is known to call: those that may, or else the test files that import it."""
+    return (node and tests_calling(reader, node, "MAY_CALL")) or _test_files_importing(reader, path)
+
+
+def _test_files_importing(reader: GraphReader, path: str) -> list[str]:
     importers = reader.neighbours([file_id(path)], "in", ["IMPORTS"])
     return _by_likeness({node.ref for _, node in importers if node.is_test}, path)
 

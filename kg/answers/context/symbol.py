@@ -10,8 +10,8 @@ from kg.answers.context.problems import problems_near
 from kg.answers.context.surroundings import (
     DesignNote,
     design_items,
+    likely_tests,
     sections_mentioning,
-    test_files_importing,
     tests_calling,
 )
 from kg.answers.derived import files_of
@@ -82,7 +82,7 @@ def symbol_context(reader: GraphReader, symbol: str, window: Window) -> SymbolCo
         return _cut(each.page(others, lambda other: other.ref))
 
     calls = callers(reader, node.id, each) if nodes and node.label == "Symbol" else None
-    tests = (tests_calling(reader, node) or test_files_importing(reader, node.path or "")) if nodes else []
+    tests = (tests_calling(reader, node) or likely_tests(reader, node, node.path or "")) if nodes else []
     return SymbolContext(
         **asdict(text),
         callers=refs(incoming),

@@ -9,8 +9,8 @@ from kg.answers.context.reply import Context, ContextFile, ContextSymbol
 from kg.answers.context.surroundings import (
     DesignNote,
     design_items,
+    likely_tests,
     sections_mentioning,
-    test_files_importing,
     tests_calling,
     verifications,
 )
@@ -57,7 +57,7 @@ def context(
     items = design_items(reader, nodes[:3], list(ranking.mentions.design)[:2])
     criteria = verifications(items)
     calling = tests_calling(reader, nodes[0]) if nodes else []
-    tests = calling or (test_files_importing(reader, files[0].path) if files else [])
+    tests = calling or (likely_tests(reader, next(iter(nodes), None), files[0].path) if files else [])
     calls = _Calls(reader, nodes, 4 * scale)
 
     # In order of worth, so that source is the last to go.
