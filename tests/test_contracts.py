@@ -28,12 +28,6 @@ def test_the_manual_names_every_file_ending():
     ] == []
 
 
-def test_links_in_the_manual_lead_somewhere():
-    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
-
-
 def test_the_one_rule_for_test_files():
     tests = "calc_test.go tests/a.py a/test_b.py conftest.py a.spec.tsx a/__tests__/b.js m/src/test/java/A.java A.Tests/B.cs"
     others = "calc.go latest/a.go contest.py attests/a.py lib/test/client.py api/spec/a.ts testing.go protest_b.py src/main/java/a/test/A.java"

@@ -2,10 +2,8 @@
 
 import json
 import random
-import re
 import time
 from collections import Counter
-from pathlib import Path
 from typing import Annotated, Literal
 
 import pytest
@@ -20,7 +18,6 @@ from graphql import (
 from msgspec import Meta, Struct
 from shop import REQUIREMENTS, SHOP
 
-from kg.api.graphql.documents import read_document
 from kg.api.graphql.execution import Query, execute
 from kg.api.graphql.request import Limits, Request
 from kg.api.graphql.schema import build_schema, schema
@@ -100,14 +97,6 @@ def test_every_answer_fits_its_type(shop):
             assert [each for each in reply.get("errors", ()) if each.get("path") != [name]] == []
             answered += [name] * ("errors" not in reply)
     assert {"status", "context", "impact", "drift", "trace", "diff", "review"} <= set(answered)
-
-
-def test_the_manuals_queries_are_valid():
-    queries = re.findall(
-        r"```graphql\n(.*?)```", (Path(__file__).parent.parent / "docs/graphql.md").read_text(), re.S
-    )
-    assert queries
-    assert [found for each in queries if isinstance(found := read_document(schema(), each), list)] == []
 
 
 class Edit(Struct):

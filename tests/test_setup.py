@@ -106,7 +106,7 @@ def test_tab_completes_commands_options_and_paths(folder, shell):
 
 
 def test_the_documented_workflow_fails_a_pull_request_that_drifts(project, tmp_path):
-    page = (Path(__file__).parents[1] / "docs/checking.md").read_text()
+    page = (Path(__file__).parents[1] / "docs/ci.md").read_text()
     workflow = YAML(typ="safe").load(
         page.partition("GitHub Actions\n")[2].split("```")[1].removeprefix("yaml")
     )

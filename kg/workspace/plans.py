@@ -100,7 +100,7 @@ class PlanOperations(VerificationOperations):
         return PlanDecision(*astuple(self._plan_reply(plan, limit, notes=notes[:10])))
 
     @operation(
-        tool="verification_claim", example="kg plan claim ana correctness --plan-id ID", effect="records"
+        tool="verification_claim", example="kg plan claim agent-1 correctness --plan-id ID", effect="records"
     )
     def plan_claim(
         self,
@@ -127,7 +127,7 @@ class PlanOperations(VerificationOperations):
 
     @operation(
         tool="verification_submit",
-        example="""kg plan submit ID ana '{"verdict": "pass", "summary": "No fault found."}'""",
+        example="""kg plan submit ID agent-1 '{"verdict": "pass", "summary": "No fault found."}'""",
         effect="records",
     )
     def plan_submit(

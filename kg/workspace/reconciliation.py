@@ -74,7 +74,9 @@ class ReconciliationOperations(PlanOperations):
             )
             return Reconciliations(reader.revision, page)
 
-    @operation(tool="reconciliation_claim", example="kg reconcile claim ana --plan-id ID", effect="records")
+    @operation(
+        tool="reconciliation_claim", example="kg reconcile claim agent-1 --plan-id ID", effect="records"
+    )
     def reconcile_claim(
         self,
         worker: Holder,
@@ -97,7 +99,7 @@ class ReconciliationOperations(PlanOperations):
 
     @operation(
         tool="reconciliation_submit",
-        example="kg reconcile submit ID ana done 'Removed the import.'",
+        example="kg reconcile submit ID agent-1 done 'Removed the import.'",
         effect="records",
     )
     def reconcile_submit(
