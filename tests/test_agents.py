@@ -19,7 +19,7 @@ from kg.api.mcp import tools
 from kg.api.mcp.clients import HOSTS
 from kg.api.mcp.server import build_server
 from kg.api.session import Session
-from kg.model.operation import OPERATIONS
+from kg.model.operation import OPERATIONS, Offer
 
 
 def talk(server, conversation):
@@ -90,6 +90,11 @@ def test_a_search_for_tools_leaves_out_those_that_only_share_a_word():
     found = re.findall(r"^\s*(\w+)\(", tools.find("read a file", 0), re.MULTILINE)
     assert found[0] == "read_file"
     assert "delete_path" not in found
+
+
+def test_a_search_for_a_tool_that_is_off_says_so():
+    assert tools.find("delete", 0, Offer(writable=False)).endswith("without --allow-write.")
+    assert "--allow-write" not in tools.find("delete", 0)
 
 
 def test_a_reply_tells_a_model_what_to_call_next(project):

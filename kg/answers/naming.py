@@ -41,7 +41,10 @@ def find_one(reader: GraphReader, text: str) -> Node:
 def find_file(reader: GraphReader, text: str) -> Node:
     node = find_one(reader, text)
     if node.label != "File":
-        raise BadInput(f"{text!r} is not a file." + (f" It is in {node.path}." if node.path else ""))
+        place = f" of {node.path}" if node.path else ""
+        raise BadInput(
+            f"{text!r} is not a file, but a {node.kind or node.label.lower()}{place}. Give a file's path."
+        )
     return node
 
 

@@ -131,7 +131,7 @@ class _Assessment:
         reasons = [*self._design(), *self._code(), *self._size()] if self.files else []
         if self.files and not reasons:
             code, message = (
-                ("source-change", "nothing else applies")
+                ("source-change", "nothing raises the risk of this change")
                 if self._real
                 else ("cosmetic", "only comments, layout, docs or design changed")
             )

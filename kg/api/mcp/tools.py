@@ -88,10 +88,11 @@ def find(text: str, offset: int, offer: Offer = EVERYTHING) -> str:
         sets = (f"{name}: {', '.join(tools)}" for name, tools in tool_sets(offer).items())
         return "\n".join([*sets, "Give `find` for what a tool does, or `name` and `arguments` to call it."])
     found = [text] if text in TOOLS else tool_sets().get(text) or _matching(text)
-    if not (found := _offered(found, offer)):
-        return f"No tool matches. With no arguments, {MORE_TOOLS} names them all."
-    page = Window(_FOUND_TOOLS, offset, _FOUND_BYTES).page(found, outline)
-    return "\n".join(page.lines(str, "Tools"))
+    page = Window(_FOUND_TOOLS, offset, _FOUND_BYTES).page(_offered(found, offer), outline)
+    lines = list(page.lines(str, "Tools"))
+    if offer.has_checkout and page.total < len(found):
+        lines.append("Some tools that match are off, since the server was started without --allow-write.")
+    return "\n".join(lines) or f"No tool matches. With no arguments, {MORE_TOOLS} names them all."
 
 
 def outline(tool: str) -> str:
