@@ -56,7 +56,7 @@ class Evaluator:
             **dict.fromkeys((VARIABLE, TYPE), lambda path, expr: ((expr[0], path, expr[1]),)),
             facts.GLOBAL: lambda path, expr: program.remember(self.rules(path).global_name, path, expr[1]),
             MODULE: lambda path, expr: self.module(path, expr[1]),
-            facts.HOOK: lambda path, expr: program.remember(self.rules(path).hooks[expr[1]], path, *expr[2:]),
+            facts.HOOK: self._hook,
             facts.SUPER: self._super,
             facts.MEMBER: self._member,
             facts.CALL: self.calls.evaluate,
@@ -148,6 +148,12 @@ class Evaluator:
 
     # Operations
 
+    def _hook(self, path: str, expr: Tuple) -> Values:
+        rules = self.rules(path)
+        if expr[1] in rules.CALLEE_HOOKS:
+            return rules.hooks[expr[1]](path, *expr[2:])
+        return self.program.remember(rules.hooks[expr[1]], path, *expr[2:])
+
     def _super(self, path: str, expr: Tuple) -> Values:
         classes = self.values(
             path, facts.instance((facts.CLASS, expr[1]) if isinstance(expr[1], str) else expr[1])
@@ -170,7 +176,10 @@ class Evaluator:
             return self.program.remember(self.language(owner[2]).package_member, owner[1], name)
         if kind == EXTERNAL:
             return external_member(owner, name)
-        found, rules = self.members.of(path, owner, name, owner), self.rules(path)
+        rules = self.rules(path)
+        if rules.ONLY_EXTENSIONS:
+            return rules.extension(path, owner, name) or self.members.of(path, owner, name, owner)
+        found = self.members.of(path, owner, name, owner)
         if rules.EXTENSIONS and found in ((), SOMETHING_FOREIGN, BUILT_IN_METHOD):
             return rules.extension(path, owner, name) or found
         return found

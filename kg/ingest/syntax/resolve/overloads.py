@@ -43,7 +43,7 @@ class Candidate(NamedTuple, Generic[T]):
 
     @property
     def may_fit(self) -> bool:
-        return all(cost.least < inf for cost in self.costs)
+        return NEVER not in self.costs
 
     @property
     def surely_fits(self) -> bool:
@@ -61,9 +61,9 @@ class Candidate(NamedTuple, Generic[T]):
 def best(candidates: Iterable[Candidate[T]]) -> list[T]:
     """Only a sure loser is dropped, so several remain where the types that are known do not decide."""
     viable = [each for each in candidates if each.may_fit]
-    return [
-        one.overload for one in viable if not any(other.beats(one) for other in viable if other is not one)
-    ]
+    if len(viable) > 1:
+        viable = [one for one in viable if not any(other.beats(one) for other in viable)]
+    return [each.overload for each in viable]
 
 
 def places(
@@ -84,7 +84,7 @@ def places(
         if not 0 <= at < count or (at in found and at != vararg and names):
             return None
         found.append(at)
-    return tuple(found) if all(at in found for at in required) else None
+    return tuple(found) if set(found).issuperset(required) else None
 
 
 def fit(members: "Members", parameter: Callable[[int], Values], arguments: Sequence[Values]) -> float:

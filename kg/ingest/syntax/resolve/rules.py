@@ -34,6 +34,11 @@ class Rules:
     OVERLOADS: ClassVar[bool] = False  # as the reader's; a base's overloads then count too
     STATICS_APART: ClassVar[bool] = False  # whether the reader uses facts.STATIC
     EXTENSIONS: ClassVar[bool] = False
+    ONLY_EXTENSIONS: ClassVar[bool] = (
+        False  # whether `extension` finds every member of ours, and so comes first
+    )
+    # Hooks that stand only for what a call runs. The linker asks for each once, so none is remembered.
+    CALLEE_HOOKS: ClassVar[tuple[Any, ...]] = ()
     BUILTINS: ClassVar[frozenset[str]] = frozenset()
     # Built-in and library names that types flow through, as expressions.
     NATIVES: ClassVar[Mapping[str, Expr]] = {}

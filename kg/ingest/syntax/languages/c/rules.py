@@ -24,6 +24,7 @@ _MAX_ARROWS = 4
 class CRules(Rules):
     NAME = ECOSYSTEM = "c"
     OVERLOADS = True
+    CALLEE_HOOKS = (terms.RUN, terms.RUN_ON, terms.INITIALISED)
     CALL_METHOD = "operator()"
     NATIVES = library.NATIVES
     GENERICS = library.GENERICS

@@ -271,9 +271,10 @@ class Binder:
         explicit = self._evaluator.each(path, call.type_arguments)
         given = self._evaluator.each(path, call.arguments)
         candidates = [self._candidate(overload, order, given, explicit) for overload, order in placed]
-        # A method that fits hides all those of the ancestors.
-        level = min((each.rank[-1] for each in candidates if each.surely_fits), default=inf)
-        return best(each for each in candidates if each.rank[-1] <= level)
+        if len(candidates) > 1:  # a method that fits hides all those of the ancestors
+            level = min((each.rank[-1] for each in candidates if each.surely_fits), default=inf)
+            candidates = [each for each in candidates if each.rank[-1] <= level]
+        return best(candidates)
 
     def _candidate(
         self,
@@ -307,14 +308,15 @@ class Binder:
 def _places(overload: Overload, labels: tuple[str, ...]) -> tuple[int, ...] | None:
     """The parameter that each argument goes to, if they all have one and none is missing."""
     declared = overload.method.labels
+    if len(labels) < overload.required or (len(labels) > len(declared) and not overload.repeats):
+        return None
     given, names = ([label.lstrip(BY_REFERENCE) for label in each] for each in (labels, declared))
     vararg = len(names) - 1 if overload.repeats else -1
     order = places(given, len(names), names, range(overload.required), vararg)
-    agree = all(
-        label.startswith(BY_REFERENCE) == declared[at].startswith(BY_REFERENCE)
-        for label, at in zip(labels, order or (), strict=False)
-    )
-    return order if agree else None
+    for label, at in zip(labels, order or (), strict=False):
+        if label.startswith(BY_REFERENCE) != declared[at].startswith(BY_REFERENCE):
+            return None
+    return order
 
 
 def _mentions(types: Iterable[Values], name: str) -> bool:

@@ -31,6 +31,7 @@ _TYPE_KINDS = ("class", "struct", "interface", "suite")
 class CSharpRules(Rules):
     NAME, ECOSYSTEM = "csharp", "nuget"
     OVERLOADS = EXTENSIONS = True
+    CALLEE_HOOKS = (terms.CALLEE,)
     GENERICS = library.GENERICS
     BOX_MEMBERS = library.PROPERTIES
     COMMON_METHODS = library.COMMON_METHODS

@@ -12,6 +12,7 @@ Names = Collection[str]
 
 TESTS = frozenset(("Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Theory"))
 _MAPPINGS = {f"{verb}Mapping": verb.upper() for verb in ("Get", "Post", "Put", "Patch", "Delete")}
+_SETTING_UP = ("Before", "After", "DataProvider")
 _ANY_MAPPING = "RequestMapping"
 _WITH_DEFAULT = re.compile(r"\$\{[\w.-]+:([^{}]*)\}")  # a placeholder for a setting
 
@@ -28,8 +29,7 @@ def is_suite(of_class: Names) -> bool:
 def is_test(of_class: Names, of_method: Names, *, public: bool) -> bool:
     if not TESTS.isdisjoint(of_method):
         return True
-    sets_up = any(name.startswith(("Before", "After", "DataProvider")) for name in of_method)
-    return public and "Test" in of_class and not sets_up
+    return public and "Test" in of_class and not any(name.startswith(_SETTING_UP) for name in of_method)
 
 
 def routes(of_class: Annotations, of_method: Annotations) -> Iterator[tuple[str, str]]:

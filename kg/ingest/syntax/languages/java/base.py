@@ -10,7 +10,7 @@ from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.extract.nodes import parts
-from kg.ingest.syntax.extract.reader import Handler, Parameter, Reader, Symbol
+from kg.ingest.syntax.extract.reader import Handler, Reader, Symbol
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, box
 from kg.ingest.syntax.languages.java import annotations, terms
@@ -19,6 +19,7 @@ from kg.ingest.syntax.languages.java.terms import Invocation, Traits, this_of
 
 RECEIVERS = "<receivers>"  # in a scope: the implicit receivers, innermost first
 _MAX_INLINE_BYTES = 400
+_MAX_CALLEE_BYTES = 2000  # nothing is built on a callee, so it need only fit `facts.bounded`
 _MAX_BRANCHES = 8
 
 
@@ -109,8 +110,8 @@ class JvmReader(Reader, ABC):
     def use_type(self, name: Expr, node: Node, arguments: Iterable[Expr] = ()) -> Expr:
         if name is None or name[0] == facts.VAR:
             return name
-        self.add_reference(facts.instance(name), node)
-        return facts.instance(name, arguments)
+        self.add_reference(plain := (facts.INSTANCE, name, ()), node)
+        return facts.instance(name, arguments) if arguments else plain
 
     def declare_variables(self, names: Iterable[str]) -> tuple[str, ...]:
         """Type variables, without bounds as yet. Named for their owner, none captures another."""
@@ -169,7 +170,7 @@ class JvmReader(Reader, ABC):
 
     def add_result(self, key: str, result: Expr) -> None:
         """The signature takes anything, so that the linker keeps the choice that the rules have made."""
-        self.add_signature(key, [Parameter(None, repeats=True)], result)
+        self.append(facts.signatures_key(key), ((None,), 0, True, facts.bounded(result)))
 
     def generate(
         self, owner: str, member: str, result: Expr, types: Sequence[Expr] = (), traits: Traits | None = None
@@ -195,8 +196,9 @@ class JvmReader(Reader, ABC):
 
     def add_routes(self, modifiers: Modifiers, name: Node) -> None:
         """Those that the present owner handles."""
-        around = self.enclosing_class()
-        if around and any(map(annotations.has_values_of_interest, modifiers.nodes)):
+        if any(map(annotations.has_values_of_interest, modifiers.nodes)) and (
+            around := self.enclosing_class()
+        ):
             for verb, path in annotations.routes(self.values_of(around.modifiers), self.values_of(modifiers)):
                 self.add_route(verb, path, (facts.FUNCTION, self.owner.key), name)
 
@@ -272,7 +274,11 @@ class JvmReader(Reader, ABC):
                 arguments.append(self.visit(node))
         before, after = call[:3], call[4:]
         whole = (*before, tuple(arguments), *after)
-        self.call(self.stored(facts.hook(terms.CALLEE, whole)), call.name, name)
+        callee = (facts.HOOK, terms.CALLEE, whole)
+        size = len(marshal.dumps(callee, 2))
+        self.call(callee if size <= _MAX_CALLEE_BYTES else self.stored(callee), call.name, name)
+        if size <= _MAX_INLINE_BYTES and not literals:
+            return (facts.HOOK, terms.RESULT, whole)
         for position in literals:
             expected = self.stored(facts.hook(terms.EXPECTED, whole, position))
             self.label = call.name

@@ -229,12 +229,13 @@ class JavaExpressions(JvmReader):
 
     def on_method_invocation(self, node: Node) -> Expr:
         name = node.child_by_field_name("name") or node
-        explicit = node.child_by_field_name("type_arguments")
-        types = tuple(map(self.type_of, parts(explicit))) if explicit else ()
-        if node.child_by_field_name("object"):
-            call = Invocation(terms.ON_OBJECT, self._receiver(node), self.text(name), types=types)
+        word = self.texts[name.text]
+        if name.start_byte == node.start_byte:
+            call = Invocation(terms.BARE, None, word, (), (), (), self.receivers())
         else:
-            call = Invocation(terms.BARE, None, self.text(name), receivers=self.receivers())
+            explicit = node.child_by_field_name("type_arguments") if node.child_count > 4 else None
+            types = tuple(map(self.type_of, parts(explicit))) if explicit else ()
+            call = Invocation(terms.ON_OBJECT, self._receiver(node), word, (), (), types)
         return self.invoke(call, name, parts(node.child_by_field_name("arguments")))
 
     def on_object_creation_expression(self, node: Node) -> Expr:

@@ -9,7 +9,7 @@ from kg.ingest.syntax.languages.java.descriptions import Function, taking_anythi
 from kg.ingest.syntax.languages.java.library import JDK
 from kg.ingest.syntax.languages.java.overloads import Level
 from kg.ingest.syntax.languages.java.packages import PackageRules, file_type, only_types
-from kg.ingest.syntax.languages.java.terms import Invocation, Traits, method_name
+from kg.ingest.syntax.languages.java.terms import Invocation, Traits
 from kg.ingest.syntax.resolve.rules import folder_of
 from kg.ingest.syntax.resolve.values import EXTERNAL, PACKAGE, Value, Values, merge
 
@@ -19,7 +19,13 @@ class LookupRules(PackageRules):
 
     def receivers(self, path: str, exprs: Iterable[Expr]) -> Iterator[Values]:
         """A lambda that turns out to have no receiver is left out."""
-        return filter(None, (self.evaluator.values(path, expr) for expr in exprs))
+        for expr in exprs:
+            if (
+                expr and expr[0] == INSTANCE and not expr[2] and expr[1][0] == facts.CLASS
+            ):  # nearly all are `this`
+                yield ((INSTANCE, path, expr[1][1], ()),)
+            elif values := self.evaluator.values(path, expr):
+                yield values
 
     def global_name(self, path: str, name: str) -> Values:
         """A type."""
@@ -74,7 +80,9 @@ class LookupRules(PackageRules):
     def owners(self, path: str, expr: Expr) -> Values:
         """What stands before a dot."""
         named = self.evaluator.named(path, expr)
-        return self.evaluator.held(self.aliased(named[0])) if len(named) == 1 else self.evaluator.held(named)
+        if len(named) == 1 and named[0][0] in (INSTANCE, BOX):
+            return named
+        return self.evaluator.held(self.aliased(named[0]) if len(named) == 1 else named)
 
     def field_of(self, path: str, owner: Value, name: str) -> Values:
         kind = owner[0]
@@ -130,14 +138,15 @@ class LookupRules(PackageRules):
         elif kind == EXTERNAL:
             yield from self.member_levels(path, self.library_class(owner), name)
         elif kind != PACKAGE:
-            library = self.types.library_methods(owner, name)
-            if ours := kind != BOX and self.methods(path, owner, name):
-                yield Level(ours, complete=not library and not self.types.is_open(owner))
+            methods, library, complete = self.types.candidates(owner, name)
+            if ours := kind != BOX and self.usable(path, owner, name, methods):
+                yield Level(ours, (), complete)
             if library:
                 yield Level(library)
 
-    def methods(self, path: str, owner: Value, name: str) -> Sequence[Function]:
-        found = accessible(path, self.types.methods(owner, method_name(name)))
+    def usable(self, path: str, owner: Value, name: str, methods: Sequence[Function]) -> Sequence[Function]:
+        """A type's methods of one name, as this file can call them."""
+        found = accessible(path, methods)
         # Java passes the receiver of a Kotlin extension as the first argument.
         return [each if each.receiver is None else _as_static(each) for each in found] or self._getter(
             owner, name

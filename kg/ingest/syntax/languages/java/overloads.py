@@ -38,6 +38,8 @@ def choose(types: Types, level: Level, arguments: Sequence[Values], labels: Sequ
             continue
         parameters, penalty = _parameters(function, positions, arguments, labels)
         match = Match(function, level.receiver, parameters)
+        if level.complete and len(level.functions) == 1:
+            return [match]
         costs = list(map(types.cost, arguments, parameters))
         if function.receiver is not None:
             costs.append(types.cost(level.receiver, function.receiver))

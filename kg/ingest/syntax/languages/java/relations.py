@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import BOX, CLOSURE, FUNCTION, INSTANCE, LAMBDA, META, SUPER, VAR
@@ -32,6 +33,12 @@ _FINAL = frozenset((*WRAPPERS, *PRIMITIVES, ARRAY, "String", "StringBuilder", "C
 _MARKERS = ("Serializable", "Cloneable", "Object")
 _FULLY_DESCRIBED = (*_MARKERS, "Enum", "Comparable", "AutoCloseable", "Closeable", "Runnable")
 _TYPES = (INSTANCE, BOX, VAR, LAMBDA, SUPER)
+
+
+class Candidates(NamedTuple):
+    ours: tuple[Function, ...]
+    library: tuple[Function, ...]
+    complete: bool  # whether the type can have no others than ours
 
 
 class Types:
@@ -88,6 +95,21 @@ class Types:
                 return (substitute(found, self._bindings(each)) if each[3] else found) or SOMETHING_FOREIGN
         return ()
 
+    def candidates(self, owner: Value, name: str) -> Candidates:
+        """All that `owner.name(...)` may mean."""
+        if owner[0] == BOX:
+            return _library_candidates(owner, name)
+        found = self._program.remember(self._candidates, owner, name)
+        return found[0] if found else Candidates((), (), False)
+
+    def _candidates(self, owner: Value, name: str) -> tuple[Candidates]:
+        library = _library_methods(self.lineage(owner), name)
+        return (
+            Candidates(
+                self.methods(owner, terms.method_name(name)), library, not library and not self.is_open(owner)
+            ),
+        )
+
     def methods(self, owner: Value, member: str) -> tuple[Function, ...]:
         """Our overloads under a member's name, without those that are overridden."""
         if owner[0] != INSTANCE or not owner[3]:
@@ -112,11 +134,8 @@ class Types:
             nearer |= own
         return tuple(found)
 
-    def library_methods(self, owner: Value, name: str) -> list[Function]:
-        if name not in JDK.names:
-            return []
-        line = (*self.lineage(owner), OBJECT)
-        return [method for each in line if each[0] == BOX for method in JDK.members(each, name)]
+    def library_methods(self, owner: Value, name: str) -> tuple[Function, ...]:
+        return _library_methods(self.lineage(owner), name) if name in JDK.names else ()
 
     def declared(self, owner: Value, member: str) -> list[Function]:
         """The functions that a type declares itself; with an empty key, those of a file."""
@@ -124,7 +143,8 @@ class Types:
         if not expr:
             return []
         functions = self._program.remember(self._declared, owner[1], owner[2], member)
-        return [each.bound(self._bindings(owner)) for each in functions] if owner[3] else list(functions)
+        given = self._bindings(owner) if owner[3] else {}
+        return [each.bound(given) for each in functions]
 
     def _declared(self, path: str, key: str, member: str) -> tuple[Function, ...]:
         keys = self._program.read(path, facts.member_key(key, member))
@@ -273,6 +293,16 @@ class Types:
 
 
 _library_lineage = lru_cache(4096)(JDK.lineage)
+
+
+def _library_methods(lineage: Values, name: str) -> tuple[Function, ...]:
+    line = (*lineage, OBJECT) if name in JDK.names else ()
+    return tuple([method for each in line if each[0] == BOX for method in JDK.members(each, name)])
+
+
+@lru_cache(4096)
+def _library_candidates(box: Value, name: str) -> Candidates:
+    return Candidates((), _library_methods(_library_lineage(box), name), False)
 
 
 def kind_of(value: Value) -> str:

@@ -29,6 +29,7 @@ _LIBRARY: Values = ((EXTERNAL, ""),)
 class JavaRules(LookupRules):
     NAME = "java"
     OVERLOADS = True
+    CALLEE_HOOKS = (terms.CALLEE,)
 
     @cached_property
     def hooks(self) -> Hooks:
@@ -72,8 +73,10 @@ class JavaRules(LookupRules):
     # Calls
 
     def matches(self, path: str, call: Invocation, arguments: Sequence[Values] | None = None) -> list[Match]:
-        levels = (level for level in self.levels(path, call) if level.functions)
+        levels = self.levels(path, call)
         for level in levels:
+            if not level.functions:
+                continue
             if level.complete and len(level.functions) == 1:  # the arguments' types change nothing
                 return choose(self.types, level, [()] * len(call.arguments), call.labels)
             arguments = self._each(path, call.arguments) if arguments is None else arguments

@@ -1,7 +1,7 @@
 """Which files can see each other, by the layout that Maven and Gradle share: `module/src/SET/java/`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import lru_cache
 
 from kg.ingest.syntax.resolve.rules import folder_of, folders_up
@@ -11,9 +11,11 @@ _SOURCE_SET = re.compile(r"(.*?(?:^|/)src/)([\w-]+)/(?:java|kotlin)[\w-]*/")
 _TEST_SET = re.compile(r"^test|^it$|Test|-test")
 
 
-def visible(paths: Iterable[str], folder: str) -> list[list[str]]:
+def visible(paths: Sequence[str], folder: str) -> list[list[str]]:
     """Those that code in `folder` may use, in groups that are equally near, the nearest first."""
     root, name, in_test = _source_set(folder)
+    if len(paths) == 1:
+        return [list(paths)] if in_test or not _source_set(folder_of(paths[0]))[2] else []
     platform = name.removesuffix("Test").removesuffix("Main")
     groups: dict[tuple[int, bool, bool, bool, bool], list[str]] = {}
     for path in sorted(paths):

@@ -152,11 +152,11 @@ class KotlinRules(JavaRules):
             return
         for each in self.types.singleton(owner[1]):
             yield from super().member_levels(path, each, name)
-        methods = self.methods(path, owner[1], name)
+        methods = self.usable(path, owner[1], name, self.types.methods(owner[1], method_name(name)))
         yield Level([each for each in methods if each.traits.static or each.value[0] != FUNCTION])
 
-    def methods(self, path: str, owner: Value, name: str) -> Sequence[Function]:
-        return _plain(accessible(path, self.types.methods(owner, method_name(name))))
+    def usable(self, path: str, owner: Value, name: str, methods: Sequence[Function]) -> Sequence[Function]:
+        return _plain(accessible(path, methods))
 
     def _invocations(self, path: str, named: Values, call: Invocation) -> Iterator[Level]:
         """What calling a class, or a value, runs."""

@@ -104,7 +104,7 @@ class ExpressionReader(TypeReader):
     on_let_condition = on_let_declaration
 
     def on_assignment_expression(self, node: Node) -> None:
-        target, value = node.children[0], self.visit_field(node, "right")
+        target, value = node.child(0), self.visit_field(node, "right")
         if target.type == "identifier":
             self._learn(self.name_of(target), value)
         self.visit(target)
@@ -120,7 +120,7 @@ class ExpressionReader(TypeReader):
                 scope.names[name] = self.store(value)
 
     def on_expression_statement(self, node: Node) -> Expr:
-        value = self.visit(node.children[0])
+        value = self.visit(node.child(0))
         return value if node.child_count == 1 else None
 
     def on_if_expression(self, node: Node) -> Expr:
@@ -176,20 +176,20 @@ class ExpressionReader(TypeReader):
         return box("slice", box("u8")) if self.text(node.child(0)).startswith("b") else box("str")
 
     def on_field_expression(self, node: Node) -> Expr:
-        return member(self.visit(node.children[0]), "." + self.name_of(node.child_by_field_name("field")))
+        return member(self.visit(node.child(0)), "." + self.name_of(node.child_by_field_name("field")))
 
     def on_try_expression(self, node: Node) -> Expr:
-        return member(self.visit(node.children[0]), ".?")
+        return member(self.visit(node.child(0)), ".?")
 
     def on_await_expression(self, node: Node) -> Expr:
-        return member(self.visit(node.children[0]), terms.OUTPUT)
+        return member(self.visit(node.child(0)), terms.OUTPUT)
 
     def on_async_block(self, node: Node) -> Expr:
         return box("Future", self.visit_last(node))
 
     def on_unary_expression(self, node: Node) -> Expr:
         value = self.visit_last(node)
-        if node.children[0].type != "*":
+        if node.child(0).type != "*":
             return value
         # One `*` mostly undoes a reference, which has left no trace. A field is seldom a reference.
         if value and node.children[-1].type in ("unary_expression", "field_expression"):
@@ -198,7 +198,7 @@ class ExpressionReader(TypeReader):
         return member(value, terms.POINTEE)
 
     def on_index_expression(self, node: Node) -> Expr:
-        container, index = self.visit(node.children[0]), parts(node)[-1]
+        container, index = self.visit(node.child(0)), parts(node)[-1]
         if index.start_byte > node.start_byte:
             self.visit(index)
         if container and index.type == "range_expression":
@@ -221,7 +221,7 @@ class ExpressionReader(TypeReader):
         return self.type_of(node.child_by_field_name("type"))
 
     def on_struct_expression(self, node: Node) -> Expr:
-        made = self._constructed(node.children[0])
+        made = self._constructed(node.child(0))
         for field in parts(node.child_by_field_name("body")):
             expected = member(made, "." + self.field_text(field, "field"))
             self._given(field.child_by_field_name("value") or field, expected)
@@ -230,41 +230,45 @@ class ExpressionReader(TypeReader):
     # Calls
 
     def on_call_expression(self, node: Node, target: Expr = None) -> Expr:
-        function, given = node.children[0], parts(node.child_by_field_name("arguments"))
+        function, given = node.child(0), parts(node.child_by_field_name("arguments"))
         types: tuple[Expr, ...] = ()
-        if function.type == "generic_function":
-            types, function = self.type_arguments(function), function.children[0]
+        if (kind := function.type) == "generic_function":
+            types, function = self.type_arguments(function), function.child(0)
+            kind = function.type
         receiver = None
-        if function.type == "field_expression":
-            receiver, function = function.children[0], function.child_by_field_name("field") or function
+        if kind == "field_expression":
+            receiver, function = function.child(0), function.child_by_field_name("field") or function
             name = self.name_of(function)
             held = self._held(receiver)
             marked = "." + name if name.isdecimal() else name if held is None else name + terms.HELD + held
             callee: Expr = (facts.MEMBER, self.visit(receiver), marked)
             if name in CONVERSIONS and not given:
                 return self._conversion(callee, name, function, types, target)
-        elif function.type in PATHS:
-            name = self.name_of(function.child_by_field_name("name") or function)
-            if name in _LIBRARY_VARIANTS and function.type == "identifier":
+        elif kind in PATHS:
+            name = self.name_of(last := function.child_by_field_name("name") or function)
+            if name in _LIBRARY_VARIANTS and kind == "identifier":
                 values = [self.visit(each) for each in given]
                 return box(_WRAPPERS[name], *values[:1]) if name in _WRAPPERS else None
-            scope = self.scope.holding(name) if function.type == "identifier" else None
+            scope = self.scope.holding(name) if kind == "identifier" else None
             callee = scope.names[name] if scope else self.path(function, VALUES)[0]
-            if not given and self.text(function) == "Vec::new":
+            if name == "new" and not given and self.text(function) == "Vec::new":
                 self.call(callee, name, function)
                 return box("Vec")
-            function = function.child_by_field_name("name") or function
+            function = last
         else:
             callee, name = self.visit(function), ""
         specialised = facts.hook(terms.SPECIALISED, callee, types) if types else callee
         arguments: list[Expr] = []
         for position, argument in enumerate(given):
-            expects = argument.type == "closure_expression" or _is_into(argument)
-            expected = (facts.PARAMETER, specialised, position, tuple(arguments)) if expects else None
-            arguments.append(self._given(argument, expected))
+            if argument.type == "closure_expression" or _is_into(argument):
+                arguments.append(
+                    self._given(argument, (facts.PARAMETER, specialised, position, tuple(arguments)))
+                )
+            else:
+                arguments.append(self.visit(argument))
         if receiver and name in _FILLING and receiver.type == "identifier":
             self._learn(self.name_of(receiver), box("Vec", *arguments[:1]))
-        result = self.call(_dispatched(callee, arguments), name, function, arguments)
+        result = self.call(callee if receiver else _dispatched(callee, arguments), name, function, arguments)
         if result and types:
             collected = name == "collect"
             return (
@@ -327,7 +331,7 @@ def _dispatched(callee: Expr, arguments: list[Expr]) -> Expr:
 def _is_into(node: Node) -> bool:
     if node.type != "call_expression":
         return False
-    field = node.children[0].child_by_field_name("field")
+    field = node.child(0).child_by_field_name("field")
     return field is not None and field.text == b"into"
 
 

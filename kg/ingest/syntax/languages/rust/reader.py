@@ -138,7 +138,7 @@ class RustReader(MacroReader):
 
     def on_block(self, node: Node) -> Expr:
         statements, outer, module, holder = node.named_children, self.enter_block(), self.module, self._holder
-        if any(each.type in _ITEMS for each in statements):
+        if not _ITEMS.isdisjoint([each.type for each in statements]):
             self._enter_scope(self.anonymous_key(), is_block=True)
             self._holder = None
         value = self._read_items(statements, in_block=True)

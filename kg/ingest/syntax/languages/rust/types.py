@@ -28,7 +28,7 @@ class TypeReader(Reader):
     module = ""  # the innermost scope that holds items
 
     def name_of(self, node: Node | None) -> str:
-        return self.text(node).removeprefix("r#")
+        return self.texts[node.text].removeprefix("r#") if node else ""
 
     def store(self, value: Expr) -> Expr:
         """A short name for a value, so that its uses neither repeat it nor work it out again."""
@@ -41,14 +41,15 @@ class TypeReader(Reader):
     def split_path(self, node: Node) -> tuple[Node | None, list[str]]:
         """The type that a path starts from if that is no plain name, and the names after it."""
         names = []
-        while node.type in ("scoped_identifier", "scoped_type_identifier"):
+        while (kind := node.type) in ("scoped_identifier", "scoped_type_identifier"):
             names.append(self.name_of(node.child_by_field_name("name")))
             if (before := node.child_by_field_name("path")) is None:
                 return None, ["", *reversed(names)]
             node = before
-        if node.type in (*_GENERIC, "bracketed_type"):
+        if kind in _GENERIC or kind == "bracketed_type":
             return node, names[::-1]
-        return None, [self.name_of(node), *reversed(names)]
+        names.append(self.name_of(node))
+        return None, names[::-1]
 
     def path(self, node: Node, mark: str) -> tuple[Expr, bool]:
         """What a path names, and whether it starts from a type, which makes a type it names an instance."""
@@ -65,7 +66,7 @@ class TypeReader(Reader):
             if scope is None:
                 if len(names) > 1 and names[-2][:1].isupper():
                     self.refer_to_type(facts.hook(terms.PATH, self.module, tuple(names[:-1]), TYPES), node)
-                return facts.hook(terms.PATH, self.module, tuple(names), mark), False
+                return (facts.HOOK, terms.PATH, self.module, tuple(names), mark), False
             owner = scope.names[names.pop(0) + TYPES]
             if not names and mark != TYPES:
                 return (facts.META, owner), False
