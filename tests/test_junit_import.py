@@ -232,10 +232,18 @@ def test_a_row_that_gradle_does_not_name_proves_neither_of_two_tables(project):
     assert set(states(project).values()) == {"unproven"}
 
 
+def test_gos_helpers_and_benchmarks_are_not_missed_in_a_report(project):
+    names = ("TestOne", "TestMain", "BenchmarkOne", "ExampleOne", "testHelper")
+    code = "package a\n" + "".join(f"func {name}() {{}}\n" for name in names)
+    project.write({"go.mod": "module a\n", "a_test.go": code})
+    assert imported(project, suite(case("", "a", "TestOne"))).notes == []
+
+
 def test_a_report_of_some_tests_does_not_pass_the_whole_check(project):
     others = {
         "tests/test_b.py": "def test_b():\n    def test_inner(): ...\n",
         "tests/conftest.py": "def test_client(): ...\n",
+        "tests/test_helpers.py": "@pytest.fixture\ndef test_app(): ...\nclass View:\n    def test_func(self): ...\n",
         "examples/tests/test_c.py": "def test_c(): ...\n",
         "web/a.test.js": "test('x', () => {})\n",
     }

@@ -95,13 +95,16 @@ class Tested:
         files = self.reader.files()
         found = [each for _, own in self._found for each in own]
         reported = {_key(each.test) for each in found if each.test}
+        unclear = {each.path for each in found if not each.test}  # a case there may be any of its tests
         languages = (check and check.languages) or {files[each.path].get("language") for each in found}
         return [
             node.ref
-            for node in self._locator.cases
+            for node in self._locator.tests
             if _key(node) not in reported
             and files[path := path_of(node.id)].get("language") in languages
+            and path not in unclear
             and (check.covers if check else is_own)(path)
+            and self._locator.is_always_run(node)
         ]
 
     def results(self) -> list[CaseResult]:

@@ -19,8 +19,9 @@ _RUST_FILE = re.compile(r"(?P<crate>(?:.*/)?)(?P<kind>src/bin|src|tests|benches|
 _DISPLAY_NAME = re.compile(r'@(?:[\w.]*\.)?DisplayName\(\s*(?:value\s*=\s*)?"((?:[^"\\]|\\.)*)"\s*\)')
 _TEMPLATE = re.compile(r"@(?:[\w.]*\.)?(?:ParameterizedTest|RepeatedTest|TestFactory|TestTemplate)\b")
 _ROW = re.compile(r"\[\d+\]|repetition \d+ of ")
-# Go's that run only on request, and what is in a Python file that no runner collects.
-_NO_CASE = re.compile(r"\.go::(Benchmark|Example|TestMain$)|(^|/)(?!test)[^/]*(?<!_test)\.py::")
+_RUN_BY_NAME = ("php", "ruby", "swift")  # elsewhere, the code marks its tests
+_COLLECTED = re.compile(r"(^|/)test[^/]*\.py$|_test\.py$")
+_FIXTURE = re.compile(r"@[\w.]*fixture\b")
 _MAX_BASES = 30
 
 
@@ -91,16 +92,24 @@ class Locator:
                 found.append(holder)
         return found
 
-    @cached_property
-    def cases(self) -> list[Node]:
-        """The tests that a whole run reports, without the helpers that are only named like one."""
-        return [
-            node
-            for node in self._qualified.values()
-            if is_test_case(node.kind, node.name)
-            and not _NO_CASE.search(node.ref)
-            and (node.kind != "function" or node.qualified_name == node.name)
-        ]
+    def is_always_run(self, node: Node) -> bool:
+        """Whether a whole run reports it. A helper may only be named like a test."""
+        language = self._language(node.path)
+        if not is_test_case(node.kind, node.name):
+            return False
+        if language == "go":
+            return node.kind == "function" and node.name.startswith("Test") and node.name != "TestMain"
+        if language != "python":
+            return node.kind == "test" or (node.kind == "method" and language in _RUN_BY_NAME)
+        if not _COLLECTED.search(node.path or ""):
+            return False
+        *around, _ = (node.qualified_name or "").split(".")
+        if around and not (node.kind == "method" and all("Test" in name for name in around)):
+            return False
+        if not (decorators := range(node.start_line or 1, node.line or 1)):
+            return True
+        lines = self._text(self._files[node.path or ""]).split("\n")
+        return not any(_FIXTURE.search(lines[number - 1]) for number in decorators)
 
     def _language(self, path: str | None) -> str | None:
         language: str | None = self._files[path or ""].get("language")
