@@ -85,10 +85,6 @@ class Trust:
         self._require(asked, self._allow_risky_exec)
         return permits
 
-    def permit_own(self, command: Command) -> Permit:
-        """For a dependency of kg that reads no settings and, like a parser, runs none of the code."""
-        return Permit(self._root, command, exact(self._root, command))
-
     def is_permitted(self, command: Command) -> bool:
         """Whether `permit` would go through. It leaves no request."""
         permit = Permit(self._root, command, exact(self._root, command))
@@ -167,6 +163,11 @@ class Trust:
                 raise Ambiguous(f"Several requests begin with {id}.", [each.id for each in matches])
             found[matches[0].id] = matches[0]
         return list(found.values())
+
+
+def permit_unasked(root: str, command: Command) -> Permit:
+    """For what runs none of a repository's code: a tool that reads no settings, or any in an empty folder."""
+    return Permit(root, command, exact(root, command))
 
 
 def _request_to_run(permit: Permit) -> Approval:

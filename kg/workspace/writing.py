@@ -209,8 +209,10 @@ class Writing(Recovering, ServerQuestions):
                 why = f"It took over {SERVER_SECONDS} s." if isinstance(error, Cancelled) else error.message
                 observer.notes.append(f"{server.server.name} could not check this. {why}")
         if language == "python":
+            from kg.actions.trust import permit_unasked
+
             alone = ruff(isolated=True)
-            with self._servers.using(alone, self._trust().permit_own(alone.command())) as client:
+            with self._servers.using(alone, permit_unasked(self.root, alone.command())) as client:
                 observe(client)
 
 

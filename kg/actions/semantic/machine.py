@@ -5,12 +5,11 @@ import shutil
 import tempfile
 from contextlib import suppress
 
-from kg.actions.trust import Trust
+from kg.actions.trust import permit_unasked
 from kg.ingest.lsp.registry import Found, Server, servers_folder
 from kg.model.errors import KgError, Refused
 from kg.repo.environment import is_inside, scrubbed_environment
-from kg.repo.runner import Command, Permit, Unavailable, run
-from kg.store.records import Records
+from kg.repo.runner import Command, Unavailable, run
 
 _INSTALL_SECONDS, _PROBE_SECONDS = 1800, 60
 _SHOWN_LINES = 12
@@ -26,7 +25,7 @@ def probe(found: Found, root: str) -> str:
         os.mkdir(empty := os.path.join(os.path.realpath(scratch), "empty"))
         environment = _apart_from(root) | _NO_DOWNLOADS | found.server.environment
         command = Command(found.program, found.arguments, environment=environment)
-        client = Client(found.server, _permit_in(empty, command), scratch, _PROBE_SECONDS)
+        client = Client(found.server, permit_unasked(empty, command), scratch, _PROBE_SECONDS)
         client.close()
         return client.version
 
@@ -67,7 +66,7 @@ def install(server: Server, root: str) -> None:
         ) as staging:
             os.mkdir(staged := os.path.join(staging, "new"))
             command = _install_command(server, staged, root)
-            outcome = run(_permit_in(staged, command), timeout=_INSTALL_SECONDS)
+            outcome = run(permit_unasked(staged, command), timeout=_INSTALL_SECONDS)
             if outcome.unavailable:
                 raise Unavailable(
                     f"Installing {server.name} needs `{command.program}`, which is not on PATH."
@@ -98,13 +97,3 @@ def _apart_from(root: str) -> dict[str, str]:
 def _leads_into(root: str, word: str) -> bool:
     paths = (os.path.normpath(word), os.path.realpath(word)) if os.path.isabs(word) else ()
     return any(is_inside(root, path) for path in paths)
-
-
-def _permit_in(empty: str, command: Command) -> Permit:
-    """An approval is for running a repository's code, and in this folder there is none."""
-    with tempfile.TemporaryDirectory() as state:
-        records = Records(state)
-        try:
-            return Trust(records, empty, allow_risky_exec=True).permit([command])[0]
-        finally:
-            records.close()

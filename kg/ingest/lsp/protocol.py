@@ -36,7 +36,6 @@ class Symbol(Struct, rename="camel"):
     uri: str = ""
     selection_range: Range | None = None
     location: Location | None = None
-    container_name: str | None = None
     children: "list[Symbol] | None" = None
 
 
