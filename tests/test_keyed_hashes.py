@@ -5,6 +5,7 @@ import json
 
 import msgspec
 import pytest
+from servers import bearer, served
 
 from kg.model.caller import Caller, called_by
 from kg.model.edits import Edit
@@ -70,3 +71,17 @@ def test_an_edit_takes_the_keyed_hash_and_confirms_no_guess(project):
         assert written.sha256 == kg.source("connect").sha256
     assert kg.source("connect").sha256 == sha256(FILES["settings.py"].replace("return 1", "return 2"))
     assert kg.source("connect").sha256 != written.sha256
+
+
+def test_a_walk_of_the_graph_gives_plain_hashes_only_to_the_operator(project):
+    query = {"query": "{ graph { files { nodes { sha256 } } } }"}
+    with served(project.write(FILES)) as server:
+        client, operator = (
+            server.http.post("/graphql", json=query, headers=bearer(token)).text
+            for token in (server.token, server.operator_token)
+        )
+    assert [path for path, text in FILES.items() if sha256(text) not in client] == [
+        "settings.py",
+        "private.py",
+    ]
+    assert all(sha256(text) in operator for text in FILES.values())
