@@ -79,6 +79,7 @@ SOURCES = {
     "Open tasks of a reconciliation": "actions.plans.reconciling:MAX_OPEN_TASKS",
     "Pending requests to run a program": "actions.trust:_MAX_PENDING",
     "Revisions in the local history": "store.sqlite.pruning:KEPT_REVISIONS",
+    "Revisions in Neo4j": "=store_prune.days",
     "A command that a person approves": "repo.command:_MAX_SHOWN",
     "`kg run`": "=run.timeout run.timeout",
     "A check": "actions.verification.checks:DEFAULT_SECONDS verify.timeout",

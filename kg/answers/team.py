@@ -32,6 +32,14 @@ class Pushed(Answer):
             yield "No source text was sent. Push with --source for answers that quote code."
 
 
+class Pruned(Answer):
+    pushes: int
+    blobs: int
+
+    def lines(self) -> Iterator[str]:
+        yield f"Deleted {counted(self.pushes, 'pushed revision')} and {counted(self.blobs, 'blob')}."
+
+
 class StoredBranch(Struct):
     repository: str
     branch: str

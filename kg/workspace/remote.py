@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from kg.answers.change.downstream import Dependent
 from kg.answers.replies import Window
-from kg.answers.team import StoreContents, StoredBranch
+from kg.answers.team import Pruned, StoreContents, StoredBranch
 from kg.ingest.indexer import REVISION_ID
 from kg.model.errors import Ambiguous, BadInput, NotFound
 from kg.model.revision import EMPTY, WORK_TREE, Ancestry, Digests, HistoryEntry, Log, Revision
@@ -19,6 +19,7 @@ from kg.store.neo4j.blobs import Blobs
 from kg.store.neo4j.catalog import Branch, Catalog, Push, Repository
 from kg.store.neo4j.cypher import run_cypher
 from kg.store.neo4j.format import WHOLE_HISTORY, Commits
+from kg.store.neo4j.pruning import prune
 from kg.store.neo4j.reader import Neo4jReader
 from kg.store.neo4j.removal import remove_branch, remove_repository
 from kg.store.neo4j.server import Server
@@ -65,7 +66,14 @@ class Remote(Source):
     @contextmanager
     def reading(self, *names: str | None) -> Iterator[list[GraphReader]]:
         head = self._head()
-        yield [self._reader_named(name, head) for name in names]
+        readers = [self._reader_named(name, head) for name in names]
+        try:
+            yield list(readers)
+        finally:
+            # A look-up in a revision that is being pruned may miss rows, with no error.
+            if any(each.push != head and not self._catalog.holds(self._name, each.push) for each in readers):
+                self._readers.clear()
+                raise NotFound("That revision was pruned from the store just now. Push it again.")
 
     def _repository(self) -> Repository:
         found = self._catalog.repository(self._name, self._address.branch)
@@ -128,6 +136,11 @@ class Remote(Source):
             remove_repository(self._server, repository)
         else:
             remove_branch(self._server, repository, branch)
+
+    def prune(self, repository: str, days: int) -> Pruned:
+        if self._catalog.repository(repository) is None:
+            raise NotFound(f"The store has no repository {repository!r}. See `kg store list`.")
+        return Pruned(whole_store(self._address), *prune(self._blobs.of(repository), days))
 
     def branch_commits(self) -> dict[str, str | None]:
         return {name: push.entry.commit for name, push in self.branches().items()}

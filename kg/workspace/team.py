@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 from msgspec import Meta
 from msgspec.structs import replace
 
-from kg.answers.team import Pushed, StoreContents
+from kg.answers.team import Pruned, Pushed, StoreContents
 from kg.model.caller import caller
 from kg.model.errors import BadInput, Refused
 from kg.model.operation import operation
@@ -46,7 +46,7 @@ class TeamQuestions(Revisions):
         from kg.actions.push import Upload
         from kg.store.neo4j import schema
         from kg.store.neo4j.address import checked_name, parse_address
-        from kg.store.neo4j.blobs import Blobs
+        from kg.store.neo4j.blobs import Blobs, Swept
         from kg.store.neo4j.catalog import Catalog
         from kg.store.neo4j.server import Server
         from kg.store.neo4j.writer import publish
@@ -59,21 +59,24 @@ class TeamQuestions(Revisions):
             raise BadInput(f"Give the store's URL, such as neo4j://localhost:7687, or set {PUSH_URL}.")
         address = parse_address(url)
         name = address.repository or checked_name(self._repository_name())
-        with closing(Server(address)) as server:
-            schema.prepare(server)
-            catalog, blobs = Catalog(server), Blobs(server, name)
-            known = catalog.repository(name)
-            upload = Upload(blobs, self._progress, with_source=source)
-            with self._lock:
-                moved = branch or address.branch or self._branch_of(at, is_first=known is None)
-                moved = moved and checked_name(moved)
-                head, bases = self._pack(upload, at, known)
-            upload.send()
-            head, *bases = self._with_history(upload, blobs, [head, *bases])
-            upload.send()
-            changed, is_behind = publish(
-                blobs, head, bases, moved, show=show, rewind=rewind, progress=self._progress
-            )
+        while True:  # again, if the store is pruned meanwhile
+            with suppress(Swept), closing(Server(address)) as server:
+                schema.prepare(server)
+                catalog, blobs = Catalog(server), Blobs(server, name)
+                blobs.begin_push()
+                known = catalog.repository(name)
+                upload = Upload(blobs, self._progress, with_source=source)
+                with self._lock:
+                    moved = branch or address.branch or self._branch_of(at, is_first=known is None)
+                    moved = moved and checked_name(moved)
+                    head, bases = self._pack(upload, at, known)
+                upload.send()
+                head, *bases = self._with_history(upload, blobs, [head, *bases])
+                upload.send()
+                changed, is_behind = publish(
+                    blobs, head, bases, moved, show=show, rewind=rewind, progress=self._progress
+                )
+                break
         is_shown = bool(moved) and ((show and not is_behind) or known is None or known.branch == moved)
         seconds = round(time.perf_counter() - started, 3)
         return Pushed(
@@ -112,6 +115,23 @@ class TeamQuestions(Revisions):
         with self._lock:
             self._remote.remove(repository, branch)
         return self.store_list()
+
+    @operation(
+        tool=None,
+        example="kg --store URL store prune acme/shop --days 30",
+        effect="records",
+        operator=True,
+        needs="nothing",
+    )
+    def store_prune(
+        self,
+        repository: Annotated[str, text("as `kg store list` names it")],
+        *,
+        days: Annotated[int, Meta(description="keep what was current since then", ge=1, le=36_500)] = 90,
+    ) -> Pruned:
+        """Delete a repository's old revisions from the store. Each branch keeps its head and its bases."""
+        with self._lock:
+            return self._remote.prune(repository, days)
 
     @property
     def _remote(self) -> "Remote":

@@ -1,12 +1,13 @@
 """One repository's blobs on the server. They never change, so what was loaded is kept."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any, Literal, TypeVar
 
-from kg.model.errors import KgError
+from kg.model.errors import KgError, Refused
 from kg.store.neo4j.format import Blob, Keys, unpack
-from kg.store.neo4j.server import Server
+from kg.store.neo4j.server import Server, Transaction
 
 T = TypeVar("T")
 Section = Literal["data", "summary", "words"]
@@ -17,6 +18,10 @@ _BATCH_BYTES = 2_000_000
 _KEPT_BYTES = 24_000_000  # as stored; about ten times as much once decoded
 
 
+class Swept(Refused):
+    """What a push had found on the server may be gone."""
+
+
 class _Kept(dict[tuple[Section, str], Any]):
     size = 0
 
@@ -25,6 +30,7 @@ class Blobs:
     def __init__(self, server: Server, repository: str, kept: _Kept | None = None) -> None:
         self.server, self.keys = server, Keys(repository)
         self._kept = _Kept() if kept is None else kept
+        self._swept: str | None = None  # the mark of the last sweep before this push
 
     def of(self, repository: str) -> "Blobs":
         """Another repository's, within the same bound on memory."""
@@ -72,18 +78,34 @@ class Blobs:
             key for batch in batches(keys, _KEYS_A_QUERY) for key in self.server.read(query, keys=batch)[0][0]
         }
 
+    def begin_push(self) -> None:
+        self._swept = self.server.writing(self._last_sweep)
+
+    def hold(self, transaction: Transaction) -> None:
+        """Keeps sweeps out until the transaction ends. Raises Swept if there has been one in this push."""
+        if self._last_sweep(transaction) != self._swept:
+            raise Swept(f"{self.keys.repository} was pruned meanwhile.")
+
+    def _last_sweep(self, transaction: Transaction) -> str | None:
+        query = "MATCH (r:KgRepository {owner: $name}) SET r.turns = r.turns + 1 RETURN r.swept"
+        return next(iter(transaction.run(query, name=self.keys.repository).value()), None)
+
     def add(self, blobs: Iterable[Blob]) -> int:
         """Stores them in this order, and gives their size. Storing one twice changes nothing."""
         total = 0
         for batch, size in _by_size(blobs):
-            self.server.write(
-                "UNWIND $rows AS row MERGE (b:KgBlob {key: row[0]}) ON CREATE SET b.owner = $owner,"
-                " b.data = row[1], b.summary = row[2], b.words = row[3], b.terms = row[4]",
-                rows=sorted(map(list, batch), key=lambda row: str(row[0])),  # so two pushes lock in one order
-                owner=self.keys.repository,
-            )
+            self.server.writing(partial(self._store, batch))
             total += size
         return total
+
+    def _store(self, batch: list[Blob], transaction: Transaction) -> None:
+        self.hold(transaction)
+        transaction.run(
+            "UNWIND $rows AS row MERGE (b:KgBlob {key: row[0]}) ON CREATE SET b.owner = $owner,"
+            " b.data = row[1], b.summary = row[2], b.words = row[3], b.terms = row[4]",
+            rows=sorted(map(list, batch), key=lambda row: str(row[0])),  # so two pushes lock in one order
+            owner=self.keys.repository,
+        ).consume()
 
 
 def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:

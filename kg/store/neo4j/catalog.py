@@ -95,6 +95,10 @@ class Catalog:
         condition = "p.is_commit AND any(commit IN $commits WHERE p.commit STARTS WITH commit)"
         return self._pushes(name, condition, commits=commits)
 
+    def holds(self, name: str, push: Push) -> bool:
+        query = "RETURN EXISTS { (:KgPush {owner: $name, identity: $identity}) }"
+        return bool(self._server.read(query, name=name, identity=push.identity)[0][0])
+
     def _pushes(self, name: str, condition: str, **parameters: Any) -> list[Push]:
         rows = self._server.read(
             f"MATCH (p:KgPush {{owner: $name}}) WHERE {condition}"
@@ -136,6 +140,13 @@ def record(transaction: Transaction, name: str, push: Push, branch: str | None, 
     )
     if transaction.run(known, given).value():
         return False
+    if moves:
+        transaction.run(
+            "MATCH (b:KgBranch {owner: $name, branch: $branch})"
+            " MATCH (p:KgPush {owner: $name, identity: b.identity}) SET p.left = $time",
+            given,
+            time=push.entry.time,
+        ).consume()
     transaction.run(
         "MATCH (r:KgRepository {owner: $name}) SET r.pushes = coalesce(r.pushes, 0) + 1"
         " CREATE (:KgPush {owner: $name, number: r.pushes, branch: $branch, identity: $identity,"

@@ -11,7 +11,7 @@ _KEYS = {
     **dict.fromkeys(NODE_PROPERTIES, ("repository", "id")),
 }
 _INDEXED = (
-    *(("KgPush", "owner"), ("KgBranch", "owner"), ("KgBlob", "owner")),
+    *(("KgPush", "owner"), ("KgPush", "identity"), ("KgBranch", "owner"), ("KgBlob", "owner")),
     *(("Symbol", "repository"), ("Symbol", "name"), ("Symbol", "qualified_name"), ("Symbol", "path")),
     *(("File", "repository"), ("File", "path"), ("Package", "id")),
 )

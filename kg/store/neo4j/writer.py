@@ -39,6 +39,7 @@ def publish(
 
     def work(transaction: Transaction) -> Published | None:
         state = catalog.lock(transaction, name)
+        blobs.hold(transaction)
         shown = catalog.decode(state["shown"]) if "shown" in state else None
         is_behind = not rewind and _is_behind(blobs, head, catalog.head_of(transaction, name, branch))
         moves = branch is not None and not is_behind
