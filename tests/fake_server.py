@@ -101,6 +101,7 @@ def answer(method, parameters):
             state["root"] = Path(unquote(parameters["rootUri"][7:]))
             offered = {"definitionProvider": True, "documentSymbolProvider": True}
             offered["callHierarchyProvider"] = "hierarchy" in modes
+            offered["hoverProvider"] = "hovers" in modes
             return {"capabilities": offered, "serverInfo": {"name": "fake", "version": "1.2"}}
         case "initialized":
             if modes & {"loading", "stuck"}:
@@ -122,6 +123,8 @@ def answer(method, parameters):
             return [{"name": name, "kind": 12, "location": place} for name, place in declared(uri)]
         case "textDocument/definition":
             return definition(parameters)
+        case "textDocument/hover":
+            return {"contents": "Its documentation."}
         case "exit":
             sys.exit()
     return None

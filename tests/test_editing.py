@@ -250,6 +250,13 @@ def test_ordinary_commands_may_be_asked_for(command):
     assert refuse_unless_allowed(command.split()) is None
 
 
+def test_parallel_calls_are_cut_to_a_small_reply_whatever_their_letters(folder):
+    folder.write({"faces.txt": "😀" * 1000})
+    with Workspace.open(folder.root, max_reply_bytes=10_000) as kg:
+        results = kg.parallel([{"tool": "read_file", "arguments": {"path": "faces.txt"}}] * 10).results
+    assert all("😀\n… cut" in each.text and len(each.text.encode()) < 400 for each in results)
+
+
 def test_parallel_calls_keep_their_order_where_they_conflict(shop):  # noqa: F811
     calls = [
         ("read_file", {"path": "shop/prices.py"}),

@@ -22,6 +22,7 @@ from kg import Workspace
 from kg.actions.trust import NeedsApproval
 from kg.ingest.lsp import registry
 from kg.ingest.lsp.asking import call_columns
+from kg.ingest.lsp.client import Client
 from kg.ingest.lsp.connection import ServerFailed
 from kg.ingest.lsp.protocol import Position, Text
 from kg.ingest.lsp.syntax import Spot
@@ -417,6 +418,37 @@ def test_a_model_is_not_led_into_an_ignored_file(pets):
         assert "Dog" not in pets.kg.perform("semantic_audit", {}).text()
         with pytest.raises(KgError):
             pets.kg.perform("semantic_diagnostics", {"path": "lib.py"})
+
+
+def test_a_hover_keeps_its_rules_while_another_model_begins_to_ask(pets, fake, monkeypatch):
+    fake.behave("hovers")
+    pets.write({".aiignore": "lib.py\n"})
+    began, may_end, open_document = threading.Event(), threading.Event(), Client.open
+
+    def ask(name, **arguments):
+        with called_by(Caller("model", is_operator=False, is_model=True)):
+            return pets.kg.perform(name, arguments)
+
+    def waiting_status():
+        began.set()
+        may_end.wait()
+        return Workspace.status(pets.kg)
+
+    def open_once_the_other_began(client, path):
+        if not began.is_set():
+            other.start()
+            began.wait()
+        return open_document(client, path)
+
+    other = threading.Thread(target=ask, args=["status"])
+    monkeypatch.setattr(pets.kg, "status", waiting_status)
+    monkeypatch.setattr(Client, "open", open_once_the_other_began)
+    try:
+        with pytest.raises(Refused, match="defined in a file that"):
+            ask("semantic_hover", place="app.py:4:5")
+    finally:
+        may_end.set()
+        other.join()
 
 
 def test_the_audit_scores_syntax_and_sorts_its_misses(pets):

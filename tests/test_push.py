@@ -124,6 +124,17 @@ def test_source_is_sent_only_when_asked_for(shop, store):
     assert "coupon.value" in store.kg.source("discount").text()
 
 
+def test_a_push_that_another_overtakes_tells_that_its_branch_is_not_shown(shop, store):
+    def overtake(stage, *_):
+        if stage == "Sending" and not first:
+            first.append(shop.kg.push(store.url, branch="quick"))
+
+    first = []
+    with Workspace.open(shop.root, progress=overtake) as slow:
+        assert not slow.push(store.url, branch="slow").is_shown
+    assert first[0].is_shown
+
+
 def test_branches(shop, store):
     shop.kg.push(store.url)
     shop.git("switch", "-qc", "feature/gifts")

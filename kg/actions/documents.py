@@ -9,12 +9,13 @@ from collections.abc import Iterator
 
 import msgspec
 
-from kg.answers.imports import DocumentCollection
+from kg.answers.imports import DocumentCollection, ImportPlan
+from kg.answers.replies import Window
 from kg.ingest.documents.imported import ImportedDocument
 from kg.ingest.documents.parse import parse_document, unsupported_parts
 from kg.model.errors import BadInput, NotFound, Refused
 from kg.model.record import now
-from kg.model.revision import AI_IGNORE
+from kg.model.revision import AI_IGNORE, Revision
 from kg.model.secrets import redact
 from kg.model.text import clean_source, is_binary, is_document
 from kg.repo.snapshot import MAX_FILE_BYTES
@@ -50,14 +51,41 @@ class Import:
                 f"{self.folder} has no Markdown to import.", (self.warnings + self.unsupported)[:20]
             )
 
-    def plan_id(self, stored: list[ImportedDocument]) -> str:
+    def planned(
+        self, records: Records, plan: str | None, revision: Revision, links: int, window: Window
+    ) -> ImportPlan:
+        """What it changes. With the id of that `plan`, it is applied."""
+        stored, window = records.all(ImportedDocument, self.name), window.shared_by(3)
+        if plan is not None:
+            self._apply(records, plan)
+        before, after = ({each.id: each.sections for each in side} for side in (stored, self.documents))
+        same = sum(before.get(id) == sections for id, sections in after.items())
+        nodes = [node for each in self.documents for node in each.nodes()]
+        return ImportPlan(
+            revision,
+            self._plan_id(stored),
+            applied=plan is not None,
+            collection=self.name,
+            folder=self.folder,
+            added=len(after.keys() - before.keys()),
+            changed=len(after.keys() & before.keys()) - same,
+            unchanged=same,
+            removed=window.cut(sorted(before.keys() - after.keys())),
+            sections=len(nodes),
+            decision_records=len({node.path for node in nodes if node.kind == "adr"}),
+            links=links,
+            warnings=window.cut(self.warnings),
+            unsupported=window.cut(self.unsupported),
+        )
+
+    def _plan_id(self, stored: list[ImportedDocument]) -> str:
         states = [sorted((each.id, each.sections) for each in side) for side in (stored, self.documents)]
         return "P-" + hashlib.sha256(msgspec.json.encode(states)).hexdigest()[:12]
 
-    def apply(self, records: Records, plan: str) -> None:
+    def _apply(self, records: Records, plan: str) -> None:
         with records.changing():
             stored = records.all(ImportedDocument, self.name)
-            if plan.strip().lower() != self.plan_id(stored).lower():
+            if plan.strip().lower() != self._plan_id(stored).lower():
                 raise Refused(
                     f"{plan!r} is not the plan for this folder as it is now, so nothing was imported."
                     " Run it without --plan to see the present one."

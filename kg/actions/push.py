@@ -1,5 +1,6 @@
 """Sends revisions to Neo4j: only the blobs that it lacks, and then the word that they are whole."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
@@ -9,14 +10,38 @@ from kg.ingest.documents.imported import SECTIONS, without_text
 from kg.ingest.manifest import Manifest
 from kg.ingest.published import published_packages
 from kg.ingest.view import View
+from kg.model.errors import BadInput
 from kg.model.parts import Role
-from kg.model.revision import Progress
+from kg.model.record import now
+from kg.model.revision import WORK_TREE, HistoryEntry, Progress
 from kg.model.text import clean_source
+from kg.repo import commits
+from kg.repo.location import Location
 from kg.store.neo4j.blobs import Blobs
+from kg.store.neo4j.catalog import Push
 from kg.store.neo4j.format import BUCKETS, Blob, Build, Entry, bucket_of, is_always_sent, pack
 from kg.store.sqlite.database import Database
 from kg.store.sqlite.reader import SqliteReader
 from kg.store.sqlite.writer import Part, Writer
+
+_ONLY_BRANCH = "main"  # of a folder without git
+
+
+def repository_name(location: Location) -> str:
+    return (location.has_git and commits.name_at_origin(location.git)) or os.path.basename(location.root)
+
+
+def branch_of(location: Location, at: str | None, *, is_first: bool) -> str | None:
+    """None for an earlier commit, which joins the store and moves no branch."""
+    if not location.has_git:
+        return _ONLY_BRANCH
+    if at and at in commits.branches(location.git):
+        return at.removeprefix("origin/")
+    if at not in (None, WORK_TREE, "HEAD") and not is_first:
+        return None
+    if present := commits.present_branch(location.git):
+        return present
+    raise BadInput("Git is on no branch, as in many CI jobs. Name the one to move with --branch.")
 
 
 class Upload:
@@ -27,6 +52,20 @@ class Upload:
         self._keys = blobs.keys
         self._waiting: dict[str, Blob] = {}  # each after those that it lists
         self.parts = self.bytes = 0
+
+    def add_push(self, database: Database, reader: SqliteReader, empty: str) -> Push:
+        """`empty` is the key of the build with no files."""
+        revision, digests = reader.revision, reader.stored.digests
+        entry = HistoryEntry(
+            revision.id,
+            revision.origin,
+            revision.commit,
+            now(),
+            digests.code,
+            digests.design,
+            reader.totals(),
+        )
+        return Push(entry, *self.add_revision(database, reader), None, empty)
 
     def add_revision(self, database: Database, reader: SqliteReader) -> tuple[str, str]:
         """The keys of its build, and of the packages that it publishes."""

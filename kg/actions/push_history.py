@@ -1,27 +1,35 @@
 """The history that goes with a pushed commit. A shallow clone's is joined to what earlier pushes left."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from graphlib import TopologicalSorter
 
+from msgspec.structs import replace
+
 from kg.actions.push import Upload
 from kg.model.revision import Ancestry, FileChange, Log
+from kg.repo.git import Git
+from kg.repo.log import read_ancestry, read_log
 from kg.store.neo4j.blobs import Blobs
 from kg.store.neo4j.catalog import Catalog, Push
 from kg.store.neo4j.format import COMMITS, WHOLE_HISTORY, Build, Commits
 from kg.store.neo4j.reader import graph_apart
 
 
-def add_history(
-    upload: Upload, blobs: Blobs, commit: str, read: Callable[[], Commits], pushing: Sequence[Push]
-) -> str:
+def with_history(upload: Upload, blobs: Blobs, git: Git, pushes: Sequence[Push]) -> list[Push]:
+    commits = {push.entry.commit for push in pushes if push.entry.commit}
+    keys = {commit: _add_history(upload, blobs, git, commit, pushes) for commit in commits}
+    return [replace(push, commits=keys.get(push.entry.commit or "")) for push in pushes]
+
+
+def _add_history(upload: Upload, blobs: Blobs, git: Git, commit: str, pushing: Sequence[Push]) -> str:
     """Gives its key. Only a whole history is named by its commit, so a later push can better any other.
 
     The builds of `pushing` have been sent.
     """
     if not blobs.lacking([key := blobs.keys.of(WHOLE_HISTORY, commit.encode())]):
         return key
-    own = read()
+    own = Commits(read_ancestry(git, commit, COMMITS), read_log(git, commit, COMMITS))
     ids = {each.id for each, _ in own.ancestry}
     cut = {each.id: parents for each, parents in own.ancestry if not ids.issuperset(parents)}
     if len(ids) == COMMITS or not cut:

@@ -1,11 +1,13 @@
 """Replies about change sets."""
 
 from collections.abc import Iterator
+from typing import Self
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kg.answers.change.effects import Effects
-from kg.answers.replies import Answer, Page
+from kg.answers.replies import Answer, Page, Screen
 from kg.model.text import counted
 
 NO_PROOF = "Static checks do not replace tests."
@@ -57,6 +59,9 @@ class ChangePreview(Answer):
     files: Page[FileDiff]  # a move is one entry
     effects: Effects | None  # of what would be applied; None where that is nothing, or is stale
     next_step: str
+
+    def screened(self, whole: Screen, secrets: Screen) -> Self:
+        return replace(whole(replace(self, files=Page([], 0, None))), files=secrets(self.files))
 
     def lines(self) -> Iterator[str]:
         if self.change_set:

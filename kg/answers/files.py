@@ -1,11 +1,11 @@
 """Replies about files on disk, commands, and several calls made together."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Self
 
 from msgspec import Struct
 
-from kg.answers.replies import Answer, more_text
+from kg.answers.replies import Answer, Screen, more_text
 from kg.answers.source import numbered
 from kg.model.text import counted
 
@@ -34,6 +34,9 @@ class FileText(Struct):
 
 class FileTexts(Answer):
     files: list[FileText]
+
+    def screened(self, whole: Screen, secrets: Screen) -> Self:
+        return secrets(self)
 
     def lines(self) -> Iterator[str]:
         return (line for file in self.files for line in file.lines())
@@ -81,6 +84,9 @@ class Media(Answer):
     seconds: float | None
     content: str | None  # in base64
 
+    def screened(self, whole: Screen, secrets: Screen) -> Self:
+        return self  # base64 can look like a token, and would be damaged
+
     def lines(self) -> Iterator[str]:
         picture, sound = self.width and f"{self.width}x{self.height}", self.seconds and f"{self.seconds} s"
         what = ", ".join(each for each in (self.mime_type, picture, sound) if each)
@@ -116,6 +122,9 @@ class CallResult(Struct):
 
 class CallResults(Answer):
     results: list[CallResult]
+
+    def screened(self, whole: Screen, secrets: Screen) -> Self:
+        return secrets(self)  # each call's own answer was screened
 
     @property
     def exit_code(self) -> int:

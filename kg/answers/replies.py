@@ -1,7 +1,7 @@
 """What all answers are made of."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, Protocol, Self, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -12,6 +12,10 @@ from kg.model.text import shorten
 
 T = TypeVar("T")
 U = TypeVar("U")
+
+
+class Screen(Protocol):
+    def __call__(self, part: T, /) -> T: ...
 
 
 class Answer(Struct):
@@ -27,6 +31,14 @@ class Answer(Struct):
 
     def lines(self) -> Iterator[str]:
         yield from ()
+
+    def screened(self, whole: Screen, secrets: Screen) -> Self:
+        """For a model. `secrets` redacts those, and `whole` also takes out what `.aiignore` covers.
+
+        A file's text is screened where it is read, and needs only `secrets`. Hiding the lines that an
+        ignored file has too would confirm a model's guess at one.
+        """
+        return whole(self)
 
 
 class Item(Struct):

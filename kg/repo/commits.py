@@ -20,6 +20,10 @@ def uncommitted_deletions(git: Git) -> list[str]:
     return [*deleted, *(path for path, (mode, _) in staged.items() if mode == _DELETED_MODE)]
 
 
+def tracked_paths(git: Git) -> set[str]:
+    return set(split(git.run("ls-files", "-z", "--cached")))
+
+
 def resolve_commit(git: Git, name: str) -> str:
     try:
         commit = name.isprintable() and finish(git.start_resolving(name)).decode().strip()

@@ -1,7 +1,6 @@
 """Plain questions, and the packs of context behind the MCP prompts."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
@@ -70,7 +69,7 @@ class Asking(ArchitectureQuestions):
         names = [self._kept(recipe.revision, recipe.commit)]
         names += [self._kept(recipe.base, recipe.base_commit)] if recipe.base else []
         with self._reading(*names) as [reader, *before]:
-            change = compare(before[0], reader, lambda file: False) if before else None
+            change = compare(before[0], reader) if before else None
             answer = self._explained(reader, change, route(recipe.question, recipe.intent), recipe)
             return Replayed(
                 reader.revision, answer.trace is not None and answer.trace.digest == recipe.digest, answer
@@ -161,14 +160,3 @@ class Asking(ArchitectureQuestions):
         return [commit for commit, _ in self._log(head, _MAX_COMMITS) if commit.id not in earlier][
             :_MAX_COMMITS
         ]
-
-    @contextmanager
-    def _reading_or_comparing(
-        self, compares: bool, base: str | None, at: str | None
-    ) -> Iterator[tuple[GraphReader, Comparison | None]]:
-        if compares:
-            with self._comparing(base, at) as change:
-                yield change.after, change
-        else:
-            with self._reading(at) as [reader]:
-                yield reader, None

@@ -91,6 +91,8 @@ class ChangeOperations(Writing):
     @operation(tool="undo_changes", example="kg changes undo ID", effect="writes")
     def changes_undo(self, id: Id) -> AppliedChanges:
         """Undo an applied change set or edit, unless one of its files has changed since."""
+        from kg.actions.changes.approvals import for_undoing
+
         with self._lock:
             (access, revision), ledger = self._access(), self._ledger()
             changes = ledger.named(id)
@@ -99,9 +101,7 @@ class ChangeOperations(Writing):
             for file in files:
                 access.to_write(file.path)
             if not caller().is_operator:
-                self._permit_deleting(
-                    ledger, [], self._uncovering(ledger, [(f.path, f.result, f.base) for f in files])
-                )
+                self._require_approval(for_undoing(ledger, files))
             done = ledger.undo(changes, files)
         return self._feedback(revision, *done)
 

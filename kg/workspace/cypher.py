@@ -43,7 +43,7 @@ class CypherQuestions(Revisions):
         )
         if not everywhere:
             with self._reading_problems(at, wanted=is_about_problems(asked[0])) as reader:
-                return table(reader.revision, self._run_cypher(reader, *asked), self._window(limit, 0))
+                return table(reader.revision, self._source.run_cypher(reader, *asked), self._window(limit, 0))
         if at is not None:
             raise BadInput("Each repository has its own revisions. Give `at` or `everywhere`, not both.")
         if not caller().is_operator:  # a server gives out one repository, and screens it

@@ -123,8 +123,7 @@ class DesignQuestions(Writing):
         offset: Offset = 0,
     ) -> Check:
         """The gate for CI: fails on a missing or invalid design, a coverage gap or blocking drift."""
-        with self._reading(at) if base is None else self._comparing(base, at) as opened:
-            reader, change = (opened[0], None) if isinstance(opened, list) else (opened.after, opened)
+        with self._reading_or_comparing(base is not None, base, at) as (reader, change):
             window = self._window(limit, offset).shared_by(1 if format in ("text", "json") else 4)
             result = check(reader, change, self._run_rule, window, require_proof=require_proof)
             if format in ("sarif", "markdown"):

@@ -24,7 +24,7 @@ class DocumentImports(Revisions):
     ) -> ImportPlan:
         """Plan the import of an outside folder of documents, or apply that plan."""
         from kg.actions.documents import Import
-        from kg.ingest.documents.imported import ImportedDocument, linker_of
+        from kg.ingest.documents.imported import linker_of
         from kg.ingest.overlays import Overlay
 
         read = Import(path, name)
@@ -34,29 +34,7 @@ class DocumentImports(Revisions):
             with self._database.reading():
                 linker = linker_of(Overlay(self._database, self._records, built, revision))
                 links = sum(1 for each in read.documents for _ in each.edges(linker))
-        stored = self._records.all(ImportedDocument, read.name)
-        if plan is not None:
-            read.apply(self._records, plan)
-        before, after = ({each.id: each.sections for each in side} for side in (stored, read.documents))
-        same = sum(before.get(id) == sections for id, sections in after.items())
-        nodes = [node for each in read.documents for node in each.nodes()]
-        window = self._window(limit, offset).shared_by(3)
-        return ImportPlan(
-            revision,
-            read.plan_id(stored),
-            applied=plan is not None,
-            collection=read.name,
-            folder=read.folder,
-            added=len(after.keys() - before.keys()),
-            changed=len(after.keys() & before.keys()) - same,
-            unchanged=same,
-            removed=window.page(sorted(before.keys() - after.keys()), str),
-            sections=len(nodes),
-            decision_records=len({node.path for node in nodes if node.kind == "adr"}),
-            links=links,
-            warnings=window.page(read.warnings, str),
-            unsupported=window.page(read.unsupported, str),
-        )
+        return read.planned(self._records, plan, revision, links, self._window(limit, offset))
 
     @operation(tool=None, example="kg import list", operator=True, needs="checkout")
     def import_list(self, *, limit: Limit = 50, offset: Offset = 0) -> DocumentCollections:

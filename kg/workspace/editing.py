@@ -116,12 +116,14 @@ class EditOperations(Writing):
     @operation(tool="delete_path", example="kg file delete FILE --sha256 SHA256", effect="writes")
     def file_delete(self, path: Path, *, sha256: Hash | None = None) -> AppliedChanges:
         """Delete one file or an empty folder. A person must approve each deletion."""
+        from kg.actions.changes.approvals import for_deleting
+
         with self._lock:
             ledger, changes, revision = self._planned(
                 f"Delete {path}", lambda draft: draft.delete(self._named(path), sha256)
             )
             if caller().is_operator:  # `_apply` asks for every other caller
-                self._permit_deleting(ledger, changes.files, {})
+                self._require_approval(for_deleting(ledger, changes.files))
             done = self._apply(ledger, changes, changes.files)
         return self._feedback(revision, *done)
 

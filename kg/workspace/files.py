@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from kg.answers.files import CallResults, CommandResult, FileTexts, Media, PathInfos, ToolCall
-from kg.answers.replies import Answer, size_of
+from kg.answers.replies import Answer
 from kg.model.caller import MEDIA_CAPABILITY, called_by, caller
 from kg.model.edits import Path
 from kg.model.errors import NotFound, Refused
@@ -95,7 +95,7 @@ class FileOperations(Writing):
         ],
     ) -> CallResults:
         """Make several tool calls together. Those that touch the same files keep their order."""
-        from kg.actions.changes.scheduling import run_together
+        from kg.actions.changes.scheduling import cut_to_fit, run_together
 
         tools = {each.tool: each for each in OPERATIONS.values() if each.tool and each.name != "parallel"}
         if unknown := [each.tool for each in calls if each.tool not in tools]:
@@ -108,11 +108,4 @@ class FileOperations(Writing):
                 return self.perform(called.name, arguments)
 
         results = run_together(calls, [tools[each.tool] for each in calls], perform)
-        room = share * len(calls)
-        for done, each in enumerate(
-            sorted(results, key=size_of)
-        ):  # the long ones get what the short ones leave
-            while size_of(each) > max(room // (len(calls) - done), 400):
-                each.text = each.text[: len(each.text) * 3 // 4] + "\n… cut: call it alone for the rest"
-            room -= size_of(each)
-        return CallResults(self._revision(), results)
+        return CallResults(self._revision(), cut_to_fit(results, share * len(calls)))

@@ -10,7 +10,7 @@ from msgspec.structs import astuple
 from kg.answers.change.comparison import Comparison
 from kg.answers.plans.replies import Approvals, ClaimedJob, PlanDecision, Plans, PlanStatus
 from kg.model.caller import called_by, caller
-from kg.model.errors import BadInput, NotFound, Refused
+from kg.model.errors import BadInput, Refused
 from kg.model.operation import operation
 from kg.model.plans import Plan, RiskLevel, Role, Submission
 from kg.model.revision import Digests
@@ -201,33 +201,16 @@ class PlanOperations(VerificationOperations):
         return keep_plan(self._records, plan)
 
     def _plan_meant(self, id: str | None) -> Plan:
-        """With no id and no plan of this revision, the newest, whose status then says that it is stale."""
-        from kg.actions.plans.drafting import open_plans
-        from kg.actions.plans.reviews import NO_PLAN, plan_named
+        from kg.actions.plans.reviews import plan_meant
 
         with self._reading(None) as [reader]:
-            if id is None and (present := open_plans(self._records, reader.revision.id)):
-                return present[0]
-        if id is None and not (id := next(reversed(self._records.ids_in_order(Plan)), None)):
-            raise NotFound(NO_PLAN)
-        return plan_named(self._records, id)
+            return plan_meant(self._records, reader.revision.id, id)
 
     def _unmet_checks(self, plan: Plan, fuzz_seconds: int) -> list["Check"]:
         from kg.actions.plans.status import Judged
-        from kg.answers.plans.gates import is_met
 
         with self._reading(None) as [reader]:
-            evidence = Judged(self._records, reader, plan).evidence
-        unmet = {
-            each.subject: each
-            for each in plan.demands
-            if each.kind != "test" and not is_met(plan, each, evidence)
-        }
-        # A quick run does not replace a full one that failed.
-        failed = {
-            e.subject for e in evidence if e.basis == "run" and e.result != "pass" and e.depth == "full"
-        }
-        quick = {id for id, each in unmet.items() if not each.full} - failed
+            unmet, quick = Judged(self._records, reader, plan).to_run()
         narrow = (
             {e.id: e for e in self._checks_for([], full=False, base=plan.base)[0] if e.id in quick}
             if quick

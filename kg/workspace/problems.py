@@ -257,11 +257,10 @@ class ProblemOperations(Writing):
         from kg.ingest.lsp.registry import language_of
         from kg.store.screening.reader import is_hidden
 
-        with self._reading(None) if paths else self._comparing(None, None) as opened:
-            if isinstance(opened, list):
-                reader, chosen = opened[0], self._paths_in(opened[0], paths) or set()
-            else:
-                reader, before = opened.after, opened.before.files()
+        with self._reading_or_comparing(not paths, None, None) as (reader, change):
+            chosen = self._paths_in(reader, paths) or set()
+            if change:
+                before = change.before.files()
                 chosen = {path for path, file in reader.files().items() if before.get(path) != file}
                 asked = (node for node in listing.problems_of(reader) if node.get("source") == "lsp")
                 chosen |= {node.path for node in asked if node.path and not node.get("current")}
@@ -272,8 +271,8 @@ class ProblemOperations(Writing):
 
     def _ask_servers(self, paths: Sequence[str]) -> Iterator[str]:
         """Publishes what each file's server says, and yields notes on that."""
-        from kg.actions.semantic.lookups import Target, diagnostics_of
-        from kg.ingest.lsp.registry import find, hint_for, language_of
+        from kg.actions.semantic.lookups import Target, diagnostics_of, none_installed
+        from kg.ingest.lsp.registry import find, language_of
         from kg.model.text import counted
 
         by_language = defaultdict(list)
@@ -283,7 +282,7 @@ class ProblemOperations(Writing):
         self._permit([found.command() for found in servers.values() if found])
         for language, own in by_language.items():
             if not servers[language]:
-                yield f"No language server for {language} is installed. To install: {hint_for(language)}"
+                yield none_installed(language)
                 continue
 
             def ask(client: Any, _: Target, own: list[str] = own) -> dict[str, Any]:

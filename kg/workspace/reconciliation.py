@@ -1,14 +1,13 @@
 """Reconciliation: from drift, impact and risk to tasks, and on until the result is proven."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta
 
 from kg.answers.plans.tasks import ClaimedTask, Reconciliations, ReconciliationStatus
 from kg.model.errors import Refused
 from kg.model.operation import operation
-from kg.model.plans import new_id
 from kg.model.reconciliation import Event, Reconciliation, WorkKind
 from kg.model.revision import Digests
 from kg.workspace.arguments import Limit, Offset, text
@@ -17,7 +16,6 @@ from kg.workspace.plans import Holder, LeaseSeconds, PlanOperations, Since
 if TYPE_CHECKING:
     from kg.answers.plans.survey import Survey
 
-T = TypeVar("T")
 Which = Annotated[str, text("a reconciliation's id; default: the newest")]
 TaskId = Annotated[str, text("a task's id")]
 _SHOWN = 20
@@ -27,22 +25,12 @@ class ReconciliationOperations(PlanOperations):
     @operation(tool="reconciliation_plan", example="kg reconcile\nkg reconcile --base main", effect="records")
     def reconcile(self, *, base: Since | None = None, limit: Limit = _SHOWN) -> ReconciliationStatus:
         """Turn drift, impact, risk and failing evidence into dependent tasks with a verification plan."""
-        from kg.actions.plans.progress import Progress
+        from kg.actions.plans.progress import ongoing
         from kg.actions.plans.reconciling import follow
 
         found, digests, since = self._survey(base)
         with self._reading(None) as [reader], self._records.changing():
-            same = [
-                each for each in self._records.all(Reconciliation, self._location.key) if each.base == since
-            ][-1:]
-            if same and (
-                same[0].surveyed == digests.id or not Progress(self._records, reader, same[0]).is_complete
-            ):
-                job = same[0]
-            else:
-                job = Reconciliation(
-                    id=new_id("RP"), root=self._location.key, base=since, events=[Event("it was made")]
-                )
+            job = ongoing(self._records, reader, self._location.key, since, digests.id)
             follow(job, found, digests.id)
             self._records.put(job)
         self._link_plan(job)
@@ -60,7 +48,7 @@ class ReconciliationOperations(PlanOperations):
         self, plan_id: Which | None = None, *, limit: Limit = _SHOWN, offset: Offset = 0
     ) -> ReconciliationStatus:
         """Hold the tasks against the present files and evidence, and renew a stale verification plan."""
-        return self._progress_reply(self._advance(plan_id, lambda job, *_: job.id), limit, offset)
+        return self._progress_reply(self._advance(plan_id), limit, offset)
 
     @operation(tool="reconciliation_history", example="kg reconcile history", needs="checkout")
     def reconcile_history(self, *, limit: Limit = _SHOWN, offset: Offset = 0) -> Reconciliations:
@@ -88,11 +76,11 @@ class ReconciliationOperations(PlanOperations):
     ) -> ClaimedTask:
         """Take a task whose dependencies are finished, or renew the lease on yours."""
         from kg.actions.plans.progress import Progress
-        from kg.actions.plans.reconciling import claim, holder_of, reconciliation_named
+        from kg.actions.plans.reconciling import claim, holder_of
 
-        id = self._advance(plan_id or (task_id and holder_of(task_id)) or None, lambda job, *_: job.id)
+        id = self._advance(plan_id or (task_id and holder_of(task_id)) or None)
         with self._reading(None) as [reader], self._records.changing():
-            job = reconciliation_named(self._records, self._location.key, id)
+            job = self._reconciliation(id)
             work = claim(job, worker, task_id, [kind] if kind else [], lease_seconds)
             self._records.put(job)
             return ClaimedTask(reader.revision, id, Progress(self._records, reader, job).task(work))
@@ -112,11 +100,10 @@ class ReconciliationOperations(PlanOperations):
         """Hand in a task that you claimed. It is refused as done while its finding still shows."""
         from kg.actions.plans.reconciling import holder_of, submit
 
-        def hand_in(job: Reconciliation, found: "Survey", digests: Digests) -> str:
+        def hand_in(job: Reconciliation, found: "Survey", digests: Digests) -> None:
             submit(
                 self._records, job, found, digests, task_id, worker, is_done=result == "done", summary=summary
             )
-            return job.id
 
         return self._progress_reply(self._advance(holder_of(task_id), hand_in))
 
@@ -125,11 +112,12 @@ class ReconciliationOperations(PlanOperations):
         """Queue a failed task again."""
         from kg.actions.plans.reconciling import holder_of, retry
 
-        def queue(job: Reconciliation, *_: object) -> str:
-            retry(job, task_id)
-            return job.id
+        return self._progress_reply(self._advance(holder_of(task_id), lambda job, *_: retry(job, task_id)))
 
-        return self._progress_reply(self._advance(holder_of(task_id), queue))
+    def _reconciliation(self, id: str | None) -> Reconciliation:
+        from kg.actions.plans.reconciling import reconciliation_named
+
+        return reconciliation_named(self._records, self._location.key, id)
 
     def _survey(self, base: str | None) -> tuple["Survey", Digests, str]:
         """With the revision that it saw, and a lasting name for its base."""
@@ -142,35 +130,38 @@ class ReconciliationOperations(PlanOperations):
             judged = [*complaints(self._records, digests.id), *review_findings(self._records, digests.id)]
             return survey(change, judged, self._run_rule), digests, pinned(change.before.revision)
 
-    def _advance(self, id: str | None, act: Callable[[Reconciliation, "Survey", Digests], T]) -> T:
-        """Acts on it and follows the files, in one transaction. A complete one stays as it ended."""
+    def _advance(
+        self, id: str | None, act: Callable[[Reconciliation, "Survey", Digests], None] = lambda *_: None
+    ) -> str:
+        """Acts on it and follows the files, in one transaction. A complete one stays as it ended.
+
+        Gives its id.
+        """
         from kg.actions.plans.progress import Progress
-        from kg.actions.plans.reconciling import follow, reconciliation_named
+        from kg.actions.plans.reconciling import follow
 
         with self._reading(None):
-            job = reconciliation_named(self._records, self._location.key, id)
+            job = self._reconciliation(id)
         found, digests, _ = self._survey(job.base)
         with self._reading(None) as [reader], self._records.changing():
             if reader.revision.id != digests.id:
                 raise Refused("The files changed while they were being read. Try again.")
-            job = reconciliation_named(self._records, self._location.key, job.id)
+            job = self._reconciliation(job.id)
             has_ended = Progress(self._records, reader, job).is_complete
-            result = act(job, found, digests)
+            act(job, found, digests)
             if has_ended:
-                return result
+                return job.id
             follow(job, found, digests.id)
             self._records.put(job)
         self._link_plan(job)
-        return result
+        return job.id
 
     def _link_plan(self, job: Reconciliation) -> None:
         """At the start, to show what will be asked, and then only once no edit is left to make it stale."""
-        from kg.actions.plans.reconciling import reconciliation_named
-
         if job.plan is None or job.is_worked_off:
             plan = self._make_plan(job.base, "low", [], job.criteria)
             with self._records.changing():
-                job = reconciliation_named(self._records, self._location.key, job.id)
+                job = self._reconciliation(job.id)
                 if job.plan != plan.id:
                     job.plan = plan.id
                     job.events.append(Event(f"its verification plan is {plan.id}, at {plan.group}"))
@@ -180,10 +171,9 @@ class ReconciliationOperations(PlanOperations):
         self, id: str | None, limit: int = _SHOWN, offset: int = 0, *, with_events: bool = False
     ) -> ReconciliationStatus:
         from kg.actions.plans.progress import Progress
-        from kg.actions.plans.reconciling import reconciliation_named
 
         with self._reading(None) as [reader]:
-            job = reconciliation_named(self._records, self._location.key, id)
+            job = self._reconciliation(id)
             return Progress(self._records, reader, job).status(
                 self._window(limit, offset), with_events=with_events
             )

@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 Sources = Annotated[list[Name], Meta(description="source files", min_length=1, max_length=500)]
 Span = Annotated[str, text("PATH, PATH:LINE or PATH:LINE-LINE")]
 _SPAN = re.compile(r"(.+?)(?::(\d{1,9})(?:-(\d{1,9})|:\d{1,9})?)?", re.DOTALL)
-_MAX_DIAGNOSTICS = 200
 
 
 class RefactorOperations(Writing):
@@ -62,7 +61,7 @@ class RefactorOperations(Writing):
     def refactor_actions(self, place: Span, *, limit: Limit = 30, offset: Offset = 0) -> CodeActions:
         """The quick fixes and refactors that language servers offer for a file or some lines."""
         found, revision = [], self._revision()
-        for client, _, offered in self._offered(place):
+        for client, offered in self._offered(place):
             for each in offered:
                 fixes = each.fixes
                 code, line = (str(fixes.code), fixes.range.start.line + 1) if fixes else (None, None)
@@ -82,7 +81,7 @@ class RefactorOperations(Writing):
         from kg.actions.changes.refactors import edit_of
 
         revision, titles, edits = self._revision(), [], {}
-        for client, _, offered in self._offered(place):
+        for client, offered in self._offered(place):
             for each in offered:
                 titles.append(each.title)
                 if title.strip().lower() in each.title.lower() and each.title not in edits:
@@ -104,7 +103,7 @@ class RefactorOperations(Writing):
         from kg.actions.changes.refactors import edit_of, silences, together
 
         revision, edits = self._revision(), []
-        for client, _, offered in self._offered(place, code):
+        for client, offered in self._offered(place, code):
             best = {id(each.fixes): each for each in reversed(offered) if not silences(each)}
             if edits := [edit_of(client, each) for each in reversed(best.values())]:
                 break
@@ -151,40 +150,17 @@ class RefactorOperations(Writing):
                 edits += ask(client, client.open(path))
         return self._proposed(f"{verb} {', '.join(sources)}", revision, edits)
 
-    def _offered(
-        self, place: str, code: str | None = None
-    ) -> Iterator[tuple["Client", "Document", list["Action"]]]:
-        """By each server of the file, while it runs. With `code`, only the fixes of such diagnostics."""
-        from kg.actions.changes.refactors import actions, quick_fixes, whole
-        from kg.actions.semantic.lookups import outside_secrets
-        from kg.ingest.lsp.protocol import Position, Range
+    def _offered(self, place: str, code: str | None = None) -> Iterator[tuple["Client", list["Action"]]]:
+        """By each server of the file, while it runs."""
+        from kg.actions.changes.refactors import offered
 
         if not (parts := _SPAN.fullmatch(place.strip())):
             raise BadInput("Give a file.")
         path = self._source_file(parts[1])
+        lines = (int(parts[2]), int(parts[3] or parts[2])) if parts[2] else None
         for running in self._helpers(path):
             with running() as client:
-                document = client.open(path)
-                span = whole(document)
-                if parts[2]:
-                    first, last = int(parts[2]) - 1, int(parts[3] or parts[2]) - 1
-                    if not 0 <= first <= last < len(document.lines):
-                        raise BadInput(f"{path} has lines 1 to {len(document.lines):,}.")
-                    indent = len(line := document.line(first)) - len(line.lstrip())
-                    span = Range(Position(first, indent), document.position(last, len(document.line(last))))
-                found = [
-                    each
-                    for each in outside_secrets(client, path)
-                    if each.range.start.line <= span.end.line and span.start.line <= each.range.end.line
-                    if code is None or _plain_code(each.code) == _plain_code(code)
-                ]
-                offered = [
-                    each for own in quick_fixes(client, document, found[:_MAX_DIAGNOSTICS]) for each in own
-                ]
-                if code is None:
-                    titles = {each.title for each in offered}
-                    offered += [each for each in actions(client, document, span) if each.title not in titles]
-                yield client, document, offered
+                yield client, offered(client, path, lines, code)
 
     def _helpers(self, path: str) -> list[Callable[[], AbstractContextManager["Client"]]]:
         """For Python, Ruff comes first: type checkers neither format nor organize imports."""
@@ -214,8 +190,3 @@ class RefactorOperations(Writing):
             return self._propose(title, fill)
         except NothingToChange:
             return ChangePreview(asked_at, None, Page([], 0, None), None, "There is nothing to change.")
-
-
-def _plain_code(code: object) -> str:
-    """The compiler prints 2304 as TS2304."""
-    return re.sub(r"^ts(?=\d)", "", str(code).strip().lower())

@@ -23,12 +23,15 @@ from kg.workspace.source import Source
 
 if TYPE_CHECKING:
     from kg.answers.change.downstream import Dependent
-    from kg.store.cypher import Rows
     from kg.store.screening.rules import IgnoreRules
 
 MAX_REPLY_BYTES = 8_000_000
 _ENVELOPE_BYTES = 6000  # what a reply holds besides its lists
 _RULE_SECONDS, _RULE_ROWS = 30, 20_000
+
+
+class _OfThread(threading.local):
+    rules: "IgnoreRules | None" = None  # those of its last reading for a model
 
 
 class Revisions:
@@ -39,7 +42,7 @@ class Revisions:
     ) -> None:
         self._show_progress, self._own_reply_bytes, self._writable = progress, max_reply_bytes, writable
         self._lock = threading.RLock()
-        self._last_rules: IgnoreRules | None = None  # those of the last reading for a model
+        self._thread = _OfThread()
         self._source: Source
         if store is None:
             self._source = Checkout(path, self._progress)
@@ -154,7 +157,7 @@ class Revisions:
         from kg.store.screening.rules import rules_of
 
         with self._reading_unscreened(*names, *[None] * (None not in names)) as readers:
-            rules = self._last_rules = rules_of(readers)
+            rules = self._thread.rules = rules_of(readers)
             yield [screened(reader, rules, self._source.secret) for reader in readers[: len(names)]]
 
     @contextmanager
@@ -223,10 +226,16 @@ class Revisions:
                     before, after, self._source.checkout_differences(before.revision, after.revision)
                 )
 
-    def _run_cypher(
-        self, reader: GraphReader, query: str, parameters: dict[str, Any], timeout: float, rows: int
-    ) -> "Rows":
-        return self._source.run_cypher(reader, query, parameters, timeout, rows)
+    @contextmanager
+    def _reading_or_comparing(
+        self, compares: bool, base: str | None, at: str | None
+    ) -> Iterator[tuple[GraphReader, Comparison | None]]:
+        if compares:
+            with self._comparing(base, at) as change:
+                yield change.after, change
+        else:
+            with self._reading(at) as [reader]:
+                yield reader, None
 
     def _run_rule(self, reader: GraphReader, query: str) -> list[dict[str, Any]]:
         # On the embedded engine for any store, so that a check has one verdict.

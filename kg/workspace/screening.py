@@ -2,11 +2,7 @@
 
 from typing import Any, TypeVar, cast
 
-from msgspec.structs import replace
-
-from kg.answers.changes import ChangePreview
-from kg.answers.files import CallResults, FileTexts, Media
-from kg.answers.replies import Answer, Page
+from kg.answers.replies import Answer
 from kg.model.caller import caller
 from kg.model.errors import KgError, NotFound
 from kg.model.operation import OPERATIONS
@@ -25,33 +21,23 @@ class Screening(Revisions):
         from kg.store.screening.reply import without_secrets
 
         ran_code = OPERATIONS[name].effect == "runs"
-        self._last_rules = None
+        self._thread.rules = None
         try:
             answer = super().perform(name, arguments)
         except KgError as error:
             error.message, *error.options = self._screened([error.message, *error.options], ran_code)
-            if isinstance(error, NotFound) and self._last_rules:
+            if isinstance(error, NotFound) and self._thread.rules:
                 error.options.append(_MAY_BE_HIDDEN)
             error.args = (error.message,)
             raise
-        if isinstance(answer, Media):  # base64 can look like a token, and would be damaged
-            return answer
-        # A file's text is screened where it is read. Hiding the lines that an ignored file has too would
-        # confirm a model's guess at one.
-        if isinstance(answer, (FileTexts, CallResults)):
-            return without_secrets(answer)
-        if isinstance(answer, ChangePreview):
-            rest = self._screened(replace(answer, files=Page([], 0, None)), ran_code)
-            return replace(rest, files=without_secrets(answer.files))
-        return self._screened(answer, ran_code)
+        return answer.screened(lambda part: self._screened(part, ran_code), without_secrets)
 
     def _screened(self, reply: T, ran_code: bool) -> T:
         from kg.store.screening.reader import ScreenedReader
         from kg.store.screening.reply import without_ignored, without_secrets
 
         # Where the operation has just found that nothing is ignored, the files need no second look.
-        rules = self._last_rules  # once, since another thread's operation may reset it
-        if rules is None or rules:
+        if self._thread.rules is None or self._thread.rules:
             with self._reading(None) as [reader]:
                 if cast(ScreenedReader, reader).rules:
                     reply = without_ignored(reply, cast(ScreenedReader, reader), ran_code=ran_code)

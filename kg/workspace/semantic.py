@@ -1,6 +1,6 @@
 """Facts from language servers: which servers work, installing one, and asking them about the graph."""
 
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
 
@@ -13,31 +13,22 @@ from kg.answers.semantic import (
     SemanticStatus,
     Unanswered,
 )
-from kg.model.errors import Cancelled, KgError, Refused
+from kg.model.errors import Refused
 from kg.model.operation import operation
-from kg.model.text import shorten
 from kg.workspace.arguments import Limit, Offset, text
 from kg.workspace.servers import Language, ServerQuestions
 
 if TYPE_CHECKING:
-    from kg.actions.semantic.refresh import Standing
-    from kg.ingest.lsp.registry import Found
+    from kg.actions.semantic.shares import Share
 
 Only = Annotated[str, text("such as python, typescript or go; default: all that are here")]
-
-
-class _Share(NamedTuple):
-    """The files that one server is for."""
-
-    found: "Found | None"
-    languages: list[str]
-    paths: list[str]
 
 
 class SemanticOperations(ServerQuestions):
     @operation(tool="semantic_provider_status", example="kg semantic status", effect="runs")
     def semantic_status(self, language: Only | None = None) -> SemanticStatus:
         """For each language: whether its server is installed and works, and how many files have its facts."""
+        from kg.actions.semantic.machine import probed
         from kg.actions.semantic.refresh import Standing, sources_by_language
         from kg.ingest.lsp import registry
 
@@ -61,8 +52,8 @@ class SemanticOperations(ServerQuestions):
                 provider.fresh_files = len(standings[name].fresh)
                 provider.unanswered_files = len(standings[name].unanswered)
                 if files or language:
-                    probes[found.stamp()] = probes.get(found.stamp()) or self._probed(
-                        found, provider.approved
+                    probes[found.stamp()] = probes.get(found.stamp()) or probed(
+                        found, self.root, approved=provider.approved
                     )
                     provider.state, provider.version, provider.problem = probes[found.stamp()]
             if provider.state in ("missing", "broken"):
@@ -116,7 +107,7 @@ class SemanticOperations(ServerQuestions):
         self, language: Language, *, yes: Annotated[bool, Meta(description="confirm the download")] = False
     ) -> SemanticInstall:
         """Install a pinned language server in your cache folder."""
-        from kg.actions.semantic.machine import install
+        from kg.actions.semantic.machine import install, probed
         from kg.ingest.lsp.registry import Found, language_named, servers_for
 
         name = language_named(language)
@@ -125,7 +116,11 @@ class SemanticOperations(ServerQuestions):
             raise Refused(f"kg does not install {server.name}, which goes with its toolchain: {server.hint}.")
         there = Found(server, server.program_in(server.folder), server.command[1:])
         state = (
-            "present" if self._probed(there, False)[0] == "working" else "installed" if yes else "unconfirmed"
+            "present"
+            if probed(there, self.root, approved=False)[0] == "working"
+            else "installed"
+            if yes
+            else "unconfirmed"
         )
         if state == "installed":
             self._progress(f"Installing {server.name}", 0, 1)
@@ -133,80 +128,20 @@ class SemanticOperations(ServerQuestions):
         packages = list(server.install.packages)
         return SemanticInstall(self._revision(), name, server.name, packages, server.folder, state)
 
-    def _probed(self, found: "Found", approved: bool) -> tuple[str, str | None, str | None]:
-        """Its state, version and problem."""
-        from kg.actions.semantic.machine import probe, why_not_probed
-
-        if reason := why_not_probed(found, self.root, approved=approved):
-            return "installed", None, reason
-        try:
-            return "working", probe(found, self.root) or None, None
-        except Cancelled:
-            raise
-        except KgError as error:
-            return "broken", None, _one_line(error)
-
-    def _shares(self, language: str | None) -> list[_Share]:
+    def _shares(self, language: str | None) -> "list[Share]":
         from kg.actions.semantic.refresh import sources_by_language
-        from kg.ingest.lsp.registry import find, language_named, servers_for
+        from kg.actions.semantic.shares import shares_of
+        from kg.ingest.lsp.registry import language_named
 
-        only = language and servers_for(language_named(language))
+        only = language and language_named(language)
         with self._reading_syntax() as syntax:
             sources = sources_by_language(syntax)
-        shares: dict[str, _Share] = {}
-        for name in sorted(sources, key=lambda each: -len(sources[each])):
-            if not only or servers_for(name) == only:  # languages with one server share their projects
-                found = find(self.root, name)
-                key = found.stamp() if found else servers_for(name)[0].name
-                share = shares.setdefault(key, _Share(found, [], []))
-                share.languages.append(name)
-                share.paths.extend(sources[name])
-        return list(shares.values())
+        return shares_of(self.root, sources, only)
 
-    def _standing(self, found: "Found", paths: list[str]) -> "Standing":
-        from kg.actions.semantic.refresh import Standing
+    def _refreshed(self, shares: "list[Share]", *, force: bool) -> tuple[list[Refreshed], dict[str, str]]:
+        from kg.actions.semantic.shares import Refresher
 
-        with self._reading_syntax() as syntax:
-            return Standing.of(syntax, self._records, found, list(filter(syntax.is_parsed, paths)))
-
-    def _refreshed(self, shares: list[_Share], *, force: bool) -> tuple[list[Refreshed], dict[str, str]]:
-        from kg.actions.semantic.refresh import Refresh
-        from kg.ingest.lsp.registry import hint_for, servers_for
-
-        standings = [found and self._standing(found, paths) for found, _, paths in shares]
-        needed = [
-            each.found for each, now in zip(shares, standings, strict=True) if now and (force or now.due)
-        ]
-        if needed:  # one refusal names all that a person must approve
-            self._permit([found.command() for found in needed if found])
-        results: list[Refreshed] = []
-        unanswered: dict[str, str] = {}
-        for (found, languages, paths), standing in zip(shares, standings, strict=True):
-            if not (found and standing):
-                name, hint = servers_for(languages[0])[0].name, f"to install: {hint_for(languages[0])}"
-                results.append(Refreshed(name, languages, "missing", len(paths), problem=hint))
-                continue
-            result = Refreshed(found.server.name, languages, "current", len(paths))
-            if due := paths if force else standing.due:
-                refresh = Refresh(self._reading_syntax, self._records, found, self._progress)
-                try:
-                    self._progress(f"Starting {result.server}", 0, len(due))
-                    with self._running(found) as client:
-                        try:
-                            has_worked = bool(standing.settled or standing.partial) and not force
-                            refresh.run(client, due, force=force, has_worked=has_worked)
-                        finally:
-                            result.state, result.warnings = "refreshed", client.complaints
-                except Cancelled:
-                    raise
-                except KgError as error:
-                    result.state, result.problem = "failed", _one_line(error)
-                result.asked, standing = len(refresh.asked), self._standing(found, paths)
-            result.fresh, result.settled, result.calls = len(standing.fresh), standing.settled, standing.calls
-            unanswered |= standing.unanswered
-            results.append(result)
-        return results, unanswered
-
-
-def _one_line(error: KgError) -> str:
-    return shorten(" ".join([error.message, *error.options]), 1000)
+        refresher = Refresher(
+            self._reading_syntax, self._records, self._progress, self._permit, self._running
+        )
+        return refresher.refresh(shares, force=force)

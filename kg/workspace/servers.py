@@ -11,6 +11,7 @@ from kg.model.errors import BadInput, KgError, Refused
 from kg.model.operation import operation
 from kg.model.revision import Revision
 from kg.model.text import shorten
+from kg.repo.environment import is_inside
 from kg.store.screening.hashes import shown_hash
 from kg.workspace.arguments import Limit, Offset, text
 from kg.workspace.trust import TrustOperations
@@ -43,10 +44,9 @@ class ServerQuestions(TrustOperations):
         def ask(client: "Client", target: "Target") -> tuple[str, list["Place"]]:
             document = client.open(target.path)
             position = target.position(document)
-            may_be_hidden = self._last_rules and client.supports("textDocument/definition")
-            return client.hover(document, position), client.definition(
-                document, position
-            ) if may_be_hidden else []
+            said = client.hover(document, position)
+            may_be_hidden = self._thread.rules and client.supports("textDocument/definition")
+            return said, client.definition(document, position) if may_be_hidden else []
 
         with self._asked(lambda reader: self._target(reader, place), ask) as (reader, about, (said, origins)):
             if not all(map(Places(reader).is_shown, origins)):
@@ -144,15 +144,14 @@ class ServerQuestions(TrustOperations):
 
         Raises Unavailable, NeedsApproval or ServerFailed. Enter it outside `_reading`, as it may take long.
         """
-        from kg.ingest.lsp.registry import find, hint_for, language_of
+        from kg.actions.semantic.lookups import none_installed
+        from kg.ingest.lsp.registry import find, language_of
         from kg.repo.runner import Unavailable
 
         if not (language := language_of(path)):
             raise Refused(f"No language server reads {path[:200]!r}.")
         if not (found := find(self.root, language)):
-            raise Unavailable(
-                f"No language server for {language} is installed. To install: {hint_for(language)}"
-            )
+            raise Unavailable(none_installed(language))
         with self._following(self._running(found)) as client:
             yield client
 
@@ -229,6 +228,6 @@ class ServerQuestions(TrustOperations):
     def _document_named(self, name: str) -> str:
         named = self._named(name)
         path = os.path.normpath(os.path.join(self.root, named.partition("::")[0]))
-        if os.path.commonpath([self.root, path if "\0" in path else os.path.realpath(path)]) != self.root:
+        if not is_inside(self.root, path if "\0" in path else os.path.realpath(path)):
             raise Refused(f"{name[:200]!r} is outside the repository.")
         return named

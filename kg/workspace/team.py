@@ -3,31 +3,24 @@
 import os
 import time
 from contextlib import closing, suppress
-from functools import partial
 from typing import TYPE_CHECKING, Annotated, cast
 
 from msgspec import Meta
-from msgspec.structs import replace
 
 from kg.answers.team import Pruned, Pushed, StoreContents
 from kg.model.caller import caller
 from kg.model.errors import BadInput, Refused
 from kg.model.operation import operation
-from kg.model.record import now
-from kg.model.revision import EMPTY, WORK_TREE, HistoryEntry, Revision
-from kg.repo import commits
+from kg.model.revision import EMPTY, Revision
 from kg.workspace.arguments import At, Limit, Offset, text
 from kg.workspace.revisions import Revisions
 
 if TYPE_CHECKING:
     from kg.actions.push import Upload
-    from kg.store.neo4j.blobs import Blobs
     from kg.store.neo4j.catalog import Push, Repository
-    from kg.store.sqlite.reader import SqliteReader
     from kg.workspace.remote import Remote
 
 PUSH_URL = "KG_PUSH_URL"
-_ONLY_BRANCH = "main"  # of a folder without git
 
 
 class TeamQuestions(Revisions):
@@ -43,7 +36,8 @@ class TeamQuestions(Revisions):
         at: At | None = None,
     ) -> Pushed:
         """Send the graph to a Neo4j store: only what it lacks, and as one revision."""
-        from kg.actions.push import Upload
+        from kg.actions.push import Upload, branch_of, repository_name
+        from kg.actions.push_history import with_history
         from kg.store.neo4j import schema
         from kg.store.neo4j.address import checked_name, parse_address
         from kg.store.neo4j.blobs import Blobs, Swept
@@ -58,7 +52,7 @@ class TeamQuestions(Revisions):
         if not (url := url or os.environ.get(PUSH_URL)):
             raise BadInput(f"Give the store's URL, such as neo4j://localhost:7687, or set {PUSH_URL}.")
         address = parse_address(url)
-        name = address.repository or checked_name(self._repository_name())
+        name = address.repository or checked_name(repository_name(self._location))
         while True:  # again, if the store is pruned meanwhile
             with suppress(Swept), closing(Server(address)) as server:
                 schema.prepare(server)
@@ -67,25 +61,22 @@ class TeamQuestions(Revisions):
                 known = catalog.repository(name)
                 upload = Upload(blobs, self._progress, with_source=source)
                 with self._lock:
-                    moved = branch or address.branch or self._branch_of(at, is_first=known is None)
+                    moved = branch or address.branch or branch_of(self._location, at, is_first=known is None)
                     moved = moved and checked_name(moved)
                     head, bases = self._pack(upload, at, known)
                 upload.send()
-                head, *bases = self._with_history(upload, blobs, [head, *bases])
+                head, *bases = with_history(upload, blobs, self._location.git, [head, *bases])
                 upload.send()
-                changed, is_behind = publish(
+                published = publish(
                     blobs, head, bases, moved, show=show, rewind=rewind, progress=self._progress
                 )
                 break
-        is_shown = bool(moved) and ((show and not is_behind) or known is None or known.branch == moved)
         seconds = round(time.perf_counter() - started, 3)
         return Pushed(
             head.revision(self.root),
             address.of(name),
             moved,
-            changed,
-            is_behind,
-            is_shown,
+            *published,
             source,
             upload.parts,
             upload.bytes,
@@ -139,22 +130,6 @@ class TeamQuestions(Revisions):
             raise BadInput("Name the store, as in `--store neo4j://localhost:7687`.")
         return cast("Remote", self._source)
 
-    def _repository_name(self) -> str:
-        named = self._location.has_git and commits.name_at_origin(self._location.git)
-        return named or os.path.basename(self.root)
-
-    def _branch_of(self, at: str | None, *, is_first: bool) -> str | None:
-        """None for an earlier commit, which joins the store and moves no branch."""
-        if not self._location.has_git:
-            return _ONLY_BRANCH
-        if at and at in self._branches():
-            return at.removeprefix("origin/")
-        if at not in (None, WORK_TREE, "HEAD") and not is_first:
-            return None
-        if present := commits.present_branch(self._location.git):
-            return present
-        raise BadInput("Git is on no branch, as in many CI jobs. Name the one to move with --branch.")
-
     def _pack(
         self, upload: "Upload", at: str | None, known: "Repository | None"
     ) -> "tuple[Push, list[Push]]":
@@ -162,11 +137,11 @@ class TeamQuestions(Revisions):
         checkout = self._checkout
         with checkout.reading(at, EMPTY) as [reader, nothing]:
             empty, revision = upload.add_revision(checkout.database, nothing)[0], reader.revision
-            head = self._push_of(upload, reader, empty)
+            head = upload.add_push(checkout.database, reader, empty)
         bases = []
         for name in self._bases(revision, known):
             with suppress(BadInput), checkout.reading(name) as [reader]:  # a shallow clone lacks it
-                bases.append(self._push_of(upload, reader, empty))
+                bases.append(upload.add_push(checkout.database, reader, empty))
         return head, bases
 
     def _bases(self, revision: Revision, known: "Repository | None") -> list[str]:
@@ -176,32 +151,3 @@ class TeamQuestions(Revisions):
                 fork = self._checkout.fork(shown, revision)
                 names[:0] = [fork] * (fork != shown)
         return [name for name in dict.fromkeys(names) if name != EMPTY]
-
-    def _push_of(self, upload: "Upload", reader: "SqliteReader", empty: str) -> "Push":
-        from kg.store.neo4j.catalog import Push
-
-        revision, digests = reader.revision, reader.stored.digests
-        entry = HistoryEntry(
-            revision.id,
-            revision.origin,
-            revision.commit,
-            now(),
-            digests.code,
-            digests.design,
-            reader.totals(),
-        )
-        return Push(entry, *upload.add_revision(self._checkout.database, reader), None, empty)
-
-    def _with_history(self, upload: "Upload", blobs: "Blobs", pushes: "list[Push]") -> "list[Push]":
-        from kg.actions.push_history import add_history
-        from kg.store.neo4j.format import COMMITS, Commits
-
-        def read(commit: str) -> Commits:
-            return Commits(self._checkout.ancestry(commit, COMMITS), self._checkout.log(commit, COMMITS))
-
-        keys = {
-            commit: add_history(upload, blobs, commit, partial(read, commit), pushes)
-            for commit in {push.entry.commit for push in pushes}
-            if commit
-        }
-        return [replace(push, commits=keys.get(push.entry.commit or "")) for push in pushes]

@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from kg.answers.proof.runs import EvidenceDetails, Quality, Recorded, Verification
 from kg.answers.proof.status import proof_counts
-from kg.model.caller import caller
+from kg.model.caller import called_by, caller
 from kg.model.errors import BadInput, NotFound, Refused
-from kg.model.evidence import QUICK_POLICY, Basis, Evidence, Kind, Result, Stage, new_evidence_id
+from kg.model.evidence import QUICK_POLICY, Evidence, Stage
 from kg.model.operation import operation
 from kg.model.revision import Digests
 from kg.workspace.arguments import Base, Limit, Offset, text
@@ -90,10 +91,10 @@ class VerificationOperations(ProofQuestions, TrustOperations):
         summary: Annotated[str, text("what it found")] = "",
     ) -> Recorded:
         """Record a stage that an outside system ran. A pass counts only from the command line."""
-        from kg.actions.verification import ledger
+        from kg.actions.verification import importing, ledger
 
         with self._pinned(revision) as (reader, digests):
-            evidence = _brought("stage", stage, producer, stage, result, summary, reader, digests)
+            evidence = importing.brought("stage", stage, producer, stage, result, summary, reader, digests)
             ledger.keep(self._records, [evidence])
         return self._recorded(evidence, revision, [], 1)
 
@@ -114,8 +115,6 @@ class VerificationOperations(ProofQuestions, TrustOperations):
         limit: Limit = 10,
     ) -> Recorded:
         """Record the results in JUnit XML reports as evidence."""
-        from msgspec.structs import replace
-
         from kg.actions.verification import importing
         from kg.actions.verification.checks import prefix_of
         from kg.actions.verification.discovery import Project
@@ -132,12 +131,14 @@ class VerificationOperations(ProofQuestions, TrustOperations):
                 raise BadInput(f"There is no folder {ran_in!r} in the repository.")
             if reader.revision.origin == "worktree":
                 deleted = uncommitted_deletions(self._location.git)
-                importing.refuse_outdated(self.root, self._inputs(reader), deleted, read)
+                importing.refuse_outdated(
+                    self.root, importing.inputs(self._location.git, reader), deleted, read
+                )
             tested = Tested(
                 reader, self.root, prefix, [case for each in read.values() for case in each.cases]
             )
             source = producer or importing.producer_of(self.root, paths)
-            evidence = _brought("check", check, source, "test", *tested.verdict(), reader, digests)
+            evidence = importing.brought("check", check, source, "test", *tested.verdict(), reader, digests)
             declared = [] if check == _IMPORTED else Project(self.root, reader.files()).checks()
             own = next((each for each in declared if each.id == check), None)
             if left_out := [] if full else tested.left_out(own):
@@ -198,7 +199,6 @@ class VerificationOperations(ProofQuestions, TrustOperations):
         from kg.actions.verification.checks import named
         from kg.actions.verification.quick import quick_checks
         from kg.answers.change.targets import targets_changed
-        from kg.model.caller import called_by
 
         if base and ".." in base:
             raise BadInput("Checks run on the work tree, so `base` is one revision and no range.")
@@ -215,8 +215,6 @@ class VerificationOperations(ProofQuestions, TrustOperations):
         return chosen, [f"Every test is selected: {why_all}."] * bool(why_all)
 
     def _stage_checks(self, fuzz_seconds: int) -> list["Check"]:
-        from msgspec.structs import replace
-
         from kg.actions.verification.discovery import Project
         from kg.actions.verification.quick import narrowed
 
@@ -230,18 +228,11 @@ class VerificationOperations(ProofQuestions, TrustOperations):
 
     def _run_checks(self, checks: Sequence["Check"], policy: str, *, timeout: int | None) -> list["Ran"]:
         """Asks for all approvals at once. Other questions are answered while a program runs."""
-        from msgspec.structs import replace
-
         from kg.actions.verification.running import Ran, run_check
 
         installed = [each for each in checks if each.installed]
-        permits = dict(
-            zip(
-                (each.id for each in installed),
-                self._permit([each.command for each in installed]),
-                strict=True,
-            )
-        )
+        given = self._permit([each.command for each in installed])
+        permits = {each.id: permit for each, permit in zip(installed, given, strict=True)}
         ran = []
         for done, each in enumerate(checks):
             self._progress(f"Running {each.id}", done, len(checks))
@@ -263,13 +254,6 @@ class VerificationOperations(ProofQuestions, TrustOperations):
                     if reader.revision.id == digests.id:
                         yield reader, digests
                         return
-
-    def _inputs(self, reader: "GraphReader") -> list[str]:
-        """The files but those that a test run may have left, such as a coverage report."""
-        from kg.repo.git import split
-
-        tracked = set(split(self._location.git.run("ls-files", "-z", "--cached")))
-        return [path for path, file in reader.files().items() if path in tracked or file.get("language")]
 
     def _shown(self, checks: Sequence["Check"], notes: list[str], limit: int, offset: int) -> Verification:
         from kg.actions.verification.replies import shown
@@ -300,34 +284,3 @@ class VerificationOperations(ProofQuestions, TrustOperations):
                 notes.append(f"The work tree is another revision. Ask with --at {at or evidence.group}.")
             page = self._window(limit, 0).page(unmatched, lambda each: each[:300])
             return Recorded(reader.revision, item_of(evidence, reader), page, proof_counts(reader), notes)
-
-
-def _brought(
-    kind: Kind,
-    subject: str,
-    producer: str,
-    category: str,
-    result: Result,
-    summary: str,
-    reader: "GraphReader",
-    digests: Digests,
-) -> Evidence:
-    """Evidence that kg did not produce itself."""
-    from kg.actions.verification.judging import cleaned
-
-    basis: Basis = "import" if caller().is_operator else "claim"
-    return Evidence(
-        id=new_evidence_id(),
-        kind=kind,
-        subject=subject,
-        producer=producer,
-        basis=basis,
-        result=result,
-        policy=basis,
-        confidence="high" if basis == "import" else "low",
-        digests=digests,
-        commit=reader.revision.commit,
-        summary=cleaned(summary, 500),
-        category=category,
-        client=None if basis == "import" else caller().name,
-    )

@@ -22,6 +22,7 @@ from kg.workspace.servers import ServerQuestions
 
 if TYPE_CHECKING:
     from kg.actions.changes.access import Access
+    from kg.actions.changes.approvals import Asked
     from kg.actions.changes.diagnostics import Observer
     from kg.actions.changes.draft import Draft
     from kg.actions.changes.ledger import Ledger
@@ -38,8 +39,9 @@ class Writing(Recovering, ServerQuestions):
         """A server that may write loads what its first edit would wait for."""
         super().prepare()
         if self._writable and self.has_checkout:
-            for module in ("actions.changes.diagnostics", "actions.changes.showing", "ingest.lsp.client"):
-                import_module("kg." + module)
+            for module in ("approvals", "diagnostics", "showing"):
+                import_module("kg.actions.changes." + module)
+            import_module("kg.ingest.lsp.client")
 
     def _access(self) -> tuple["Access", Revision]:
         from kg.actions.changes.access import Access
@@ -85,42 +87,17 @@ class Writing(Recovering, ServerQuestions):
     def _apply(
         self, ledger: "Ledger", changes: ChangeSet, files: Sequence[PlannedFile]
     ) -> tuple[ChangeSet, list["Write"]]:
+        from kg.actions.changes import approvals
+
         if not self._writable:
             raise Refused(NEEDS_WRITING)
         if not caller().is_operator:
-            sources, own = {f.moved_from for f in files}, [f for f in files if f.state != "accepted"]
-            deleted = [f for f in own if f.base and not f.result and f.path not in sources]
-            opened = [(f.path, f.base, f.result) for f in own if f.result or f.path in sources]
-            self._permit_deleting(ledger, deleted, self._uncovering(ledger, opened))
+            self._require_approval(approvals.for_applying(ledger, files))
         return ledger.apply(changes, files)
 
-    def _permit_deleting(
-        self, ledger: "Ledger", files: Sequence[PlannedFile], uncovering: dict[str, str]
-    ) -> None:
-        """One approval covers both the deletions and what `_uncovering` found."""
-        from kg.repo.tree import FOLDER
-
-        gone, asked = {f"delete {file.path}": ledger.safe(file.base) or "" for file in files}, []
-        if gone:
-            kind = "an empty folder" if set(gone.values()) == {FOLDER} else "a file"
-            asked.append(f"delete {kind if len(gone) == 1 else f'{len(gone)} files'}")
-        if uncovering:
-            asked.append("make git ignore less, which opens those files to models")
-        if asked:
-            self._permit_once(" and ".join(asked), gone | uncovering)
-
-    def _uncovering(
-        self, ledger: "Ledger", writes: Sequence[tuple[str, str | None, str | None]]
-    ) -> dict[str, str]:
-        """Of paths with the hashes that they go from and to, those that could open ignored files."""
-        from kg.actions.changes.access import uncovers
-
-        return {
-            f"change {path}": new or old or ""
-            for path, old, new in writes
-            if path.rpartition("/")[2].casefold() == ".gitignore"
-            and uncovers(ledger.data(old), ledger.data(new))
-        }
+    def _require_approval(self, asked: "Asked") -> None:
+        if asked.details:
+            self._permit_once(*asked)
 
     def _preview(
         self, changes: ChangeSet, path: str | None = None, limit: int = LISTED, offset: int = 0
@@ -138,7 +115,7 @@ class Writing(Recovering, ServerQuestions):
                 if path is None:
                     contents = {file.path: ledger.data(file.result) for file in files}
                     with self._indexer.proposing(contents), self._reading(None, PROPOSAL) as readers:
-                        found = self._effects(compare(readers[0], readers[1], _differs), window)
+                        found = self._effects(compare(readers[0], readers[1]), window)
             elif changes.state == "applied":
                 step = f"To take it back: {_how('undo', changes, self._writable)}"
             else:
@@ -159,7 +136,7 @@ class Writing(Recovering, ServerQuestions):
         observer = Observer(writes, changes.moves)
         try:
             with self._reading(before.id, None) as [earlier, reader]:
-                change, revision = compare(earlier, reader, _differs), reader.revision
+                change, revision = compare(earlier, reader), reader.revision
                 found = self._effects(change, window)
                 observer.compare_graphs(earlier, reader, user_files(change))
             for language, paths in observer.by_language().items():
@@ -214,10 +191,6 @@ class Writing(Recovering, ServerQuestions):
             alone = ruff(isolated=True)
             with self._servers.using(alone, permit_unasked(self.root, alone.command())) as client:
                 observe(client)
-
-
-def _differs(file: object) -> bool:
-    return False
 
 
 def _how(verb: str, changes: ChangeSet, writable: bool) -> str:

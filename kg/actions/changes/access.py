@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from kg.model.errors import KgError, NotFound, Refused
 from kg.model.revision import AI_IGNORE
 from kg.model.secrets import keyed, shown_sha256
-from kg.model.text import clean_source
+from kg.repo.commits import tracked_paths
 from kg.repo.location import Location, user_secret
 from kg.repo.snapshot import name_content
 from kg.repo.tree import Entry, Tree
@@ -68,23 +68,7 @@ class Access:
             for path in self._indexed
             if path.startswith(folder) and path[len(folder) :].endswith("/" + AI_IGNORE)
         }
-        return bool(below) and not below <= set(
-            self._git.run("ls-files", "-z").decode(errors="replace").split("\0")
-        )
-
-
-def uncovers(before: bytes | None, after: bytes | None) -> bool:
-    """Whether a change to a `.gitignore` does more than add to what is ignored."""
-    old, new = (
-        [line for line in clean_source(data or b"").split(b"\n") if line and not line.startswith(b"#")]
-        for data in (before, after)
-    )
-    for line in new:
-        if old[:1] == [line]:
-            del old[0]
-        elif line.startswith(b"!"):
-            return True
-    return bool(old)
+        return bool(below) and not below <= tracked_paths(self._git)
 
 
 def data_of(path: str, entry: Entry | None) -> bytes:

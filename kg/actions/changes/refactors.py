@@ -1,8 +1,9 @@
 """Asks a language server for edits, and drafts them."""
 
 import os
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -11,12 +12,14 @@ from pygls.uris import to_fs_path
 
 from kg.actions.changes.access import data_of
 from kg.actions.changes.draft import Draft
+from kg.actions.semantic.lookups import outside_secrets
 from kg.ingest.lsp.client import Client
 from kg.ingest.lsp.connection import ServerFailed
 from kg.ingest.lsp.protocol import Diagnostic, Document, Position, Range, Text
-from kg.model.errors import KgError, Refused
+from kg.model.errors import BadInput, KgError, Refused
 
 _ACTIONS = "textDocument/codeAction"
+_MAX_DIAGNOSTICS = 200
 
 
 class TextEdit(Struct, rename="camel"):
@@ -82,11 +85,21 @@ def actions(
     return [each for each in found if each.kind.startswith(only or "")]
 
 
-def quick_fixes(client: Client, document: Document, found: Sequence[Diagnostic]) -> Iterator[list[Action]]:
-    """For each diagnostic, the best first."""
-    for each in found:
-        offered = actions(client, document, each.range, "quickfix", each)
-        yield sorted(offered, key=lambda action: (silences(action), not action.is_preferred))
+def offered(client: Client, path: str, lines: tuple[int, int] | None, code: str | None) -> list[Action]:
+    """For a file, or from a first to a last line. With `code`, only the fixes of such diagnostics."""
+    document = client.open(path)
+    span = _span_of(document, *lines) if lines else whole(document)
+    found = [
+        each
+        for each in outside_secrets(client, path)
+        if each.range.start.line <= span.end.line and span.start.line <= each.range.end.line
+        if code is None or _plain_code(each.code) == _plain_code(code)
+    ]
+    fixes = [fix for each in found[:_MAX_DIAGNOSTICS] for fix in _quick_fixes(client, document, each)]
+    if code is not None:
+        return fixes
+    titles = {each.title for each in fixes}
+    return fixes + [each for each in actions(client, document, span) if each.title not in titles]
 
 
 def silences(action: Action) -> bool:
@@ -152,6 +165,24 @@ def edited(text: str, edits: Sequence[TextEdit]) -> str:
         pieces += [text[done:start], edit.new_text]
         done = end
     return "".join([*pieces, text[done:]])
+
+
+def _quick_fixes(client: Client, document: Document, diagnostic: Diagnostic) -> list[Action]:
+    """The best first."""
+    found = actions(client, document, diagnostic.range, "quickfix", diagnostic)
+    return sorted(found, key=lambda action: (silences(action), not action.is_preferred))
+
+
+def _span_of(document: Document, first: int, last: int) -> Range:
+    if not 1 <= first <= last <= len(document.lines):
+        raise BadInput(f"{document.path} has lines 1 to {len(document.lines):,}.")
+    start, end = document.line(first - 1), document.line(last - 1)
+    return Range(Position(first - 1, len(start) - len(start.lstrip())), document.position(last - 1, len(end)))
+
+
+def _plain_code(code: object) -> str:
+    """The compiler prints 2304 as TS2304."""
+    return re.sub(r"^ts(?=\d)", "", str(code).strip().lower())
 
 
 def _path(draft: Draft, uri: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from kg.answers.changes import AppliedChanges
 from kg.answers.files import CallResult, ToolCall
-from kg.answers.replies import Answer
+from kg.answers.replies import Answer, size_of
 from kg.model.errors import Cancelled, KgError
 from kg.model.operation import Operation
 
@@ -16,6 +16,7 @@ _BY_PATH = (
     *("read_file", "read_files", "read_media", "path_info", "apply_edits", "apply_file_edits", "write_file"),
     *("create_file", "create_files", "create_directory", "move_path", "move_paths", "delete_path"),
 )
+_LEAST_BYTES, _CUT = 400, "\n… cut: call it alone for the rest"
 _PATH_KEYS = ("path", "paths", "to", "move_to")
 
 
@@ -42,9 +43,8 @@ def run_together(
         )
         for call, each in zip(calls, operations, strict=True)
     ]
-    rebased: dict[
-        tuple[str, str], str
-    ] = {}  # a path and the hash that edits were written for, to the present
+    # From a path and the hash that edits were written for, to its present hash.
+    rebased: dict[tuple[str, str], str] = {}
 
     def run(at: int, earlier: dict[int, Future[CallResult]]) -> CallResult:
         call, arguments = calls[at], calls[at].arguments
@@ -79,6 +79,17 @@ def run_together(
             earlier = {n: futures[n] for n in range(at) if footprint.conflicts_with(footprints[n])}
             futures.append(threads.submit(run, at, earlier))
     return [each.result() for each in futures]
+
+
+def cut_to_fit(results: list[CallResult], room: int) -> list[CallResult]:
+    """The long ones get the bytes that the short ones leave."""
+    for done, each in enumerate(sorted(results, key=size_of)):
+        whole, kept = each.text, len(each.text)
+        while kept and size_of(each) > max(room // (len(results) - done), _LEAST_BYTES):
+            kept = kept * 3 // 4
+            each.text = whole[:kept] + _CUT
+        room -= size_of(each)
+    return results
 
 
 def _paths(value: object, key: str = "") -> Iterator[str]:

@@ -7,8 +7,8 @@ from kg.actions.plans.status import Judged, veiled
 from kg.answers.plans.gates import Gate
 from kg.answers.plans.tasks import ReconciliationStatus, ReconciliationSummary, ReconciliationTask
 from kg.answers.replies import Window
-from kg.model.plans import Plan
-from kg.model.reconciliation import Intent, Reconciliation, Work
+from kg.model.plans import Plan, new_id
+from kg.model.reconciliation import Event, Intent, Reconciliation, Work
 from kg.model.text import counted
 from kg.store.reader import GraphReader
 from kg.store.records import Records
@@ -16,6 +16,14 @@ from kg.store.screening.reader import is_hidden
 from kg.store.screening.reply import HIDDEN
 
 _MAX_DEPENDENCIES = 200
+
+
+def ongoing(records: Records, reader: GraphReader, root: str, base: str, revision: str) -> Reconciliation:
+    """A work tree's last one against this base, or a new one if that was completed at another revision."""
+    for job in [each for each in records.all(Reconciliation, root) if each.base == base][-1:]:
+        if job.surveyed == revision or not Progress(records, reader, job).is_complete:
+            return job
+    return Reconciliation(id=new_id("RP"), root=root, base=base, events=[Event("it was made")])
 
 
 class Progress:

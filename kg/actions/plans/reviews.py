@@ -23,13 +23,22 @@ from kg.store.records import Records
 
 _CAPABILITIES = {name: role for role in ROLES for name in (role, capability_of(role))}
 _MAX_PROSE_BYTES = 24_000  # so that one reply can show it whole
-NO_PLAN = "There is no plan for this revision. `kg plan` (verification_plan) makes one."
+_NO_PLAN = "There is no plan for this revision. `kg plan` (verification_plan) makes one."
 
 
 def plan_named(records: Records, id: str) -> Plan:
     if plan := records.get(Plan, as_id("VP", id)):
         return plan
     raise NotFound(f"There is no plan {id[:80]!r}.", records.ids_in_order(Plan)[:-6:-1])
+
+
+def plan_meant(records: Records, revision: str, id: str | None) -> Plan:
+    """With no id and no plan of this revision, the newest, whose status then says that it is stale."""
+    if id is None and (present := open_plans(records, revision)):
+        return present[0]
+    if id is None and not (id := next(reversed(records.ids_in_order(Plan)), None)):
+        raise NotFound(_NO_PLAN)
+    return plan_named(records, id)
 
 
 def require_open(plan: Plan, revision: str) -> Plan:
@@ -66,7 +75,7 @@ def claim(
             else open_plans(records, revision)
         )
         if not plans:
-            raise NotFound(NO_PLAN)
+            raise NotFound(_NO_PLAN)
         jobs = [(plan, job) for plan in plans for job in plan.jobs]
         fitting = [(plan, job) for plan, job in jobs if job.role in ({role} if role else able)]
         own = [

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from kg.actions.plans.reviews import counting
 from kg.actions.verification.replies import screened
-from kg.answers.plans.gates import UNDECLARED, Gate, gates_of
+from kg.answers.plans.gates import UNDECLARED, Gate, gates_of, is_met
 from kg.answers.plans.policy import GUIDANCE
 from kg.answers.plans.replies import ClaimedJob, PlanStatus, PlanSummary, ReviewJob
 from kg.answers.proof.rollup import EvidenceItem
@@ -76,6 +76,16 @@ class Judged:
             window.page(findings, lambda each: screened(reader, each)),
             [*plan.notes, *notes, *self._next_steps()],
         )
+
+    def to_run(self) -> tuple[set[str], set[str]]:
+        """The checks and stages that have not passed, and those of them for which a quick run will do."""
+        plan, evidence = self.plan, self.evidence
+        unmet = {e.subject: e for e in plan.demands if e.kind != "test" and not is_met(plan, e, evidence)}
+        # A quick run does not replace a full one that failed.
+        failed = {
+            e.subject for e in evidence if e.basis == "run" and e.result != "pass" and e.depth == "full"
+        }
+        return set(unmet), {id for id, each in unmet.items() if not each.full} - failed
 
     def shown(self, gate: Gate) -> Gate:
         is_withheld = gate.kind == "test" and is_hidden(self._reader, gate.subject.partition("::")[0])

@@ -7,6 +7,7 @@ from kg.answers.naming import find_file, find_one
 from kg.answers.semantic import ServerDiagnostic, ServerPlace
 from kg.ingest.lsp.asking import name_position
 from kg.ingest.lsp.protocol import Diagnostic, Document, Place, Position, Text
+from kg.ingest.lsp.registry import hint_for
 from kg.model.errors import BadInput, NotFound
 from kg.model.graph import Node
 from kg.model.secrets import redact_literal_types, secret_spans
@@ -105,3 +106,7 @@ def diagnostics_of(client: "Client", path: str) -> list[ServerDiagnostic]:
         )
 
     return [shown(each) for each in sorted(found, key=lambda each: (each.range, each.message))]
+
+
+def none_installed(language: str) -> str:
+    return f"No language server for {language} is installed. To install: {hint_for(language)}"

@@ -7,7 +7,8 @@ from contextlib import suppress
 
 from kg.actions.trust import permit_unasked
 from kg.ingest.lsp.registry import Found, Server, servers_folder
-from kg.model.errors import KgError, Refused
+from kg.model.errors import Cancelled, KgError, Refused
+from kg.model.text import shorten
 from kg.repo.environment import is_inside, scrubbed_environment
 from kg.repo.runner import Command, Unavailable, run
 
@@ -15,6 +16,22 @@ _INSTALL_SECONDS, _PROBE_SECONDS = 1800, 60
 _SHOWN_LINES = 12
 # The shims of these toolchains would otherwise download what they lack.
 _NO_DOWNLOADS = {"RUSTUP_AUTO_INSTALL": "0", "GOTOOLCHAIN": "local", "COREPACK_ENABLE_NETWORK": "0"}
+
+
+def probed(found: Found, root: str, *, approved: bool) -> tuple[str, str | None, str | None]:
+    """Its state, version and problem."""
+    if reason := why_not_probed(found, root, approved=approved):
+        return "installed", None, reason
+    try:
+        return "working", probe(found, root) or None, None
+    except Cancelled:
+        raise
+    except KgError as error:
+        return "broken", None, one_line(error)
+
+
+def one_line(error: KgError) -> str:
+    return shorten(" ".join([error.message, *error.options]), 1000)
 
 
 def probe(found: Found, root: str) -> str:

@@ -4,11 +4,18 @@ import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from kg.actions.verification.judging import cleaned
 from kg.actions.verification.junit import NotJunit, Report, read_junit
+from kg.model.caller import caller
 from kg.model.errors import BadInput, Refused
+from kg.model.evidence import Basis, Evidence, Kind, Result, new_evidence_id
+from kg.model.revision import Digests
 from kg.model.text import counted
+from kg.repo.commits import tracked_paths
+from kg.repo.git import Git
 from kg.repo.location import short_digest
 from kg.repo.worktree import stamps
+from kg.store.reader import GraphReader
 
 
 def read_reports(paths: Sequence[str]) -> dict[str, Report]:
@@ -71,3 +78,38 @@ def refuse_outdated(
         folder = next(each for each in gone.parents if each.exists())
         if not os.path.lexists(gone) and folder.stat().st_mtime_ns > ended:
             raise refusal(str(gone), "deleted, or its folder changed,")
+
+
+def inputs(git: Git, reader: GraphReader) -> list[str]:
+    """The files but those that a test run may have left, such as a coverage report."""
+    tracked = tracked_paths(git)
+    return [path for path, file in reader.files().items() if path in tracked or file.get("language")]
+
+
+def brought(
+    kind: Kind,
+    subject: str,
+    producer: str,
+    category: str,
+    result: Result,
+    summary: str,
+    reader: GraphReader,
+    digests: Digests,
+) -> Evidence:
+    """Evidence that kg did not produce itself."""
+    basis: Basis = "import" if caller().is_operator else "claim"
+    return Evidence(
+        id=new_evidence_id(),
+        kind=kind,
+        subject=subject,
+        producer=producer,
+        basis=basis,
+        result=result,
+        policy=basis,
+        confidence="high" if basis == "import" else "low",
+        digests=digests,
+        commit=reader.revision.commit,
+        summary=cleaned(summary, 500),
+        category=category,
+        client=None if basis == "import" else caller().name,
+    )

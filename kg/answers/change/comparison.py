@@ -50,7 +50,9 @@ class Comparison(NamedTuple):
         }
 
 
-def compare(before: GraphReader, after: GraphReader, is_unchanged: Callable[[Node], bool]) -> Comparison:
+def compare(
+    before: GraphReader, after: GraphReader, is_unchanged: Callable[[Node], bool] = lambda file: False
+) -> Comparison:
     """`is_unchanged` is asked about a file of `before` that is missing or differs."""
     old, new = _without_notes(before.apart_from(after)), _without_notes(after.apart_from(before))
     if same := {node.path for node in old.nodes if node.label == "File" and is_unchanged(node)}:

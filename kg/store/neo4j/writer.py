@@ -18,6 +18,7 @@ from kg.store.reader import Subgraph
 class Published(NamedTuple):
     changed: bool
     is_behind: bool  # the branch was at a later commit, and stays there
+    is_shown: bool  # plain Cypher sees the branch
 
 
 def publish(
@@ -55,8 +56,9 @@ def publish(
         if is_shown:
             query = "MATCH (r:KgRepository {owner: $name}) SET r.shown_branch = $branch"
             transaction.run(query, name=name, branch=branch).consume()
+        was_shown = branch is not None and state.get("shown_branch") == branch
         return Published(
-            any(changed) or differs or (is_shown and state.get("shown_branch") != branch), is_behind
+            any(changed) or differs or (is_shown and not was_shown), is_behind, is_shown or was_shown
         )
 
     while (published := server.writing(work)) is None:
