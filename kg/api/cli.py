@@ -4,36 +4,30 @@ import argparse
 import gc
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn, cast, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn, get_args, get_origin
 
 import msgspec
 
 from kg import __version__
-from kg.answers.export import FORMATS
 from kg.api import serving
+from kg.api.commands import COMMANDS as OTHER_COMMANDS
+from kg.api.console import Arguments, Command, Parser, add_pairs, harmless, opened, print_json, print_text
 from kg.api.overview import overview
-from kg.api.progress import terminal_progress
 from kg.api.tui import command as watch
 from kg.model.errors import BadInput, KgError
 from kg.model.faults import DEBUG, explained
-from kg.model.operation import OPERATIONS, Offer, Operation
+from kg.model.operation import OPERATIONS, Operation
 from kg.workspace import workspace_for
 
 if TYPE_CHECKING:
-    from kg.workspace import Workspace
-
-Arguments = argparse.Namespace
-Parser = argparse.ArgumentParser
+    pass
 
 _PHRASES = ("goal", "text", "question")  # may be typed without quotes
 _VALUED = ("-C", "--store")  # the options before a command that take a value
 _RISKY = "--allow-risky-exec"
 _REVISIONS = ("base", "at")
-# Text from a repository must not drive the terminal.
-_CONTROLS = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)], "�")
 
 
 def main() -> NoReturn:
@@ -71,9 +65,9 @@ def run(argv: Sequence[str]) -> int:
             raise
         error = explained(cause)
         if "--json" in argv:
-            _print_json({"error": error.as_json()})
+            print_json({"error": error.as_json()})
         else:
-            print(f"kg: {error}".translate(_CONTROLS), file=sys.stderr)
+            print(harmless(f"kg: {error}"), file=sys.stderr)
         return error.exit_code
 
 
@@ -82,7 +76,7 @@ class _Parser(Parser):
         raise BadInput(f"{message}. See `{self.prog} --help`.")
 
 
-def _commands() -> dict[str, tuple[str, str, Callable[[Parser], None]]]:
+def _commands() -> dict[str, Command]:
     derived = {
         each.command: (each.summary, each.example, partial(_describe_operation, each))
         for each in OPERATIONS.values()
@@ -163,7 +157,7 @@ def _describe_operation(operation: Operation, command: Parser) -> None:
         plain = get_args(plain)[0] if get_origin(plain) is Annotated else plain
         read = str if plain in (str, int, float) or get_origin(plain) is Literal else _json
         if name == "parameters":
-            _add_pairs(command, "--param", name, help)
+            add_pairs(command, "--param", name, help)
         elif type is bool:
             command.add_argument(flag, action="store_true", help=help)
         elif positional:
@@ -184,42 +178,15 @@ def _describe_operation(operation: Operation, command: Parser) -> None:
         given = {name: value for name, value in given.items() if value != [] or name == "parameters"}
         if "parameters" in given:
             given["parameters"] = dict(given["parameters"])
-        with _opened(arguments) as workspace:
+        with opened(arguments) as workspace:
             answer = workspace.perform(operation.name, given)
         if arguments.json or given.get("format") == "json":
-            _print_json(answer)
+            print_json(answer)
         else:
-            sys.stdout.buffer.write(answer.text().translate(_CONTROLS).encode(errors="replace") + b"\n")
+            print_text(answer.text())
         return answer.exit_code
 
     command.set_defaults(run=ask)
-
-
-@contextmanager
-def _opened(arguments: Arguments) -> Iterator["Workspace"]:
-    with (
-        terminal_progress() as progress,
-        cast("Workspace", arguments.workspace).open(
-            arguments.folder, progress=progress, **serving.opening(arguments)
-        ) as workspace,
-    ):
-        yield workspace
-
-
-def _add_pairs(command: Parser, flag: str, name: str, help: str) -> None:
-    def pair(text: str) -> tuple[str, Any]:
-        key, equals, value = text.partition("=")
-        if not equals:
-            raise argparse.ArgumentTypeError("expected NAME=VALUE")
-        try:
-            return key, msgspec.json.decode(value)
-        except (ValueError, RecursionError):
-            return key, value
-
-    help += "; a value is JSON, or else text"
-    command.add_argument(
-        flag, dest=name, type=pair, action="append", default=[], metavar="NAME=VALUE", help=help
-    )
 
 
 def _json(text: str) -> Any:
@@ -227,85 +194,6 @@ def _json(text: str) -> Any:
         return msgspec.json.decode(text)
     except (ValueError, RecursionError) as error:
         raise argparse.ArgumentTypeError(f"expected JSON: {error}") from None
-
-
-def _print_json(value: object) -> None:
-    sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
-
-
-def _describe_export(command: Parser) -> None:
-    command.add_argument(
-        "--format", type=str.lower, choices=FORMATS, default="jsonl", help="rdf is turtle (default: jsonl)"
-    )
-    command.add_argument("--at", metavar="REV", help="another revision than the work tree")
-    command.add_argument("--base", metavar="IRI", help="in RDF, what the name of each resource starts with")
-
-    def export(arguments: Arguments) -> None:
-        with _opened(arguments) as workspace:
-            pieces = workspace.export_as(arguments.format, at=arguments.at, base=arguments.base)
-        sys.stdout.buffer.writelines(pieces)
-
-    command.set_defaults(run=export)
-
-
-def _describe_graphql(command: Parser) -> None:
-    command.add_argument("query", help="a query, or - to read it from standard input")
-    _add_pairs(command, "--var", "variables", "values for the query's $names")
-    command.add_argument("--operation", metavar="NAME", help="which to run, if the text has several")
-    command.add_argument("--timeout", type=float, default=30, metavar="SECONDS", help="default: %(default)s")
-
-    def query(arguments: Arguments) -> int:
-        from kg.api.graphql.documents import MAX_CHARACTERS
-        from kg.api.graphql.execution import Query, execute, is_subscription, refusal
-        from kg.api.graphql.request import Limits, Request
-        from kg.api.graphql.schema import schema
-        from kg.api.logs import log_briefly
-        from kg.model.caller import Caller, called_by
-
-        log_briefly()
-        text = (
-            sys.stdin.buffer.read(4 * (MAX_CHARACTERS + 2)).decode("utf-8-sig", "replace")
-            if arguments.query == "-"
-            else arguments.query
-        )
-        if not arguments.timeout > 0:
-            raise BadInput("--timeout must be over 0.")
-        asked = Query(text, dict(arguments.variables), arguments.operation)
-        with _opened(arguments) as workspace:
-
-            def ask(name: str, given: dict[str, Any], who: Caller) -> object:
-                with called_by(who):
-                    return workspace.perform(name, given)
-
-            offered = schema(Offer(has_checkout=workspace.has_checkout))
-            if is_subscription(offered, asked):
-                reply = refusal(BadInput("A subscription needs `kg serve`."))
-            else:
-                reply = execute(offered, Request(ask, Caller(), Limits(arguments.timeout)), asked)
-        sys.stdout.buffer.write(reply.json + b"\n")
-        return reply.exit_code
-
-    command.set_defaults(run=query)
-
-
-def _describe_doctor(command: Parser) -> None:
-    def report(arguments: Arguments) -> int:
-        from kg.workspace.doctor import examine
-
-        with terminal_progress() as progress:
-            found = list(examine(arguments.folder, arguments.store, progress))
-        if arguments.json:
-            _print_json({"findings": found})
-        else:
-            for each in found:
-                print(
-                    f"{each.state:8}{each.subject}: {each.detail}".replace("\n", "\n" + " " * 8).translate(
-                        _CONTROLS
-                    )
-                )
-        return int(any(each.state == "broken" for each in found))
-
-    command.set_defaults(run=report)
 
 
 def _describe_completion(command: Parser) -> None:
@@ -323,22 +211,8 @@ def _describe_completion(command: Parser) -> None:
     command.set_defaults(run=show)
 
 
-_COMMANDS: dict[str, tuple[str, str, Callable[[Parser], None]]] = {
-    "graphql": (
-        "Run a GraphQL query.",
-        "kg graphql '{ search(text: \"Cart\") { results { items { ref } } } }'",
-        _describe_graphql,
-    ),
-    "export": (
-        "Print the whole graph as JSON lines, RDF or GraphML.",
-        "kg export --format jsonl > graph.jsonl\nkg export --format turtle > graph.ttl",
-        _describe_export,
-    ),
-    "doctor": (
-        "Try all that kg depends on, and say how to mend what is broken.",
-        "kg doctor",
-        _describe_doctor,
-    ),
+_COMMANDS: dict[str, Command] = {
+    **OTHER_COMMANDS,
     "completion": (
         "Print a script that completes kg's commands and options in a shell.",
         "kg completion bash > ~/.local/share/bash-completion/completions/kg",

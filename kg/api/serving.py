@@ -1,27 +1,16 @@
 """The commands that start servers, and those that set agents up. Each imports its own libraries."""
 
-import argparse
 import gc
 import os
 import sys
 import threading
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING
 
-import msgspec
+from kg.api.console import Arguments, Command, Parser, opening, say
 
 if TYPE_CHECKING:
     from kg.api.session import Session
-
-Arguments = argparse.Namespace
-Parser = argparse.ArgumentParser
-
-# The options before a command that are keyword arguments of `Workspace.open` too.
-_OPENING = ("allow_risky_exec", "store")
-
-
-def opening(arguments: Arguments) -> dict[str, Any]:
-    return {name: value for name, value in vars(arguments).items() if name in _OPENING and value}
 
 
 def _session(arguments: Arguments) -> "Session":
@@ -48,10 +37,6 @@ def _add_server_options(command: Parser) -> None:
     )
 
 
-def _say(arguments: Arguments, value: object, text: str) -> None:
-    print(msgspec.json.encode(value).decode() if arguments.json else text, flush=True)
-
-
 def _describe_mcp(command: Parser) -> None:
     from kg.api.mcp.clients import HOSTS, set_up
 
@@ -72,7 +57,7 @@ def _describe_mcp(command: Parser) -> None:
             found = set_up(arguments.print_config, _repeated(arguments))
             if not arguments.json:
                 print(f"Add this to {found.file}:", file=sys.stderr)
-            return _say(arguments, found, found.config)
+            return say(arguments, found, found.config)
         from kg.api.mcp.loading import load_for_stdio
 
         load_for_stdio()
@@ -122,7 +107,7 @@ def _describe_serve(command: Parser) -> None:
             also_listed=tools_in(arguments.tools),
         )
         token, operator_token = map(credentials.generated.get, ("KG_TOKEN", "KG_OPERATOR_TOKEN"))
-        _say(
+        say(
             arguments,
             {"url": url, "token": token, "operator_token": operator_token},
             f"GraphQL at {url}/graphql, GraphiQL at {url}/graphiql, MCP at {url}/mcp\n"
@@ -130,9 +115,11 @@ def _describe_serve(command: Parser) -> None:
             "The Observatory, for you and no client, since the operator token approves requests:\n"
             f"  {url}/#token={operator_token or '$KG_OPERATOR_TOKEN'}",
         )
+        sys.stdout.flush()
         gc.freeze()
         gc.enable()
-        threading.Thread(target=schema, args=[session.offer], daemon=True).start()  # while the page loads
+        for warm in (partial(schema, session.offer), session.open):  # before the first visitor asks
+            threading.Thread(target=warm, daemon=True).start()
         serve_http(app, listener)
 
     command.set_defaults(run=serve)
@@ -152,7 +139,7 @@ def _describe_clients(command: Parser) -> None:
             for client, grant in grants.approved()
         ]
         text = "\n".join("  ".join(row.values()) for row in rows) or "No client is approved."
-        _say(arguments, {"clients": rows}, text)
+        say(arguments, {"clients": rows}, text)
 
     command.set_defaults(run=show)
 
@@ -165,12 +152,12 @@ def _describe_plugin(command: Parser) -> None:
         from kg.api.mcp.plugin import export_plugin
 
         files = export_plugin(os.path.join(arguments.folder, arguments.output), replace=arguments.force)
-        _say(arguments, {"files": files}, "\n".join(f"written {path}" for path in files))
+        say(arguments, {"files": files}, "\n".join(f"written {path}" for path in files))
 
     command.set_defaults(run=export)
 
 
-COMMANDS: dict[str, tuple[str, str, Callable[[Parser], None]]] = {
+COMMANDS: dict[str, Command] = {
     "mcp": (
         "Serve agents over MCP on standard input and output.",
         "kg -C path/to/repository mcp\nkg mcp --print-config claude-code",

@@ -43,12 +43,15 @@ class Session:
             self._records = self._records or Records(server_state(self._folder, self._options.get("store")))
             return self._records
 
+    def open(self) -> None:
+        """Ahead of the first request, which meets any error again and reports it. Nothing is indexed."""
+        with suppress(KgError, OSError):
+            self._opened()
+
     def ask(self, name: str, arguments: dict[str, Any], who: Caller = CLIENT) -> Answer:
         with called_by(who):
             try:
-                with self._lock:
-                    workspace = self._workspace or Workspace.open(self._folder, **self._options)
-                    self._workspace = workspace
+                workspace = self._opened()
                 answer = workspace.perform(name, arguments)
             except KgError:
                 raise
@@ -62,6 +65,11 @@ class Session:
             self._is_prepared = True
             threading.Timer(0.005, self._prepare, [workspace]).start()
         return answer
+
+    def _opened(self) -> Workspace:
+        with self._lock:
+            self._workspace = self._workspace or Workspace.open(self._folder, **self._options)
+            return self._workspace
 
     def _prepare(self, workspace: Workspace) -> None:
         with suppress(KgError):  # the next request meets the same error, and reports it

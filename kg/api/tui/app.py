@@ -22,8 +22,9 @@ from textual.widgets import Static
 from kg.api.tui import drawing
 from kg.api.tui.monitor import Monitor
 from kg.api.tui.observatory import Observatory
-from kg.api.tui.panels import TOPICS, explained
+from kg.api.tui.panels import TOPICS
 from kg.api.tui.requests import SETTLE_SECONDS, Request, Waiting
+from kg.model.faults import explained
 
 _TALL, _WIDE = 32, 156
 _NOTHING_WAITS = "Nothing waits. Requests to run programs and to approve plans appear here."
@@ -194,7 +195,7 @@ class WatchApp(App[None]):
                 self.call_later(work())
             except Exception as error:
                 self.call_later(undo)
-                self.call_later(self._say, explained(error), True)
+                self.call_later(self._say, str(explained(error)), True)
 
         threading.Thread(target=run, daemon=True).start()
 

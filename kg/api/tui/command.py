@@ -1,28 +1,24 @@
 """The `kg watch` command. Textual is imported only when it runs."""
 
-import argparse
 import gc
 import sys
 import threading
-from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-import msgspec
-
-from kg.api.serving import opening
+from kg.api.console import Arguments, Command, Parser, opening, print_json
 from kg.model.errors import BadInput
 
 if TYPE_CHECKING:
     from kg.api.tui.monitor import Monitor
 
 
-def _describe(command: argparse.ArgumentParser) -> None:
+def _describe(command: Parser) -> None:
     command.add_argument("--port", type=int, default=0, help="for the Observatory (default: a free one)")
     command.set_defaults(run=_watch)
 
 
-def _watch(arguments: argparse.Namespace) -> int | None:
+def _watch(arguments: Arguments) -> int | None:
     from kg.api.tui.monitor import Monitor
     from kg.workspace import Workspace
 
@@ -60,10 +56,10 @@ def _print_changes(monitor: "Monitor") -> None:
             "requests": [*state.programs, *state.plans],
         }
         if not state.work and line != printed:
-            sys.stdout.buffer.write(msgspec.json.encode(printed := line) + b"\n")
+            print_json(printed := line)
             sys.stdout.flush()
 
 
-COMMANDS: dict[str, tuple[str, str, Callable[[argparse.ArgumentParser], None]]] = {
+COMMANDS: dict[str, Command] = {
     "watch": ("A live view in the terminal, where you decide what waits for approval.", "kg watch", _describe)
 }

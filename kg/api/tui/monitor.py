@@ -8,9 +8,10 @@ from contextlib import suppress
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kg.api.tui.panels import TOPICS, Panel, explained
+from kg.api.tui.panels import TOPICS, Panel
 from kg.api.tui.requests import Request, plan_requests, program_requests
 from kg.model.caller import Caller, called_by
+from kg.model.faults import explained
 from kg.model.revision import Revision
 from kg.workspace import Workspace
 
@@ -85,7 +86,7 @@ class Monitor:
                 self._set(programs=program_requests(self._desk), requests_error=None)
         except Exception as error:
             self._seen.pop("requests", None)
-            self._set(programs=[], requests_error=explained(error))
+            self._set(programs=[], requests_error=str(explained(error)))
             return False
         return has_changed
 
@@ -98,7 +99,7 @@ class Monitor:
             records, (build, revision) = workspace.records_version(), workspace.graph_version()
         except Exception as error:
             self._seen.pop("graph", None)
-            self._set(error=explained(error), work=None, plans=[], outdated=frozenset(self.state.panels))
+            self._set(error=str(explained(error)), work=None, plans=[], outdated=frozenset(self.state.panels))
             return False
         is_new = self._differs("graph", (build, revision, self._retries))
         if not (self._differs("records", records) or is_new):

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from kg.answers.design.drift import NO_DESIGN
-from kg.model.errors import KgError
+from kg.model.faults import explained
 from kg.model.text import counted
 from kg.workspace import Workspace
 
@@ -35,11 +35,7 @@ class Topic(NamedTuple):
             return self.read(workspace)
         except Exception as error:  # one answer's fault must not end the view
             advice = f"`{self.command}` asks the same. The view asks again after a change, or on R."
-            return Panel("bad", "Unavailable", "see the details", [explained(error), "", advice])
-
-
-def explained(error: Exception) -> str:
-    return str(error) if isinstance(error, KgError | OSError) else f"{type(error).__name__}: {error}"
+            return Panel("bad", "Unavailable", "see the details", [str(explained(error)), "", advice])
 
 
 def _index(workspace: Workspace) -> Panel:
