@@ -9,13 +9,12 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from statistics import median
 
 from speed import choose, milliseconds
 
-from tools import Kg, McpClient
+from tools import Kg, McpClient, timed
 
 RUNS = 5
 
@@ -42,25 +41,22 @@ def write_rules(tree, package):
     (tree / ".importlinter").write_text("\n".join(theirs))
 
 
-def timed(tree, command, environment):
-    started = time.perf_counter()
-    done = subprocess.run(command, cwd=tree, env=environment, capture_output=True, text=True)
-    return time.perf_counter() - started, done.stdout
-
-
 def compare_with_import_linter(kg, package):
     write_rules(kg.tree, package)
     linter = [str(Path(sys.executable).with_name("lint-imports"))]
     environment = kg.environment | {"COLUMNS": "500"}
     runs = [
-        [timed(kg.tree, command, environment) for command in ([kg.binary, "check"], linter)]
+        [
+            timed(subprocess.run, command, cwd=kg.tree, env=environment, capture_output=True, text=True)
+            for command in ([kg.binary, "check"], linter)
+        ]
         for _ in range(RUNS + 1)
     ]
     ours, theirs = (median(run[side][0] for run in runs[1:]) for side in (0, 1))
     print(
         f"With {len(subpackages(kg.tree, package)) - 1} rules, warm: kg check {ours:.2f} s, lint-imports {theirs:.2f} s"
     )
-    found = set(re.findall(r"([\w.]+) -> ([\w.]+) \(l\.", runs[-1][1][1]))
+    found = set(re.findall(r"([\w.]+) -> ([\w.]+) \(l\.", runs[-1][1][1].stdout))
     kg.run(["baseline"])
     listed = re.findall(r'"(\S+)\.py -> (\S+)\.py"', (kg.tree / ".kg/baseline.json").read_text())
     own = {tuple(path.removesuffix("/__init__").replace("/", ".") for path in pair) for pair in listed}

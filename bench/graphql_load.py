@@ -9,7 +9,6 @@ import argparse
 import json
 import random
 import statistics
-import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +16,8 @@ from http.client import HTTPConnection, HTTPException
 from urllib.parse import urlsplit
 
 import psutil
+
+from tools import serving
 
 QUERIES = {
     "symbol page": """query($symbol: String!) { graph { node(ref: $symbol) { ... on SymbolNode {
@@ -80,33 +81,29 @@ def main():
     parser.add_argument("--clients", type=int, default=50)
     parser.add_argument("--seconds", type=float, default=10)
     options = parser.parse_args()
-    command = [sys.executable, "-P", "-m", "kg", "-C", options.repository, "serve", "--port", "0", "--json"]
     failures = []
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        try:
-            server, usage = json.loads(process.stdout.readline()), psutil.Process(process.pid)
-            symbols = all_symbols(Client(server))
-            print(f"{len(symbols):,} symbols, {options.clients} clients, {options.seconds:g} s a row\n")
+    with serving(options.repository) as (process, server):
+        usage = psutil.Process(process.pid)
+        symbols = all_symbols(Client(server))
+        print(f"{len(symbols):,} symbols, {options.clients} clients, {options.seconds:g} s a row\n")
+        print(
+            "| Query | Requests | Errors | Requests/s | p50 ms | p95 ms | Server CPU ms a request |\n"
+            + "|---" * 7
+            + "|"
+        )
+        for name, queries in [
+            *((name, [query]) for name, query in QUERIES.items()),
+            ("mixed", list(QUERIES.values())),
+        ]:
+            Client(server).ask(queries[0], symbols[0])
+            started, cpu = time.monotonic(), sum(usage.cpu_times()[:2])
+            times, errors = load(server, queries, symbols, options.clients, options.seconds)
+            rate, cpu = len(times) / (time.monotonic() - started), sum(usage.cpu_times()[:2]) - cpu
+            cuts = statistics.quantiles(times, n=20)
             print(
-                "| Query | Requests | Errors | Requests/s | p50 ms | p95 ms | Server CPU ms a request |\n"
-                + "|---" * 7
-                + "|"
+                f"| {name} | {len(times):,} | {len(errors)} | {rate:.0f} | {cuts[9] * 1000:.0f} | {cuts[18] * 1000:.0f} | {cpu / len(times) * 1000:.1f} |"
             )
-            for name, queries in [
-                *((name, [query]) for name, query in QUERIES.items()),
-                ("mixed", list(QUERIES.values())),
-            ]:
-                Client(server).ask(queries[0], symbols[0])
-                started, cpu = time.monotonic(), sum(usage.cpu_times()[:2])
-                times, errors = load(server, queries, symbols, options.clients, options.seconds)
-                rate, cpu = len(times) / (time.monotonic() - started), sum(usage.cpu_times()[:2]) - cpu
-                cuts = statistics.quantiles(times, n=20)
-                print(
-                    f"| {name} | {len(times):,} | {len(errors)} | {rate:.0f} | {cuts[9] * 1000:.0f} | {cuts[18] * 1000:.0f} | {cpu / len(times) * 1000:.1f} |"
-                )
-                failures += errors
-        finally:
-            process.terminate()
+            failures += errors
     sys.exit("\n".join(sorted(set(failures))[:10]) or 0)
 
 

@@ -7,15 +7,15 @@ opens it again as a second visitor would. The times are the browser's own.
 """
 
 import argparse
-import json
 import os
 import shutil
 import statistics
 import subprocess
-import sys
 import time
 
 from playwright.sync_api import sync_playwright
+
+from tools import KG, serving
 
 # The frame after the one in which the first component appears.
 WATCH = """window.painted = new Promise((done) => {
@@ -38,21 +38,16 @@ def main():
     parser.add_argument("repository")
     parser.add_argument("--runs", type=int, default=5)
     arguments = parser.parse_args()
-    kg = [sys.executable, "-P", "-m", "kg", "-C", arguments.repository]
-    subprocess.run([*kg, "index"], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run([*KG, "-C", arguments.repository, "index"], check=True, stdout=subprocess.DEVNULL)
     times = {"a server's first visitor": [], "a later visitor": []}
     with sync_playwright() as playwright:
         executable = shutil.which(os.environ.get("KG_CHROMIUM", "chromium"))
         browser = playwright.chromium.launch(executable_path=executable, args=["--disable-gpu"])
         for _ in range(arguments.runs):
-            with subprocess.Popen([*kg, "serve", "--port", "0", "--json"], stdout=subprocess.PIPE) as process:
-                try:
-                    server = json.loads(process.stdout.readline())
-                    for found in times.values():
-                        found.append(first_paint(browser, server))
-                        time.sleep(1)  # the rest of the page's questions end
-                finally:
-                    process.terminate()
+            with serving(arguments.repository) as (_, server):
+                for found in times.values():
+                    found.append(first_paint(browser, server))
+                    time.sleep(1)  # the rest of the page's questions end
     for name, found in times.items():
         print(f"{name}: median {statistics.median(found):.2f} s, from {min(found):.2f} to {max(found):.2f}")
 

@@ -5,34 +5,26 @@ python bench/problems.py REPOSITORY FILE [RULES]
 It works on a copy. FILE is a Python file to edit, and RULES is Ruff's `--select`.
 """
 
-import os
-import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 from kg import Workspace
+from tools import scratch_copy, timed
 
 
-def timed(name: str, work: Callable[[], object], times: int = 1) -> None:
-    walls, used = [], time.process_time()
-    for _ in range(times):
-        start = time.perf_counter()
-        work()
-        walls.append(time.perf_counter() - start)
+def report(name: str, work: Callable[[], object], times: int = 1) -> None:
+    used = time.process_time()
+    walls = [timed(work)[0] for _ in range(times)]
     cpu = (time.process_time() - used) / times
     print(f"{name}: {1000 * statistics.median(walls):,.0f} ms, {1000 * cpu:,.0f} ms of this process's CPU")
 
 
 def main(repository: str, edited: str, rules: str = "E,F,B,SIM,UP") -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["KG_HOME"] = os.path.join(scratch, "state")
-        root, log = Path(scratch, "copy"), os.path.join(scratch, "ruff.sarif")
-        shutil.copytree(repository, root, symlinks=True)
+    with scratch_copy(repository) as root:
+        log = str(root.with_name("ruff.sarif"))
         ruff = ["ruff", "check", "-qn", "--isolated", "--exit-zero", f"--select={rules}"]
         subprocess.run([*ruff, "--output-format=sarif", "-o", log], cwd=root, check=True)
         with Workspace.open(root) as workspace:
@@ -43,11 +35,11 @@ def main(repository: str, edited: str, rules: str = "E,F,B,SIM,UP") -> None:
                     file.write(f"x = {time.time_ns()}\n")
                 workspace.outline(edited)
 
-            timed("an edit, with no problems", edit, 9)
-            timed("the import", lambda: workspace.problems_import(log, at="HEAD"))
-            timed("an edit", edit, 9)
-            timed("an edit, then a file's problems", lambda: (edit(), workspace.problems([edited])), 9)
-            timed("an edit, then all problems", lambda: (edit(), workspace.problems()), 9)
+            report("an edit, with no problems", edit, 9)
+            report("the import", lambda: workspace.problems_import(log, at="HEAD"))
+            report("an edit", edit, 9)
+            report("an edit, then a file's problems", lambda: (edit(), workspace.problems([edited])), 9)
+            report("an edit, then all problems", lambda: (edit(), workspace.problems()), 9)
             print(workspace.problems().counts.text())
 
 

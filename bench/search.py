@@ -12,11 +12,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from statistics import median
 
-from tools import Kg, McpClient
+from tools import Kg, McpClient, timed
 
 SEARCHES = [
     ("get_queryset", {}),
@@ -28,12 +27,6 @@ SEARCHES = [
     (r"^class \w+\(.*Mixin", {"regex": True}),
     (r"\w+Warning\(", {"regex": True}),
 ]
-
-
-def timed(work):
-    started = time.perf_counter()
-    result = work()
-    return (time.perf_counter() - started) * 1000, result
 
 
 def measure(kg, server, rg, pattern, options, runs):
@@ -55,8 +48,8 @@ def measure(kg, server, rg, pattern, options, runs):
     lines = {name: found for name, (_, found) in rounds[-1].items()}
     if len(set(lines.values())) > 1:
         print(f"{pattern}: the counts differ: {lines}", file=sys.stderr)
-    rg_ms, cli, mcp = (median(each[name][0] for each in rounds[1:]) for name in ways)
-    first = rounds[0]["mcp"][0]
+    rg_ms, cli, mcp = (median(1000 * each[name][0] for each in rounds[1:]) for name in ways)
+    first = 1000 * rounds[0]["mcp"][0]
     return (
         f"| `{' '.join([pattern, *flags])}` | {lines['cli']:,} | {rg_ms:.0f} | {mcp:.0f} ({mcp / rg_ms:.2f}×)"
         f" | {first:.0f} | {cli:.0f} ({cli / rg_ms:.1f}×) |"

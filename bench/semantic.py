@@ -5,19 +5,16 @@ python bench/semantic.py TREE LANGUAGE
 The language's server must be installed. CPU time is that of kg and of the server together.
 """
 
-import os
 import random
-import shutil
 import statistics
 import sys
-import tempfile
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 
 from kg import Workspace
+from tools import scratch_copy
 
 EDITS = 10
 ADDED = {
@@ -71,6 +68,5 @@ def measure(root, language):
 if __name__ == "__main__":
     if len(sys.argv) != 3 or sys.argv[2] not in ADDED:
         sys.exit(__doc__)
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["KG_HOME"] = f"{scratch}/state"
-        measure(Path(shutil.copytree(sys.argv[1], f"{scratch}/tree", symlinks=True)), sys.argv[2])
+    with scratch_copy(sys.argv[1]) as tree:
+        measure(tree, sys.argv[2])

@@ -6,27 +6,15 @@ NEO4J_JVM=-Xmx2g NEO4J_PAGECACHE=1g .ci/with-neo4j python bench/team.py TREE [--
 import argparse
 import os
 import random
-import shutil
 import statistics
 import subprocess
-import sys
-import tempfile
-import time
-from pathlib import Path
 
 from kg import Workspace
-
-KG = [sys.executable, "-P", "-m", "kg"]
-
-
-def timed(work, *arguments, **named):
-    started = time.perf_counter()
-    work(*arguments, **named)
-    return time.perf_counter() - started
+from tools import KG, scratch_copy, timed
 
 
 def command(*arguments):
-    return timed(subprocess.run, [*KG, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
+    return timed(subprocess.run, [*KG, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)[0]
 
 
 def report(what, seconds):
@@ -43,10 +31,8 @@ def main():
     parser.add_argument("tree")
     parser.add_argument("--copies", type=int, default=10)
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["KG_HOME"] = f"{scratch}/state"
-        tree = shutil.copytree(arguments.tree, Path(scratch, "tree"), symlinks=True)
-        urls = [f"{os.environ['KG_TEST_NEO4J']}/{Path(scratch).name}/{n}" for n in range(arguments.copies)]
+    with scratch_copy(arguments.tree) as tree:
+        urls = [f"{os.environ['KG_TEST_NEO4J']}/{tree.parent.name}/{n}" for n in range(arguments.copies)]
         report(
             "First push to an empty server, with indexing", [command("-C", tree, "push", urls[0], "--source")]
         )
@@ -68,10 +54,13 @@ def main():
         with Workspace.open(store=urls[-1]) as remote:
             remote.status()
             report(
-                "Impact to depth 3, first time for each symbol", [timed(remote.impact, ref) for ref in refs]
+                "Impact to depth 3, first time for each symbol",
+                [timed(remote.impact, ref)[0] for ref in refs],
             )
-            report("Impact to depth 3, again", [timed(remote.impact, ref) for ref in refs])
-            report("Context", [timed(remote.context, f"fix {ref.rpartition('::')[2]}") for ref in refs[:30]])
+            report("Impact to depth 3, again", [timed(remote.impact, ref)[0] for ref in refs])
+            report(
+                "Context", [timed(remote.context, f"fix {ref.rpartition('::')[2]}")[0] for ref in refs[:30]]
+            )
         report("Impact by the command", [command("--store", urls[-1], "impact", ref) for ref in refs[:10]])
 
 

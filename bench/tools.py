@@ -5,13 +5,43 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import threading
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
 
 CODEGRAPH_VERSION = "1.6.1"
+KG = [sys.executable, "-P", "-m", "kg"]
+
+
+def timed(work, *arguments, **named):
+    """Its seconds, and its result."""
+    started = time.perf_counter()
+    result = work(*arguments, **named)
+    return time.perf_counter() - started, result
+
+
+@contextmanager
+def scratch_copy(source):
+    """A copy of a tree to edit. From here on, kg keeps its state beside that."""
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["KG_HOME"] = f"{scratch}/state"
+        yield shutil.copytree(source, Path(scratch, "tree"), symlinks=True)
+
+
+@contextmanager
+def serving(tree):
+    """The process of a `kg serve`, and what it announced."""
+    with subprocess.Popen(
+        [*KG, "-C", tree, "serve", "--port", "0", "--json"], stdout=subprocess.PIPE
+    ) as process:
+        try:
+            yield process, json.loads(process.stdout.readline())
+        finally:
+            process.terminate()
 
 
 class Tool:

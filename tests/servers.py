@@ -1,8 +1,6 @@
 """`kg serve` in a process of its own, and the clients that tests use on it."""
 
-import json
 import os
-import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +9,7 @@ import anyio
 import httpx2
 from mcp import Client
 from mcp.client.oauth import BearerAuth
-from support import KG
+from support import KG, running_server
 
 EXTENDED_KG = [sys.executable, "-P", str(Path(__file__).with_name("more_operations.py"))]
 ACCEPT = {"Accept": "application/json, text/event-stream"}
@@ -19,9 +17,8 @@ FIND_RATE = {"name": "find_symbol", "arguments": {"text": "RATE"}}
 
 
 class Served:
-    def __init__(self, project, process):
-        self.project, self.process = project, process
-        announced = json.loads(process.stdout.readline())
+    def __init__(self, project, process, announced, environment):
+        self.project, self.process, self.environment = project, process, environment
         self.url, self.token, self.operator_token = map(announced.get, ("url", "token", "operator_token"))
         self.http = httpx2.Client(base_url=self.url, timeout=60, trust_env=False)
 
@@ -58,12 +55,7 @@ def served(project, *flags, program=KG, **environment):
     """Its state lies beside the project, so a server that tests share needs no test's own home."""
     inherited = {name: value for name, value in os.environ.items() if not name.endswith("_TOKEN")}
     environment = inherited | {"KG_HOME": str(project.root.parent / "served")} | environment
-    command = [*program, "serve", "--port", "0", "--json", *flags]
-    with subprocess.Popen(command, cwd=project.root, stdout=subprocess.PIPE, env=environment) as process:
-        try:
-            server = Served(project, process)
-            server.environment = environment
-            with server.http:
-                yield server
-        finally:
-            process.terminate()
+    with running_server(project.root, program, flags, environment) as (process, announced):
+        server = Served(project, process, announced, environment)
+        with server.http:
+            yield server

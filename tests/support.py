@@ -46,6 +46,17 @@ def has_ended(process):
         return True
 
 
+@contextmanager
+def running_server(root, program, flags, environment):
+    """Its process, and what it announced. It takes a free port, unless a flag names one."""
+    command = [*program, "serve", "--port", "0", "--json", *flags]
+    with subprocess.Popen(command, cwd=root, stdout=subprocess.PIPE, env=environment) as process:
+        try:
+            yield process, json.loads(process.stdout.readline())
+        finally:
+            process.terminate()
+
+
 class Project:
     def __init__(self, root):
         self.root = Path(root)
@@ -94,14 +105,8 @@ class Project:
     @contextmanager
     def serving(self, *arguments, **environment):
         """A real `kg serve`. Gives what it announced: `url` and the tokens."""
-        command = [*KG, "serve", "--port", "0", "--json", *arguments]
-        with subprocess.Popen(
-            command, cwd=self.root, stdout=subprocess.PIPE, env=os.environ | environment
-        ) as server:
-            try:
-                yield json.loads(server.stdout.readline())
-            finally:
-                server.terminate()
+        with running_server(self.root, KG, arguments, os.environ | environment) as (_, announced):
+            yield announced
 
     def graph(self, at=None):
         return [json.loads(line) for line in self.kg.export(at=at)]
