@@ -89,6 +89,8 @@ class Reader:
     EXPORTS_ALL: ClassVar[bool] = True
     # Whether functions of one name are separate symbols, which a call's arguments tell apart.
     OVERLOADS: ClassVar[bool] = False
+    # The attributes that say where the reader is, which are put back when it gives up on a statement.
+    POSITION: ClassVar[tuple[str, ...]] = ("scope", "owner", "fork")
 
     @classmethod
     def for_dialect(cls, name: str) -> type["Reader"]:
@@ -151,13 +153,15 @@ class Reader:
         for statement in root.named_children:
             self.read_statement(statement)
 
-    def read_statement(self, statement: Node) -> None:
-        """One at the top level, which costs no other if it is nested too deeply."""
+    def read_statement(self, statement: Node, read: Callable[[Node], Expr] | None = None) -> Expr:
+        """A declaration or a function's body, which costs no other if it is nested too deeply."""
+        position = {name: getattr(self, name) for name in self.POSITION}
         try:
-            self.visit(statement)
+            return (read or self.visit)(statement)
         except RecursionError:
             self.too_deep.append(line_of(statement))
-            self.scope, self.owner, self.fork = self.top, self.file, None
+            vars(self).update(position)
+            return None
 
     def finish(self) -> None:
         """Runs when everything has been read."""

@@ -178,7 +178,7 @@ class Evaluator:
             return external_member(owner, name)
         rules = self.rules(path)
         if rules.ONLY_EXTENSIONS:
-            return rules.extension(path, owner, name) or self.members.of(path, owner, name, owner)
+            return rules.extension(path, owner, name)
         found = self.members.of(path, owner, name, owner)
         if rules.EXTENSIONS and found in ((), SOMETHING_FOREIGN, BUILT_IN_METHOD):
             return rules.extension(path, owner, name) or found

@@ -35,7 +35,7 @@ class Rules:
     STATICS_APART: ClassVar[bool] = False  # whether the reader uses facts.STATIC
     EXTENSIONS: ClassVar[bool] = False
     ONLY_EXTENSIONS: ClassVar[bool] = (
-        False  # whether `extension` finds every member of ours, and so comes first
+        False  # whether `extension` finds all members, in place of the shared lookup
     )
     # Hooks that stand only for what a call runs. The linker asks for each once, so none is remembered.
     CALLEE_HOOKS: ClassVar[tuple[Any, ...]] = ()
@@ -72,6 +72,9 @@ class Rules:
 
     def modules(self, paths: Iterable[str]) -> Values:
         return tuple([(facts.MODULE, path, self.NAME) for path in paths])
+
+    def first_existing(self, paths: Iterable[str]) -> str | None:
+        return next(filter(self.program.exists, paths), None)
 
     def nearest_module(self, paths: list[str], folder: str) -> Values:
         return self.modules([chosen] if (chosen := nearest(paths, folder)) else ())

@@ -51,10 +51,8 @@ class Paths:
             if command.type in ("list", "redirected_statement", "subshell"):
                 stack += parts(command)[::-1]
             elif command.type == "command":
-                name, given = (
-                    _text(command.child_by_field_name("name")),
-                    command.children_by_field_name("argument"),
-                )
+                name = _text(command.child_by_field_name("name"))
+                given = command.children_by_field_name("argument")
                 last = self.of(given[-1]) if given else UNKNOWN
                 if name in ("cd", "pushd"):
                     folder = last if not folder or last[:1] in (HERE, UNKNOWN, "/") else f"{folder}/{last}"

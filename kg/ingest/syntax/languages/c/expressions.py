@@ -45,7 +45,7 @@ class ExpressionReader(TypeReader):
         return value
 
     def on_qualified_identifier(self, node: Node) -> Expr:
-        names = self.split(node)
+        names = self.name_parts(node)
         self.template_arguments(names[-1])
         return self.refer(self.path(names, terms.VALUE), node)
 
@@ -146,15 +146,15 @@ class ExpressionReader(TypeReader):
         return callee if function.type == "primitive_type" else self._run(callee, "", function, arguments)
 
     def call_name(self, node: Node, arguments: Arguments) -> Expr:
-        names = self.split(node)
-        name, types = self.bare(names[-1]), self.template_arguments(names[-1])
+        names = self.name_parts(node)
+        name, types = self.plain_name(names[-1]), self.template_arguments(names[-1])
         if name in KEYWORDS or (self.owner.kind not in ("variable", "constant") and self._is_misread(name)):
             return None
         if types and name in _CASTS:
             return types[0]
         if types and name in _MAKERS:
             self.construct(types[0], "", node, arguments)
-        callee = self.path(names, terms.C_CALLEE if self.IS_C else terms.CALLEE)
+        callee = self.path(names, terms.CALLEE)
         if callee and callee[0] == facts.NATIVE:  # a local lambda, whose calls are already the owner's
             return callee[2]  # type: ignore[no-any-return]
         if types and callee:
@@ -168,8 +168,8 @@ class ExpressionReader(TypeReader):
 
     def _call_member(self, node: Node, arguments: Arguments) -> Expr:
         field = node.child_by_field_name("field") or node
-        receiver, names = self._receiver(node), self.split(field)
-        name, types = self.bare(names[-1]), self.template_arguments(names[-1])
+        receiver, names = self._receiver(node), self.name_parts(field)
+        name, types = self.plain_name(names[-1]), self.template_arguments(names[-1])
         if self.IS_C:
             return self.call(None, name, field)
         if len(names) > 1:
@@ -202,7 +202,7 @@ class ExpressionReader(TypeReader):
         if holder.type != "call_expression":
             return None
         function = holder.child_by_field_name("function") or holder
-        if function.type == "template_function" and self.bare(function) in _CASTS:
+        if function.type == "template_function" and self.plain_name(function) in _CASTS:
             return any(map(self.says_const, parts(function.child_by_field_name("arguments"))))
         is_call = receiver and receiver[0] == facts.CALL
         return _small((terms.RESULT, receiver[1])) if receiver and is_call else None
@@ -226,7 +226,11 @@ class ExpressionReader(TypeReader):
             self._run((facts.META, made), name, node, arguments)
 
     def type_name(self, node: Node | None) -> str:
-        return self.bare(self.split(node)[-1]) if node and node.type in (*_NAMES, "template_type") else ""
+        return (
+            self.plain_name(self.name_parts(node)[-1])
+            if node and node.type in (*_NAMES, "template_type")
+            else ""
+        )
 
     def on_new_expression(self, node: Node) -> Expr:
         return pointer(self._made(node, "arguments"))
@@ -246,8 +250,8 @@ class ExpressionReader(TypeReader):
     def on_field_initializer(self, node: Node) -> None:
         if len(inner := parts(node)) > 1:
             target, given = inner[0], inner[-1]
-            named, arguments = self.path(self.split(target), terms.TYPE), self.arguments(given)
-            field = facts.member(self.scope.frame.receiver, self.bare(target))
+            named, arguments = self.path(self.name_parts(target), terms.TYPE), self.arguments(given)
+            field = facts.member(self.scope.frame.receiver, self.plain_name(target))
             self.call(facts.hook(terms.INITIALISED, (facts.FIRST, field, named), arguments), "", target)
 
     def read_macro_body(self, body: Node, parameters: set[str]) -> Expr:
@@ -258,10 +262,8 @@ class ExpressionReader(TypeReader):
             declares = (
                 previous[-1:].isalnum() or previous[-1:] == "_"
             ) and previous not in _BEFORE_EXPRESSION
-            follows_scope, previous = (
-                previous in (":", "~") or (previous == ">" and token[0][0] == ":"),
-                token[0],
-            )
+            follows_scope = previous in (":", "~") or (previous == ">" and token[0][0] == ":")
+            previous = token[0]
             if (
                 not name
                 or name in KEYWORDS

@@ -16,6 +16,8 @@ from kg.ingest.syntax.languages.c.expressions import KEYWORDS, ExpressionReader
 from kg.ingest.syntax.languages.c.terms import Function
 from kg.ingest.syntax.languages.c.types import AUTO, TEMPLATES, Declarator
 
+_GROUPS = ("condition_clause", "parenthesized_expression", "comma_expression")
+
 
 class Template(NamedTuple):
     node: Node  # with its `template <...>`
@@ -82,7 +84,7 @@ class FunctionReader(ExpressionReader):
             return self.context
         key = terms.scope_key(f"{self.context}{'::'.join(map(self.text, names))}::")
         owner = self.path(names, terms.TYPE)
-        self.interface.setdefault(key, (owner, self.context, self.bare(names[-1])))
+        self.interface.setdefault(key, (owner, self.context, self.plain_name(names[-1])))
         return key
 
     def bind_in(self, scope: str, name: str, value: Expr) -> None:
@@ -92,7 +94,7 @@ class FunctionReader(ExpressionReader):
             self.append(terms.outside_key(self.interface[scope][2], name), (value, scope))
 
     def dotted(self, names: list[Node | None]) -> str:
-        return ".".join([self.bare(name) for name in names if name])
+        return ".".join([self.plain_name(name) for name in names if name])
 
     def note_linkage(self, key: str, name: str, words: list[str]) -> None:
         if "static" in words and self.class_key is None:
@@ -105,7 +107,7 @@ class FunctionReader(ExpressionReader):
     def on_function_definition(self, node: Node) -> None:
         written = node.child_by_field_name("declarator")
         declared = self.function_declarator(written, None)
-        name = self.bare(self.split(declared.name)[-1]) if declared.name else ""
+        name = self.plain_name(self.name_parts(declared.name)[-1]) if declared.name else ""
         untyped = node.child_by_field_name("type") is None
         is_macro = untyped and self.class_key is None and declared.name and declared.name.type == "identifier"
         if declared.name is None or not name or name in KEYWORDS or not declared.function:
@@ -137,7 +139,7 @@ class FunctionReader(ExpressionReader):
     def function_declarator(self, node: Node | None, result: Expr) -> Declarator:
         declared = self.declarator(node, result)
         if declared.name and not declared.function and declared.name.type != "identifier":
-            last = self.split(declared.name)[-1]
+            last = self.name_parts(declared.name)[-1]
             if last and last.type == "operator_cast":
                 return declared._replace(
                     function=self.declarator(last.child_by_field_name("declarator"), None).function
@@ -147,15 +149,17 @@ class FunctionReader(ExpressionReader):
     def read_function(self, node: Node, written: Node | None, declared: Declarator) -> None:
         """A definition or a prototype."""
         assert declared.name and declared.function
-        names, words = self.split(declared.name), self.words(node)
-        name, kinds = self.bare(names[-1]), [child.type for child in node.named_children]
-        trailing = [] if self.IS_C else self.words(declared.function)
+        names, words = self.name_parts(declared.name), self.specifiers(node)
+        name, kinds = self.plain_name(names[-1]), [child.type for child in node.named_children]
+        trailing = [] if self.IS_C else self.specifiers(declared.function)
         body = node.child_by_field_name("body") or (
             node.named_children[-1] if "try_statement" in kinds else None
         )
         is_pure = "pure_virtual_clause" in kinds or node.child_by_field_name("default_value") is not None
         holder = (
-            self.bare(names[-2]) if len(names) > 1 else self.class_key and self.interface[self.context][2]
+            self.plain_name(names[-2])
+            if len(names) > 1
+            else self.class_key and self.interface[self.context][2]
         )
         if name == holder and (self.class_key or node.child_by_field_name("type") is None):
             kind, member = "constructor", terms.CONSTRUCTOR
@@ -246,7 +250,7 @@ class FunctionReader(ExpressionReader):
             if declared.name:
                 self.declare(name := self.text(declared.name), None if variadic else value)
                 if not self.IS_C:
-                    self.note_const(name, self.has_word(parameter, "const"))
+                    self.note_const(name, self.has_specifier(parameter, "const"))
             if not variadic and value != facts.box("void"):
                 types.append(value)
                 spelling.append("" if self.IS_C else self.spelling(parameter, declared))
@@ -277,11 +281,7 @@ class FunctionReader(ExpressionReader):
             return
         leaves, stack = [], [condition]
         while stack:
-            if (each := stack.pop()).type in (
-                "condition_clause",
-                "parenthesized_expression",
-                "comma_expression",
-            ):
+            if (each := stack.pop()).type in _GROUPS:
                 stack += parts(each)[::-1]
             else:
                 leaves.append(each)
@@ -301,7 +301,7 @@ class FunctionReader(ExpressionReader):
         has_class = suite.endswith("Test") and terms.name_key(self.namespace, suite) in self.interface
         if names and (node.type == "while_statement" or has_class):
             with self.inside(symbol, context):
-                context = self.scope_of(self.split(names[0]))
+                context = self.scope_of(self.name_parts(names[0]))
                 self.refer(self.interface[context][0], node)
         self.read_block(symbol, context, body)
 

@@ -63,7 +63,7 @@ class Names:
                 found += self._evaluator.member(path, owner, name)
         return self._as_used(path, merge(found), role)
 
-    def beside(self, path: str, argument: Value, name: str) -> Values:
+    def in_namespace_of(self, path: str, argument: Value, name: str) -> Values:
         """The functions in the namespace of an argument's class."""
         owners = self._program.remember(self._around_class, argument[1], argument[2])
         home = next((each for each in owners if each[0] == PACKAGE), None)

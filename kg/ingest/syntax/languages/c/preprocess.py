@@ -149,10 +149,8 @@ class _Text:
         for match in _COMMENTS.finditer(self._source, start, end):
             if not (comment := (match[1] or b"").rstrip()):
                 continue
-            at, is_last = (
-                match.start(),
-                end - match.end() < 100 and not self._source[match.end() : end].strip(),
-            )
+            at = match.start()
+            is_last = end - match.end() < 100 and not self._source[match.end() : end].strip()
             if not is_last or len(comment) < 4:
                 self.out[at : at + len(comment)] = blank(comment).replace(b" \n", b"\\\n")
             elif comment.startswith(b"//"):

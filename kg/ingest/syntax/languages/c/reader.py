@@ -57,7 +57,7 @@ class CppReader(FunctionReader):
 
     def on_namespace_definition(self, node: Node) -> None:
         name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
-        names = [self.bare(each) for each in self.split(name)] if name else []
+        names = [self.plain_name(each) for each in self.name_parts(name)] if name else []
         with self.inside(self.owner, self.context):
             if name is None:
                 self.is_anonymous = True
@@ -73,14 +73,16 @@ class CppReader(FunctionReader):
                 self.visit(statement)
 
     def on_namespace_alias_definition(self, node: Node) -> None:
-        self._bind_type(self.field_text(node, "name"), self.path(self.split(parts(node)[-1]), terms.TYPE))
+        self._bind_type(
+            self.field_text(node, "name"), self.path(self.name_parts(parts(node)[-1]), terms.TYPE)
+        )
 
     def on_using_declaration(self, node: Node) -> None:
-        names = self.split(parts(node)[-1]) if parts(node) else []
-        name = self.bare(names[-1]) if names else ""
+        names = self.name_parts(parts(node)[-1]) if parts(node) else []
+        name = self.plain_name(names[-1]) if names else ""
         if child_of(node, "namespace"):
-            self.append(terms.usings_key(self.namespace), "::".join(map(self.bare, names)))
-        elif len(names) > 1 and self.class_key and name == self.bare(names[-2]):
+            self.append(terms.usings_key(self.namespace), "::".join(map(self.plain_name, names)))
+        elif len(names) > 1 and self.class_key and name == self.plain_name(names[-2]):
             base = self.path(names[:-1], terms.TYPE)
             self.bind(terms.CONSTRUCTOR, facts.hook(terms.QUALIFIED, base, terms.CONSTRUCTOR, terms.CALLEE))
         elif len(names) > 1:
@@ -114,8 +116,8 @@ class CppReader(FunctionReader):
                 self._declare_elsewhere(self.text(name), terms.TYPE, None)
                 return None
             return self.type_of(name)
-        names = self.split(name) if name else []
-        last, template = self.bare(names[-1]) if names else "", self.template_around(node)
+        names = self.name_parts(name) if name else []
+        last, template = self.plain_name(names[-1]) if names else "", self.template_around(node)
         owner, scope, is_new = self.owner, self.scope_of(names[:-1]), True
         is_special = bool(names and names[-1] and names[-1].type in TEMPLATES)
         if name:
@@ -291,7 +293,7 @@ class CppReader(FunctionReader):
             return
         self.declare(self.text(name), value)
         if not self.IS_C and value:
-            const, is_deduced = self.has_word(node, "const"), self.field_text(node, "type") == "auto"
+            const, is_deduced = self.has_specifier(node, "const"), self.field_text(node, "type") == "auto"
             if const or not is_deduced:
                 self.note_const(self.text(name), const)
 
@@ -299,19 +301,19 @@ class CppReader(FunctionReader):
         if self.IS_C:
             return
         name, value = self.text(declared.name), self.value_type(declared) or facts.PLAIN
-        if self.has_word(node, "static"):
+        if self.has_specifier(node, "static"):
             self._declare_elsewhere(name, terms.VALUE, value)
         else:
             self.bind(name, value)
-            if (const := self.says_const(node)) or declared.marks or self.has_word(node, "mutable"):
+            if (const := self.says_const(node)) or declared.marks or self.has_specifier(node, "mutable"):
                 self.bind(terms.const_member(name), facts.box("const" if const else "mutable"))
         if initial := node.child_by_field_name("default_value") or written.child_by_field_name("value"):
             self.read_block(self.owner, self.context, initial)
 
     def _variable(self, node: Node, written: Node, declared: Declarator, base: Expr) -> None:
         assert declared.name
-        names, words = self.split(declared.name), self.words(node)
-        name, value = self.bare(names[-1]), written.child_by_field_name("value")
+        names, words = self.name_parts(declared.name), self.specifiers(node)
+        name, value = self.plain_name(names[-1]), written.child_by_field_name("value")
         if "extern" in words and not value:
             held = self.declarator(written, base or self.declared_type(node)).type
             self._declare_elsewhere(name, terms.VALUE, held)
@@ -331,20 +333,20 @@ class CppReader(FunctionReader):
     def _is_construction(self, node: Node, declared: Declarator) -> bool:
         """`Lock guard(mutex);` reads as a prototype, but its parameters have no names."""
         given = parts(declared.function and declared.function.child_by_field_name("parameters"))
-        if self.IS_C or not given or declared.type == facts.box("void") or self.has_word(node, "extern"):
+        if self.IS_C or not given or declared.type == facts.box("void") or self.has_specifier(node, "extern"):
             return False
         return all(self._is_argument(each) for each in given)
 
     def _is_argument(self, parameter: Node) -> bool:
         specifier = parameter.child_by_field_name("type")
-        return specifier is not None and specifier.type in _NAMES and not self.has_word(parameter, "const")
+        return (
+            specifier is not None and specifier.type in _NAMES and not self.has_specifier(parameter, "const")
+        )
 
     def _misread_variable(self, node: Node, declared: Declarator) -> None:
         assert declared.name and declared.function
-        specifier, arguments = (
-            node.child_by_field_name("type") or node,
-            self._misread_arguments(declared.function),
-        )
+        specifier = node.child_by_field_name("type") or node
+        arguments = self._misread_arguments(declared.function)
         self.construct(
             None if declared.marks else declared.type, self.type_name(specifier), specifier, arguments
         )

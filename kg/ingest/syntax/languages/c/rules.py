@@ -103,7 +103,10 @@ class CRules(Rules):
                 for each in given
                 if each[0] == INSTANCE
             ]
-            return merge([v for each in classes for v in self._names.beside(path, each, callee[3])]) or found
+            return (
+                merge([v for each in classes for v in self._names.in_namespace_of(path, each, callee[3])])
+                or found
+            )
         return found
 
     def _choose(self, path: str, callees: Values, arguments: Arguments, const: Const) -> Values:

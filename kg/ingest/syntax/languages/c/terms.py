@@ -25,8 +25,8 @@ RUN_ON = "run on"  # receiver, name, arguments, whether it is const: the same, i
 INITIALISED = "initialised"  # base class or field, arguments: the constructor
 OPERATED = "operated"  # operand, and `*`, `->`, `[]` or `:` for a range-for: the result
 
-# The roles in which a name is looked up. C has no overloads, so C_CALLEE may stop at the first match.
-TYPE, VALUE, CALLEE, C_CALLEE = range(4)
+# The roles in which a name is looked up.
+TYPE, VALUE, CALLEE = range(3)
 
 # Kinds of box. Arrays are pointers; smart pointers, iterators and optionals are handles.
 POINTER, HANDLE, NULL, SELECTION = "pointer", "handle", "null", "selection"

@@ -67,7 +67,7 @@ class TypeReader(Reader):
         self.declare(name, value)
         self.declare("type " + name, value)
 
-    def split(self, node: Node) -> list[Node | None]:
+    def name_parts(self, node: Node) -> list[Node | None]:
         """The parts of a qualified name. The first is None after a leading `::`."""
         found: list[Node | None] = []
         while node.type in _QUALIFIED and (inner := parts(node)):
@@ -75,13 +75,13 @@ class TypeReader(Reader):
             node = inner[-1]
         return [*found, parts(node)[0] if node.type == "dependent_name" and parts(node) else node]
 
-    def bare(self, node: Node | None) -> str:
+    def plain_name(self, node: Node | None) -> str:
         """One part of a name, without its template arguments."""
         if node is None:
             return ""
         kind = node.type
         if kind in TEMPLATES:
-            return self.bare(node.child_by_field_name("name"))
+            return self.plain_name(node.child_by_field_name("name"))
         if kind == "operator_cast":
             return "operator " + self.field_text(node, "type").replace("::", " ")
         return (
@@ -98,9 +98,9 @@ class TypeReader(Reader):
             if node is None:
                 found = facts.hook(terms.NAMESPACE, "")
             elif position == 1:
-                found = self.simple_name(self.bare(node), wanted)
+                found = self.simple_name(self.plain_name(node), wanted)
             else:
-                found = found and facts.hook(terms.QUALIFIED, found, self.bare(node), wanted)
+                found = found and facts.hook(terms.QUALIFIED, found, self.plain_name(node), wanted)
             if node and position < len(names):
                 self.refer(found, node)
                 if node.type in TEMPLATES:
@@ -117,7 +117,7 @@ class TypeReader(Reader):
     def type_of(self, node: Node | None) -> Expr:
         if node is None or node.type not in _TYPE_NAMES:
             return self.visit(node)
-        names = self.split(node)
+        names = self.name_parts(node)
         named, arguments = self.path(names, terms.TYPE), self.template_arguments(names[-1])
         if named and named[0] == facts.META:
             return named[1]  # type: ignore[no-any-return]
@@ -176,10 +176,10 @@ class TypeReader(Reader):
 
     def spelling(self, parameter: Node, declared: Declarator) -> str:
         """What is the same in a parameter's declaration and its definition, as a rule."""
-        const = "const " if declared.marks and self.has_word(parameter, "const") else ""
+        const = "const " if declared.marks and self.has_specifier(parameter, "const") else ""
         return const + _NOT_SPELLED.sub("", self.field_text(parameter, "type")) + declared.marks
 
-    def words(self, node: Node) -> list[str]:
+    def specifiers(self, node: Node) -> list[str]:
         """The specifiers and qualifiers that are written directly in a node."""
         return [
             self.text(child)
@@ -187,12 +187,12 @@ class TypeReader(Reader):
             if child.type in ("storage_class_specifier", "type_qualifier", "virtual", "virtual_specifier")
         ]
 
-    def has_word(self, node: Node, word: str) -> bool:
-        return word in self.words(node)
+    def has_specifier(self, node: Node, word: str) -> bool:
+        return word in self.specifiers(node)
 
     def says_const(self, node: Node) -> bool:
         """Of what a declaration gives or points to, as in `shared_ptr<const T>` and `const_iterator`."""
-        return self.has_word(node, "const") or "const" in self.field_text(node, "type").lower()
+        return self.has_specifier(node, "const") or "const" in self.field_text(node, "type").lower()
 
     def declare_template_parameters(self, node: Node | None) -> tuple[str, ...]:
         names = []

@@ -31,7 +31,7 @@ class ExpressionReader(TypeReader):
         if scope := self.scope.holding(name):
             value = scope.names[name]
             return self.refer(value, node) if value and value[0] == facts.FUNCTION else value
-        self.use(name := with_arity(name, arguments), node)
+        self.note_name(name := with_arity(name, arguments), node)
         return self._applied(self.refer(facts.hook(terms.NAME, self.context, name), node), arguments)
 
     on_generic_name = on_identifier
@@ -74,7 +74,7 @@ class ExpressionReader(TypeReader):
         if function.type in ("member_access_expression", "member_binding_expression"):
             receiver, function = self._receiver(function), function.child_by_field_name("name") or function
             call = Call("member", receiver, self.context, *self.simple_name(function))
-            self.use("." + call.name, function)
+            self.note_name("." + call.name, function)
         elif function.type in NAMES:
             call = Call("name", None, self.context, *self.simple_name(function))
             if scope := self.scope.holding(call.name):
@@ -119,13 +119,13 @@ class ExpressionReader(TypeReader):
                 values.append(self.visit(node))
         call = _fitting(call._replace(labels=tuple(labels)), values)
         for position, node in waiting:  # these take their types from the method
-            value = self.visit_as(node, facts.hook(terms.EXPECTED, tuple(call), position))
+            value = self.visit_expecting(node, facts.hook(terms.EXPECTED, tuple(call), position))
             if node.type == _FUNCTIONS[0]:
                 values[position] = value
                 call = _fitting(call, values)
         return call
 
-    def visit_as(self, node: Node | None, expected: Expr) -> Expr:
+    def visit_expecting(self, node: Node | None, expected: Expr) -> Expr:
         """Reads an expression where a type is expected."""
         kind = node.type if node else ""
         if node and kind in _FUNCTIONS:
@@ -138,7 +138,7 @@ class ExpressionReader(TypeReader):
         if node and kind in ("initializer_expression", "collection_expression"):
             return self._initialise(node, expected)
         if node and kind in ("arrow_expression_clause", "collection_element", "expression_element"):
-            return self.visit_as(first_part(node), expected)
+            return self.visit_expecting(first_part(node), expected)
         return self.visit(node)
 
     def on_object_creation_expression(self, node: Node) -> Expr:
@@ -149,20 +149,20 @@ class ExpressionReader(TypeReader):
     def _create(self, node: Node, made: Expr, name: str) -> Expr:
         children = {child.type: child for child in node.named_children}
         self.invoke(Call("new", made, self.context, name), node, children.get("argument_list"))
-        self.visit_as(children.get("initializer_expression"), made)
+        self.visit_expecting(children.get("initializer_expression"), made)
         return made
 
     def _initialise(self, node: Node, made: Expr) -> Expr:
         for entry in parts(node):
             target = entry.child_by_field_name("left") if entry.type == "assignment_expression" else None
             if target is None:
-                self.visit_as(entry, made and facts.hook(terms.ITEM, made))
+                self.visit_expecting(entry, made and facts.hook(terms.ITEM, made))
             elif target.type == "identifier":
                 expected = self.refer(member(made, self.text(target)), target)
-                self.visit_as(entry.child_by_field_name("right"), expected)
+                self.visit_expecting(entry.child_by_field_name("right"), expected)
             else:
                 self.descend(target)
-                self.visit_as(entry.child_by_field_name("right"), facts.index(made))
+                self.visit_expecting(entry.child_by_field_name("right"), facts.index(made))
         return None
 
     def on_with_expression(self, node: Node) -> Expr:
@@ -170,7 +170,9 @@ class ExpressionReader(TypeReader):
         for change in parts(node):
             if change.type == "with_initializer":
                 name, *rest = parts(change)
-                self.visit_as(rest[0] if rest else None, self.refer(member(value, self.text(name)), name))
+                self.visit_expecting(
+                    rest[0] if rest else None, self.refer(member(value, self.text(name)), name)
+                )
         return value
 
     def on_anonymous_object_creation_expression(self, node: Node) -> Expr:
@@ -205,7 +207,7 @@ class ExpressionReader(TypeReader):
                 self.text(each.child_by_field_name("name") or each), self.field_type(each) or inferred
             )
         body = last_child(node)
-        result = self.visit_as(body, self.scope.frame.expected) or self.scope.frame.returns
+        result = self.visit_expecting(body, self.scope.frame.expected) or self.scope.frame.returns
         if result and any(each.type == "modifier" and self.text(each) == "async" for each in parts(node)):
             result = box("task", result)
         self.scope = outer
@@ -255,7 +257,7 @@ class ExpressionReader(TypeReader):
         return box("Type")
 
     def on_cast_expression(self, node: Node) -> Expr:
-        self.visit_as(node.child_by_field_name("value"), target := self.field_type(node))
+        self.visit_expecting(node.child_by_field_name("value"), target := self.field_type(node))
         return target
 
     def on_as_expression(self, node: Node) -> Expr:
@@ -271,7 +273,7 @@ class ExpressionReader(TypeReader):
     def on_array_creation_expression(self, node: Node) -> Expr:
         made = self.field_type(node)
         for initialiser in parts(node)[1:]:
-            self.visit_as(initialiser, made)
+            self.visit_expecting(initialiser, made)
         return made
 
     def on_implicit_array_creation_expression(self, node: Node) -> Expr:
@@ -318,7 +320,7 @@ class ExpressionReader(TypeReader):
         if left and left.type in ("declaration_expression", "tuple_expression"):
             self.bind(left, self.visit(right))
             return None
-        self.visit_as(right, target := self.visit(left))
+        self.visit_expecting(right, target := self.visit(left))
         return target
 
 

@@ -106,7 +106,7 @@ class MemberReader(StatementReader):
     def _parameter(self, node: Node, words: set[str]) -> _Parameter:
         name, default = node.child_by_field_name("name") or node, initial_value(node)
         declared = Parameter(self.field_type(node), default is not None, "params" in words)
-        self.visit_as(default, declared.type)
+        self.visit_expecting(default, declared.type)
         for attributes in parts(node):
             if attributes.type == "attribute_list":
                 self.visit(attributes)
@@ -132,7 +132,7 @@ class MemberReader(StatementReader):
                 self.add_value(facts.value_key(self.owner.key), declared)
                 held = (facts.VARIABLE, self.owner.key)
             self.add_member(self.context, self.text(name), held)
-            self.visit_as(value, declared)
+            self.visit_expecting(value, declared)
             self.owner = owner
 
     on_event_field_declaration = on_field_declaration
@@ -155,12 +155,12 @@ class MemberReader(StatementReader):
 
     def _accessors(self, node: Node) -> None:
         declared = self.scope.frame.expected
-        self.visit_as(node.child_by_field_name("value"), declared)
+        self.visit_expecting(node.child_by_field_name("value"), declared)
         for accessor in parts(node.child_by_field_name("accessors")):
             outer = self.enter_block()
             if self.field_text(accessor, "name") != "get":
                 self.declare("value", declared)
-            self.visit_as(accessor.child_by_field_name("body"), declared)
+            self.visit_expecting(accessor.child_by_field_name("body"), declared)
             self.scope = outer
 
     def _may_override(self, symbol: Symbol, method: Method, head: _Head | None) -> None:
@@ -236,7 +236,7 @@ class MemberReader(StatementReader):
             made = self.this if child_of(initialiser, "this") else None
             call = Call("new", made or facts.hook(terms.BASE_CLASS, self.context), self.context, "")
             self.invoke(call, initialiser, first_part(initialiser))
-        self.visit_as(node.child_by_field_name("body"), frame.expected)
+        self.visit_expecting(node.child_by_field_name("body"), frame.expected)
         self._accessors(node)
         self.scope, self.owner = outer, owner
         labels = tuple([each.label for each in parameters])

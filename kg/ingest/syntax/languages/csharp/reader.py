@@ -5,8 +5,8 @@ import re
 from tree_sitter import Node, Parser
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.nodes import child_of, line_of, parts
-from kg.ingest.syntax.extract.reader import Handler, Symbol
+from kg.ingest.syntax.extract.nodes import child_of, parts
+from kg.ingest.syntax.extract.reader import Handler, Reader, Symbol
 from kg.ingest.syntax.facts import Expr
 from kg.ingest.syntax.languages.csharp import terms
 from kg.ingest.syntax.languages.csharp.members import MemberReader
@@ -41,6 +41,7 @@ class CSharpReader(MemberReader):
     )
     EXPORTS_ALL = False
     OVERLOADS = True
+    POSITION = (*Reader.POSITION, "context", "this")
 
     def __init__(self, handlers: dict[int, Handler], parser: Parser) -> None:
         super().__init__(handlers, parser)
@@ -116,12 +117,7 @@ class CSharpReader(MemberReader):
     def _members(self, node: Node | None, after: int = 0) -> None:
         for each in self._note_docs(node):
             if each.start_byte >= after:
-                state = self.scope, self.owner, self.context, self.this
-                try:
-                    self.visit(each)
-                except RecursionError:
-                    self.too_deep.append(line_of(each))
-                    self.scope, self.owner, self.context, self.this = state
+                self.read_statement(each)
 
     def _note_docs(self, node: Node | None) -> list[Node]:
         """Returns the declarations."""

@@ -10,13 +10,15 @@ from kg.ingest.syntax.languages.csharp import terms
 from kg.ingest.syntax.languages.csharp.expressions import ExpressionReader, either, last_child
 from kg.ingest.syntax.languages.csharp.library import BOOL
 
+_TYPED_PATTERNS = ("declaration_pattern", "recursive_pattern", "var_pattern", "type_pattern", "list_pattern")
+
 
 class StatementReader(ExpressionReader):
     def on_variable_declaration(self, node: Node) -> None:
         declared = self.field_type(node)
         for declarator in parts(node)[1:]:
             if inner := parts(declarator):
-                value = self.visit_as(initial_value(declarator), declared)
+                value = self.visit_expecting(initial_value(declarator), declared)
                 self.bind(inner[0], declared or value)
 
     def on_declaration_expression(self, node: Node) -> None:
@@ -36,7 +38,7 @@ class StatementReader(ExpressionReader):
 
     def on_return_statement(self, node: Node) -> None:
         for value in parts(node):
-            result = self.visit_as(value, self.scope.frame.expected)
+            result = self.visit_expecting(value, self.scope.frame.expected)
             self.scope.frame.returns = bounded(either([self.scope.frame.returns, result]))
 
     def on_is_pattern_expression(self, node: Node) -> Expr:
@@ -45,13 +47,7 @@ class StatementReader(ExpressionReader):
 
     def _match(self, pattern: Node, value: Expr) -> None:
         kind = pattern.type
-        if kind in (
-            "declaration_pattern",
-            "recursive_pattern",
-            "var_pattern",
-            "type_pattern",
-            "list_pattern",
-        ):
+        if kind in _TYPED_PATTERNS:
             written = pattern.child_by_field_name("type")
             value = self.type_of(written) or value
             for inner in parts(pattern)[written is not None :]:

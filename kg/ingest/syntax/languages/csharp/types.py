@@ -25,7 +25,7 @@ class TypeReader(Reader):
     def is_optional(self, node: Node) -> bool:
         return bisect(self.optional_edges, node.start_byte) % 2 == 1
 
-    def use(self, name: str, node: Node) -> None:
+    def note_name(self, name: str, node: Node) -> None:
         self.used_names.add(name)
         if self.optional_edges and self.is_optional(node):
             self.interface[optional_key(name)] = True
@@ -52,7 +52,7 @@ class TypeReader(Reader):
         value = self.local(name)
         if value and value[:2] == (facts.VAR, name):
             return value, ()
-        self.use(name, node)
+        self.note_name(name, node)
         return facts.hook(terms.TYPE_NAME, self.context, name), arguments
 
     def type_of(self, node: Node | None) -> Expr:

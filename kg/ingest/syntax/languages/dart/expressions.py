@@ -71,7 +71,7 @@ class ExpressionReader(Reader):
         return value
 
     def on_identifier(self, node: Node) -> Expr:
-        return self.chain([node])[0]
+        return self.sibling_values([node])[0]
 
     on_identifier_dollar_escaped = on_identifier
 
@@ -82,16 +82,16 @@ class ExpressionReader(Reader):
         return (facts.SUPER, self.scope.frame.type) if self.scope.frame.type else None
 
     def descend(self, node: Node) -> Expr:
-        self.chain(parts(node))
+        self.sibling_values(parts(node))
         return None
 
     def value_of(self, node: Node) -> Expr:
-        return self.last(parts(node))
+        return self.visit_siblings(parts(node))
 
-    def last(self, nodes: Sequence[Node]) -> Expr:
-        return (self.chain(nodes) or [None])[-1]
+    def visit_siblings(self, nodes: Sequence[Node]) -> Expr:
+        return (self.sibling_values(nodes) or [None])[-1]
 
-    def chain(self, nodes: Sequence[Node]) -> list[Expr]:
+    def sibling_values(self, nodes: Sequence[Node]) -> list[Expr]:
         """The value of each expression among these siblings."""
         values: list[Expr] = []
         at = 0
@@ -111,7 +111,7 @@ class ExpressionReader(Reader):
     def _cascade(self, target: Expr, nodes: list[Node]) -> None:
         end = next((at for at, each in enumerate(nodes) if each.type not in _SELECTORS), len(nodes))
         self._select(target, None, nodes[:end])
-        self.chain(nodes[end:])
+        self.sibling_values(nodes[end:])
 
     def _select(self, value: Expr, at: Node | None, selectors: Sequence[Node]) -> Expr:
         """`at` is the name that gave `value`: a reference, unless it is called."""
@@ -126,10 +126,8 @@ class ExpressionReader(Reader):
                 at = (parts(inner) or [inner])[0]
                 if at.type == "identifier" and inner.type != "index_selector":
                     own = self.text(at)
-                    value, name = (
-                        static(value, own) if _is_type_name(name) else (facts.MEMBER, value, own),
-                        own,
-                    )
+                    value = static(value, own) if _is_type_name(name) else (facts.MEMBER, value, own)
+                    name = own
                 else:
                     self.descend(inner)
                     value, at, name = facts.index(value), None, ""
@@ -161,7 +159,9 @@ class ExpressionReader(Reader):
                     else (facts.PARAMETER, applied, len(values), tuple(values))
                 )
             value = (
-                self.on_function_expression(inner[-1], expected) if expected else self.last(inner[is_named:])
+                self.on_function_expression(inner[-1], expected)
+                if expected
+                else self.visit_siblings(inner[is_named:])
             )
             values += [] if is_named else [facts.bounded(value)]
         self.owner = owner
@@ -207,7 +207,7 @@ class ExpressionReader(Reader):
         for group in parts(node):
             optional = group.type == "optional_formal_parameters"
             inner = parts(group) if optional else [group]
-            self.chain([each for each in inner if each.type != "formal_parameter"])
+            self.sibling_values([each for each in inner if each.type != "formal_parameter"])
             for each in inner:
                 if each.type == "formal_parameter":
                     name, declared = self._parameter(each)
@@ -260,11 +260,11 @@ class ExpressionReader(Reader):
         return facts.unwrap(self.value_of(node), "future")
 
     def on_type_cast_expression(self, node: Node) -> Expr:
-        self.chain(parts(node)[:-1])
+        self.sibling_values(parts(node)[:-1])
         return self.type_in(parts(node)[-1].children)
 
     def on_if_null_expression(self, node: Node) -> Expr:
-        return next(filter(None, self.chain(parts(node))), None)
+        return next(filter(None, self.sibling_values(parts(node))), None)
 
     def on_string_literal(self, node: Node) -> Expr:
         return self.descend(node) or box("String")
@@ -272,7 +272,7 @@ class ExpressionReader(Reader):
     on_decimal_integer_literal = always(box("int"))
 
     def on_record_literal(self, node: Node) -> Expr:
-        return box("tuple", *self.chain(parts(node)))
+        return box("tuple", *self.sibling_values(parts(node)))
 
     on_record_field = value_of
 
@@ -284,7 +284,9 @@ class ExpressionReader(Reader):
             if given.type == "type_arguments"
             for each in self.types_in(given.children)
         ]
-        items = self.chain([each for each in inner if each.type not in ("type_arguments", "const_builtin")])
+        items = self.sibling_values(
+            [each for each in inner if each.type not in ("type_arguments", "const_builtin")]
+        )
         if node.type == "list_literal":
             return box("list", *(types or [union(*items[:4])]))
         return box("list" if len(types) == 1 else "dict", *types)

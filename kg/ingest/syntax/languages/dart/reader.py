@@ -189,7 +189,7 @@ class DartReader(StatementReader):
 
     def _enum_constant(self, node: Node, owner: str) -> None:
         self._publish(owner, self.field_text(node, "name"), self.scope.frame.receiver, is_static=True)
-        self.chain([each for each in parts(node) if each.type.startswith("argument")])
+        self.sibling_values([each for each in parts(node) if each.type.startswith("argument")])
 
     # Functions and variables
 
@@ -252,7 +252,7 @@ class DartReader(StatementReader):
                 self.descend(entry)
 
     def on_field_initializer(self, node: Node) -> None:
-        self.chain([each for each in parts(node) if each.type != "this"][1:])
+        self.sibling_values([each for each in parts(node) if each.type != "this"][1:])
 
     def on_lambda_expression(self, node: Node) -> None:
         if signature := node.child_by_field_name("parameters"):
@@ -277,7 +277,7 @@ class DartReader(StatementReader):
             self.later(self.scope, symbol, each, partial(self._initialise, key, declared, source))
 
     def _initialise(self, key: str, declared: Expr, source: list[Node]) -> None:
-        value = self.last(source)
+        value = self.visit_siblings(source)
         self.add_value(key, declared or value)
 
 

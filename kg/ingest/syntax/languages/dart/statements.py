@@ -19,13 +19,13 @@ class StatementReader(ExpressionReader):
         declared, inner = self.type_in(children[:first]), [each for each in children[first:] if each.is_named]
         others = [each for each in inner if each.type == "initialized_identifier"]
         for nodes in filter(None, (inner[: len(inner) - len(others)], *map(parts, others))):
-            value = self.last(nodes[1:])
+            value = self.visit_siblings(nodes[1:])
             self.declare(self.text(nodes[0]), declared or value)
 
     def on_pattern_variable_declaration(self, node: Node) -> None:
         inner = parts(node)
         at = next((at for at, each in enumerate(inner) if each.type.endswith("pattern")), 0)
-        self._match(inner[at], self.last(inner[at + 1 :]), binds=True)
+        self._match(inner[at], self.visit_siblings(inner[at + 1 :]), binds=True)
 
     def _match(self, node: Node, value: Expr, *, binds: bool = False) -> None:
         inner = parts(node)
@@ -52,7 +52,7 @@ class StatementReader(ExpressionReader):
         for each in nodes:
             if each.type.endswith("pattern"):
                 self._match(each, value)
-        return self.last([each for each in nodes if not each.type.endswith("pattern")])
+        return self.visit_siblings([each for each in nodes if not each.type.endswith("pattern")])
 
     def on_switch_statement(self, node: Node) -> Expr:
         value, results = self.visit_field(node, "condition"), []
@@ -84,7 +84,7 @@ class StatementReader(ExpressionReader):
         outer, inner = self.enter_block(), parts(node)
         for each in inner:
             self._promote(each, negated=node.type == "logical_or_expression")
-        self.chain(inner)
+        self.sibling_values(inner)
         self.scope = outer
 
     on_logical_or_expression = on_logical_and_expression
@@ -95,16 +95,16 @@ class StatementReader(ExpressionReader):
         end = next((at for at, each in enumerate(children) if each.type in ("else", ":")), len(children))
         test = [each for each in children[:start] if each.is_named]
         case = next((at for at, each in enumerate(test) if each.type.endswith("pattern")), len(test))
-        value, outer = self.last(test[:case]), self.enter_block()
+        value, outer = self.visit_siblings(test[:case]), self.enter_block()
         self._guarded(test[case:], value)
         for each in test:
             self._promote(each, negated=False)
-        taken, self.scope = self.last(children[start:end]), outer
+        taken, self.scope = self.visit_siblings(children[start:end]), outer
         if not self._leaves(children[start]):
             self.enter_block()
         for each in test:
             self._promote(each, negated=True)
-        otherwise, self.scope = self.last(children[end:]), outer
+        otherwise, self.scope = self.visit_siblings(children[end:]), outer
         return union(taken, otherwise)
 
     on_conditional_expression = on_if_element = on_if_statement
@@ -117,7 +117,7 @@ class StatementReader(ExpressionReader):
     def on_for_loop_parts(self, node: Node) -> None:
         children = node.children
         at = next((at for at, each in enumerate(children) if each.type == "in"), 0)
-        source = self.last(children[at:])
+        source = self.visit_siblings(children[at:])
         if at:
             item = self.type_in(children[:at]) or facts.item(source)
             if children[at - 1].type == "identifier":

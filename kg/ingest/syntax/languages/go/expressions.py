@@ -120,7 +120,8 @@ class ExpressionReader(TypeReader):
         return facts.index(value)
 
     def on_slice_expression(self, node: Node) -> Expr:
-        return [self.visit(part) for part in parts(node)][0]  # noqa: RUF015
+        sliced, *_ = [self.visit(part) for part in parts(node)]
+        return sliced
 
     on_parenthesized_expression = Reader.visit_last
 

@@ -232,7 +232,7 @@ class JvmReader(Reader, ABC):
 
     # Expressions
 
-    def stored(self, expr: Expr, *, always: bool = False) -> Expr:
+    def store(self, expr: Expr, *, always: bool = False) -> Expr:
         """A large expression goes into the interface, so that those built on it stay small."""
         if expr is None or len(marshal.dumps(expr, 2)) <= (0 if always else _MAX_INLINE_BYTES):
             return expr
@@ -245,19 +245,19 @@ class JvmReader(Reader, ABC):
         """The value of an expression with several branches."""
         known = [each for each in dict.fromkeys(options) if each and each != terms.NULL]
         if len(known) > 1:
-            return self.stored(facts.hook(terms.COMMON, *known[:_MAX_BRANCHES], *known[_MAX_BRANCHES:][-1:]))
+            return self.store(facts.hook(terms.COMMON, *known[:_MAX_BRANCHES], *known[_MAX_BRANCHES:][-1:]))
         return known[0] if known else None
 
     def result_of(self, target: Expr, name: str) -> Expr:
         """Of a call that the source does not spell out."""
-        return target and self.stored(
+        return target and self.store(
             facts.hook(terms.RESULT, tuple(Invocation(terms.ON_OBJECT, target, name)))
         )
 
     def element_of(self, iterable: Expr) -> Expr:
         return self.result_of(self.result_of(iterable, "iterator"), "next")
 
-    def value_of(self, node: Node | None, expected: Expr) -> Expr:
+    def visit_expecting(self, node: Node | None, expected: Expr) -> Expr:
         if node is not None and node.type in self.FUNCTION_LITERALS and (shape := self.literal_shape(node)):
             return box(shape, self.read_literal(node, expected))
         return self.visit(node)
@@ -276,19 +276,19 @@ class JvmReader(Reader, ABC):
         whole = (*before, tuple(arguments), *after)
         callee = (facts.HOOK, terms.CALLEE, whole)
         size = len(marshal.dumps(callee, 2))
-        self.call(callee if size <= _MAX_CALLEE_BYTES else self.stored(callee), call.name, name)
+        self.call(callee if size <= _MAX_CALLEE_BYTES else self.store(callee), call.name, name)
         if size <= _MAX_INLINE_BYTES and not literals:
             return (facts.HOOK, terms.RESULT, whole)
         for position in literals:
-            expected = self.stored(facts.hook(terms.EXPECTED, whole, position))
+            expected = self.store(facts.hook(terms.EXPECTED, whole, position))
             self.label = call.name
-            arguments[position] = self.value_of(given[position], expected)
+            arguments[position] = self.visit_expecting(given[position], expected)
             whole = (*before, tuple(arguments), *after)
-        return self.stored(facts.hook(terms.RESULT, whole))
+        return self.store(facts.hook(terms.RESULT, whole))
 
     def read_reference(self, call: Invocation, name: Node, expected: Expr) -> Expr:
-        self.add_reference(self.stored(facts.hook(terms.REFERENCE, tuple(call), expected)), name)
-        return self.stored(facts.hook(terms.REFERENCE_RESULT, tuple(call), expected))
+        self.add_reference(self.store(facts.hook(terms.REFERENCE, tuple(call), expected)), name)
+        return self.store(facts.hook(terms.REFERENCE_RESULT, tuple(call), expected))
 
     def lambda_parameter(self, expected: Expr, position: int, otherwise: Expr = None) -> Expr:
-        return expected and self.stored(facts.hook(terms.LAMBDA_PARAMETER, expected, position, otherwise))
+        return expected and self.store(facts.hook(terms.LAMBDA_PARAMETER, expected, position, otherwise))

@@ -88,8 +88,8 @@ class JavaExpressions(JvmReader):
     def _declare_local(self, node: Node, declared: Expr) -> None:
         name = self.field_text(node, "name")
         if declared:
-            self.scope.names[name] = declared = self.stored(self.with_dimensions(declared, node))
-        value = self.value_of(node.child_by_field_name("value"), declared)
+            self.scope.names[name] = declared = self.store(self.with_dimensions(declared, node))
+        value = self.visit_expecting(node.child_by_field_name("value"), declared)
         self.scope.names[name] = declared or value
 
     def on_resource(self, node: Node) -> None:
@@ -121,7 +121,7 @@ class JavaExpressions(JvmReader):
     def on_return_statement(self, node: Node) -> None:
         frame = self.scope.frame
         for value in parts(node):
-            frame.yields.append(self.value_of(value, frame.expected))
+            frame.yields.append(self.visit_expecting(value, frame.expected))
 
     def on_switch_expression(self, node: Node) -> Expr:
         subject = self.visit_field(node, "condition")
@@ -214,9 +214,7 @@ class JavaExpressions(JvmReader):
         if field.type == "this":
             return self.local("this@" + self.text(owner).rpartition(".")[2])
         target = self._receiver(node)
-        return target and self.refer(
-            self.stored(facts.hook(terms.FIELD, target, self.text(field), ())), field
-        )
+        return target and self.refer(self.store(facts.hook(terms.FIELD, target, self.text(field), ())), field)
 
     def _receiver(self, node: Node) -> Expr:
         owner = node.child_by_field_name("object")
@@ -276,7 +274,7 @@ class JavaExpressions(JvmReader):
             declared = self.type_of(each.child_by_field_name("type"))
             name = self.text(each.child_by_field_name("name") or each)
             self.declare(name, declared or self.lambda_parameter(expected, position))
-        value = self.value_of(node.child_by_field_name("body"), frame.expected)
+        value = self.visit_expecting(node.child_by_field_name("body"), frame.expected)
         self.scope = outer
         return value or self.common(frame.yields)
 
@@ -291,7 +289,7 @@ class JavaExpressions(JvmReader):
         return self.read_reference(call, last, expected)
 
     def on_lambda_expression(self, node: Node) -> Expr:
-        return self.value_of(node, None)
+        return self.visit_expecting(node, None)
 
     on_method_reference = on_lambda_expression
 
@@ -299,13 +297,13 @@ class JavaExpressions(JvmReader):
 
     def on_assignment_expression(self, node: Node) -> Expr:
         target = self.visit_field(node, "left")
-        self.value_of(node.child_by_field_name("right"), target)
+        self.visit_expecting(node.child_by_field_name("right"), target)
         return target
 
     def on_cast_expression(self, node: Node) -> Expr:
         types = [self.type_of(each) for each in node.children_by_field_name("type")]
         target = types[0] if len(types) == 1 else facts.variable("", facts.union(*types))
-        self.value_of(node.child_by_field_name("value"), target)
+        self.visit_expecting(node.child_by_field_name("value"), target)
         return target
 
     def on_ternary_expression(self, node: Node) -> Expr:
@@ -323,7 +321,7 @@ class JavaExpressions(JvmReader):
                 value = STRING
             elif operator not in ("<<", ">>", ">>>") and not (value == right and value in (INT, BOOLEAN)):
                 value = facts.hook(terms.ARITHMETIC, value, right)
-                value = self.stored((facts.FIRST, value, terms.NUMBER) if operator in "-*/%" else value)
+                value = self.store((facts.FIRST, value, terms.NUMBER) if operator in "-*/%" else value)
         return value
 
     def on_unary_expression(self, node: Node) -> Expr:

@@ -29,7 +29,7 @@ class LookupRules(PackageRules):
 
     def global_name(self, path: str, name: str) -> Values:
         """A type."""
-        return only_types(self._imported(path, name)) or self.beyond("", name)
+        return only_types(self._imported(path, name)) or self.undeclared("", name)
 
     def _imported(self, path: str, name: str) -> Values:
         """A name from the file's imports or its package."""
@@ -63,7 +63,7 @@ class LookupRules(PackageRules):
         return self.implicit_field(path, name, receivers) or self.program.remember(self._global, path, name)
 
     def _global(self, path: str, name: str) -> Values:
-        return self._imported(path, name) or self.beyond("", name)
+        return self._imported(path, name) or self.undeclared("", name)
 
     def implicit_field(self, path: str, name: str, receivers: tuple[Expr, ...]) -> Values:
         for receiver in self.receivers(path, receivers):
@@ -87,7 +87,7 @@ class LookupRules(PackageRules):
     def field_of(self, path: str, owner: Value, name: str) -> Values:
         kind = owner[0]
         if kind == PACKAGE:
-            return self.top_level(folder_of(path), owner[1], name) or self.beyond(owner[1], name)
+            return self.top_level(folder_of(path), owner[1], name) or self.undeclared(owner[1], name)
         if kind == MODULE:
             return self.types.field(file_type(owner[1]), name)
         if kind == META:

@@ -102,7 +102,7 @@ class PackageRules(Rules):
 
     def nested_type(self, folder: str, owner: Value, name: str) -> Values:
         if owner[0] == PACKAGE:
-            return only_types(self.top_level(folder, owner[1], name)) or self.beyond(owner[1], name)
+            return only_types(self.top_level(folder, owner[1], name)) or self.undeclared(owner[1], name)
         if owner[0] == EXTERNAL:
             return external_member(owner, name)
         if owner[0] != META:
@@ -111,7 +111,7 @@ class PackageRules(Rules):
             ((EXTERNAL, name),) if self.types.is_open(owner[1]) else ()
         )
 
-    def beyond(self, package: str, name: str) -> Values:
+    def undeclared(self, package: str, name: str) -> Values:
         """What a name is that no file of the package declares."""
         qualified = f"{package}.{name}"[-200:] if package else name
         if name[:1].islower() or self.program.providers(f"jvm:{qualified}"):

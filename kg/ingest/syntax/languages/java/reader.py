@@ -167,7 +167,7 @@ class JavaReader(JavaExpressions):
 
     def _read_later(self, node: Node | None, owner: Symbol, expected: Expr) -> None:
         if node:
-            self.later(self.inner_scope(owner.key), owner, node, lambda: self.value_of(node, expected))
+            self.later(self.inner_scope(owner.key), owner, node, lambda: self.visit_expecting(node, expected))
 
     def _constants(self, node: Node) -> dict[str, Symbol]:
         if node.type == "field_declaration" and not {"static", "final"} <= self._modifiers(node).words:

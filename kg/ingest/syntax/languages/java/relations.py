@@ -231,8 +231,9 @@ class Types:
 
     def _subtype_cost(self, argument: Value, parameter: Value) -> int | None:
         line, wanted = self.lineage(argument), identity(parameter)
+        size = len(wanted)
         for distance, each in enumerate(line):
-            if identity(each) == wanted:
+            if each[:size] == wanted:
                 inner: int | None = 0
                 if each[0] in (INSTANCE, BOX) and each[-1] and parameter[-1]:
                     inner = self.cost(each[-1][0], parameter[-1][0])

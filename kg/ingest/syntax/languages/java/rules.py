@@ -88,8 +88,8 @@ class JavaRules(LookupRules):
                 return found + [each for each in later if _is_rival(each, found, arguments)]
         return []
 
-    def _callee(self, path: str, facts_of_call: Call) -> Values:
-        call = Invocation(*facts_of_call)
+    def _callee(self, path: str, invocation: Call) -> Values:
+        call = Invocation(*invocation)
         found: list[Value] = []
         matches = self.matches(path, call)
         for function, *_ in matches:
@@ -104,8 +104,8 @@ class JavaRules(LookupRules):
         owners = self.owners(path, call.target) if call.form == terms.ON_OBJECT else ()
         return _LIBRARY if owners and owners[0][0] in (BOX, EXTERNAL) else ()
 
-    def _operator(self, path: str, facts_of_call: Call) -> Values:
-        matches = self.matches(path, Invocation(*facts_of_call))
+    def _operator(self, path: str, invocation: Call) -> Values:
+        matches = self.matches(path, Invocation(*invocation))
         certain = len(matches) == 1 and (matches[0].receiver or matches[0].function.receiver is None)
         return (matches[0].function.value,) if certain and matches[0].function.value[0] == FUNCTION else ()
 
@@ -115,8 +115,8 @@ class JavaRules(LookupRules):
             [each for each in self._bases(path, key) if self.types.declared(each, terms.CONSTRUCTOR)]
         )
 
-    def _result(self, path: str, facts_of_call: Call) -> Values:
-        call = Invocation(*facts_of_call)
+    def _result(self, path: str, invocation: Call) -> Values:
+        call = Invocation(*invocation)
         return self._returned(path, call, self.matches(path, call), None)
 
     def _returned(
@@ -142,8 +142,8 @@ class JavaRules(LookupRules):
 
     # Functions as values
 
-    def _expected(self, path: str, facts_of_call: Call, position: int) -> Values:
-        call = Invocation(*facts_of_call)
+    def _expected(self, path: str, invocation: Call, position: int) -> Values:
+        call = Invocation(*invocation)
         found = []
         for match in self.matches(path, call):
             parameter = match.parameters[position]
@@ -198,8 +198,8 @@ class JavaRules(LookupRules):
         functions = next((level.functions for level in self.levels(path, call) if level.functions), ())
         return [Match(function, (), ()) for function in functions]
 
-    def _reference(self, path: str, facts_of_call: Call, expected: Expr) -> Values:
-        call = Invocation(*facts_of_call)
+    def _reference(self, path: str, invocation: Call, expected: Expr) -> Values:
+        call = Invocation(*invocation)
         functions = [match.function for match in self._referred(path, call, expected)]
         made = [(META, each.makes) for each in functions[:1] if each.makes]
         return (
@@ -207,8 +207,8 @@ class JavaRules(LookupRules):
             *(each.value for each in functions if len(functions) == 1 and each.value[0] == FUNCTION),
         )
 
-    def _reference_result(self, path: str, facts_of_call: Call, expected: Expr) -> Values:
-        call = Invocation(*facts_of_call)
+    def _reference_result(self, path: str, invocation: Call, expected: Expr) -> Values:
+        call = Invocation(*invocation)
         matches = [each._replace(parameters=()) for each in self._referred(path, call, expected)]
         return self._returned(path, call, matches, [])
 

@@ -142,10 +142,8 @@ class DeclarationReader(StatementReader):
 
     def on_enum_declaration(self, node: Node) -> None:
         name, body = node.child_by_field_name("name") or node, node.child_by_field_name("body")
-        owner, self.owner = (
-            self.owner,
-            self.define("enum", self.text(name), name, node, body, self._take_outer()),
-        )
+        owner = self.owner
+        self.owner = self.define("enum", self.text(name), name, node, body, self._take_outer())
         self._introduce(self.owner.name, (facts.CLASS, self.owner.key))
         self.visit(body)
         self.owner = owner

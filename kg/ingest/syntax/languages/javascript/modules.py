@@ -13,6 +13,8 @@ from kg.ingest.syntax.facts import Expr, member
 from kg.ingest.syntax.languages.javascript.rules import REQUIRED, UNEXPORTED, WHOLE_EXPORT
 from kg.ingest.syntax.languages.javascript.variables import VariableReader
 
+_NAMES = ("identifier", "type_identifier", "shorthand_property_identifier_pattern", "nested_identifier")
+_NAME_FIELDS = {"pair_pattern": "value", "assignment_pattern": "left", "object_assignment_pattern": "left"}
 _TYPES_ONLY = re.compile(r"\w+\s+type\s*(?!from\b)[\w{*]|\w+\s*\{(\s*type\s[^,}]+,?)+\s*\}")
 
 
@@ -115,29 +117,17 @@ class ModuleReader(VariableReader):
         names, pending = [], [node]
         while pending:
             node = pending.pop()
-            if node.type in (
-                "identifier",
-                "type_identifier",
-                "shorthand_property_identifier_pattern",
-                "nested_identifier",
-            ):
+            if node.type in _NAMES:
                 names.append(self.text(node).partition(".")[0])
             else:
-                field = {
-                    "pair_pattern": "value",
-                    "assignment_pattern": "left",
-                    "object_assignment_pattern": "left",
-                }
-                named = node.child_by_field_name(field.get(node.type, "name"))
+                named = node.child_by_field_name(_NAME_FIELDS.get(node.type, "name"))
                 pending += [named] if named else parts(node)
         return names
 
     def on_internal_module(self, node: Node) -> None:
-        name, body, outer = (
-            node.child_by_field_name("name"),
-            node.child_by_field_name("body"),
-            self._take_outer(),
-        )
+        name = node.child_by_field_name("name")
+        body = node.child_by_field_name("body")
+        outer = self._take_outer()
         if name is None or body is None:
             return
         symbol = self._define_merged("namespace", self.text(name).strip("\"'"), name, node, body, outer)

@@ -4,14 +4,13 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import MODULE, Interface
 from kg.ingest.syntax.languages import dialect_of
 from kg.ingest.syntax.languages.javascript import library
 from kg.ingest.syntax.resolve.rules import Hooks, Rules, folder_of, folders_up, nearest
-from kg.ingest.syntax.resolve.values import EXTERNAL, Values, merge
+from kg.ingest.syntax.resolve.values import EXTERNAL, Value, Values, merge
 
 UNEXPORTED = "^"  # the owner of all top-level names, exported or not
 WHOLE_EXPORT = "module.exports"  # an interface key
@@ -59,14 +58,7 @@ class JavaScriptRules(Rules):
                 yield base_url + specifier
         name = self.package_name(specifier)
         if specifier.startswith("#"):
-            manifest = next(
-                (
-                    each + "package.json"
-                    for each in folders_up(folder)
-                    if self.program.exists(each + "package.json")
-                ),
-                None,
-            )
+            manifest = self.first_existing(each + "package.json" for each in folders_up(folder))
         else:
             manifest = nearest(self.program.providers("npm:" + name), folder)
         if manifest:
@@ -84,14 +76,7 @@ class JavaScriptRules(Rules):
 
     def _aliases(self, folder: str) -> tuple[tuple[dict[str, list[str]], str, str | None], ...]:
         """The `paths` that apply in a folder, the folder that they start at, and `baseUrl`."""
-        config = next(
-            (
-                folder + name
-                for name in ("tsconfig.json", "jsconfig.json")
-                if self.program.exists(folder + name)
-            ),
-            None,
-        )
+        config = self.first_existing((folder + "tsconfig.json", folder + "jsconfig.json"))
         if config is None:
             return self.program.remember(self._aliases, folder_of(folder)) if folder else ()
         referenced = (_normal(folder + each) for each in self.program.read(config, "references") or ())
@@ -161,7 +146,7 @@ class JavaScriptRules(Rules):
             return merge((*whole, (MODULE, path, self.NAME)))
         return self.evaluator.member_of_any(path, self.evaluator.held(whole), name)
 
-    def takes_over(self, module: tuple[Any, ...], name: str) -> bool:
+    def takes_over(self, module: Value, name: str) -> bool:
         return name != "default"
 
     def global_name(self, path: str, name: str) -> Values:

@@ -69,12 +69,12 @@ class KotlinExpressions(KotlinStatements):
 
     def on_navigation_expression(self, node: Node) -> Expr:
         if self.literal_shape(node):
-            return self.value_of(node, None)
+            return self.visit_expecting(node, None)
         last = node.children[-1]
         owner, name = self.visit(node.child(0)), self.name(last)
         if name == "class":
             return box("KClass", facts.instance(owner))
-        value = self.refer(self.stored(facts.hook(terms.FIELD, owner, name, self.receivers())), last)
+        value = self.refer(self.store(facts.hook(terms.FIELD, owner, name, self.receivers())), last)
         return (self.has_cast_paths and self.local(self.text(node))) or value
 
     # Calls
@@ -143,8 +143,8 @@ class KotlinExpressions(KotlinStatements):
             return None
         call = tuple(self._invocation(terms.ON_OBJECT, target, name)._replace(arguments=arguments))
         if target[0] != facts.BOX:
-            self.add_reference(self.stored(facts.hook(terms.OPERATOR, call)), node)
-        return self.stored(facts.hook(terms.RESULT, call))
+            self.add_reference(self.store(facts.hook(terms.OPERATOR, call)), node)
+        return self.store(facts.hook(terms.RESULT, call))
 
     # Lambdas
 
@@ -161,7 +161,7 @@ class KotlinExpressions(KotlinStatements):
         outer, given = self.enter_block(), child_of(node, "lambda_parameters")
         if expected:
             self.add_receiver(
-                self.stored(facts.hook(terms.LAMBDA_RECEIVER, expected), always=True), self.label
+                self.store(facts.hook(terms.LAMBDA_RECEIVER, expected), always=True), self.label
             )
         for position, each in enumerate(parts(given)):
             self.bind(each, self.lambda_parameter(expected, position))
@@ -183,15 +183,19 @@ class KotlinExpressions(KotlinStatements):
         held = (
             facts.hook(terms.FIELD, target, name, call.receivers) if first.is_named else self.variable(name)
         )
-        return self.stored((facts.FIRST, self.read_reference(call, last, expected), self.refer(held, last)))
+        return self.store((facts.FIRST, self.read_reference(call, last, expected), self.refer(held, last)))
 
     def on_lambda_literal(self, node: Node) -> Expr:
         if node.id in self._misread:
             return self._recovered(node, [node], [TRAILING])
-        return self.value_of(node, None)
+        return self.visit_expecting(node, None)
 
     def on_callable_reference(self, node: Node) -> Expr:
-        return self.value_of(node, None) if self.literal_shape(node) else box("KClass", self.type_in(node))
+        return (
+            self.visit_expecting(node, None)
+            if self.literal_shape(node)
+            else box("KClass", self.type_in(node))
+        )
 
     # Operators
 
@@ -212,7 +216,7 @@ class KotlinExpressions(KotlinStatements):
         if first == STRING or first == second == INT:
             return first
         result = self.operate(first, _OPERATORS[operator], node, second)
-        return first and self.stored((facts.FIRST, facts.hook(terms.ARITHMETIC, first, second), result))
+        return first and self.store((facts.FIRST, facts.hook(terms.ARITHMETIC, first, second), result))
 
     def _is_generic_call(self, left: Node, right: Node) -> bool:
         """`f<T>(x)` and `f<T> { }` may be parsed as two comparisons, which Kotlin would not allow."""
@@ -249,7 +253,7 @@ class KotlinExpressions(KotlinStatements):
             self.operate(target, "set", node, *indexes, self.visit(right))
             return
         target = self.visit(left)
-        value = self.value_of(right, target)
+        value = self.visit_expecting(right, target)
         for name in (operator + "Assign", operator) if operator else ():
             self.operate(target, name, node, value)
 

@@ -135,7 +135,7 @@ class KotlinMembers(KotlinExpressions):
     def _body(self, node: Node | None, declared: Expr) -> Expr:
         """The result."""
         self.scope.frame.expected = declared
-        values = [self.value_of(each, declared) for each in parts(node)]
+        values = [self.visit_expecting(each, declared) for each in parts(node)]
         return declared or (values[-1] if values and child_of(node, "=") else None)
 
     def parameters(self, node: Node | None) -> tuple[list[Expr], Traits]:
@@ -153,7 +153,7 @@ class KotlinMembers(KotlinExpressions):
         for part in (each for each in flat if not each.is_extra):
             if previous == "=" and types:
                 required = [at for at in required if at != len(types) - 1]
-                self.value_of(part, types[-1])
+                self.visit_expecting(part, types[-1])
             elif part.type.endswith("modifiers"):
                 vararg = len(types) if "vararg" in map(self.text, parts(part)) else vararg
                 self.descend(part)
@@ -225,7 +225,7 @@ class KotlinMembers(KotlinExpressions):
         return "property" if self.owner.kind == "interface" or modifiers.words & _OVERRIDABLE else None
 
     def _initial_value(self, node: Node, declared: Expr) -> Expr:
-        value = self.value_of(_initializer(node), declared)
+        value = self.visit_expecting(_initializer(node), declared)
         if delegate := child_of(node, "property_delegate"):
             value = self.operate(self.visit_last(delegate), "getValue", delegate, None, None)
         return declared or value

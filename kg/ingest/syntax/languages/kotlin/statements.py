@@ -92,13 +92,13 @@ class KotlinStatements(JvmReader):
     def variable(self, name: str) -> Expr:
         if scope := self.scope.holding(name):
             return scope.names[name]
-        return self.stored(facts.hook(terms.NAME, name, self.receivers()))
+        return self.store(facts.hook(terms.NAME, name, self.receivers()))
 
     def this(self) -> Expr:
         receivers = self.receivers()
         if receivers and receivers[0] and receivers[0][0] != facts.HOOK:
             return receivers[0]
-        return self.stored(facts.hook(terms.THIS, receivers))
+        return self.store(facts.hook(terms.THIS, receivers))
 
     # Smart casts
 
@@ -121,12 +121,12 @@ class KotlinStatements(JvmReader):
         for subject, tested in casts if self.scope is not self.top else ():
             if subject.type == "this_expression" and subject.child_count == 1:
                 both = facts.variable("", facts.union(self.type_of(tested), self.this()))
-                self.scope.names[RECEIVERS] = (self.stored(both), *self.receivers())
+                self.scope.names[RECEIVERS] = (self.store(both), *self.receivers())
             elif subject.type in ("identifier", "navigation_expression"):
                 name = self.name(subject)
                 held = self.variable(name) if subject.type == "identifier" else self.local(name)
                 both = facts.variable("", facts.union(self.type_of(tested), held))
-                self.scope.names[name] = self.stored(both)
+                self.scope.names[name] = self.store(both)
                 if subject.type != "identifier":
                     self.has_cast_paths = True
 
@@ -221,4 +221,4 @@ class KotlinStatements(JvmReader):
         label = node.child_by_field_name("label")
         for value in parts(node):
             if value != label:
-                self.value_of(value, None if label else self.scope.frame.expected)
+                self.visit_expecting(value, None if label else self.scope.frame.expected)

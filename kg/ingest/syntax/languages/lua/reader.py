@@ -1,23 +1,14 @@
 """Reads Lua."""
 
-from tree_sitter import Node, Parser
+from tree_sitter import Node
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.extract.nodes import parts
-from kg.ingest.syntax.extract.reader import Handler, Reader, Symbol
+from kg.ingest.syntax.extract.reader import Reader, Symbol
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import GLOBAL, MEMBER, RECORD, VARIABLE, Expr, union
-from kg.ingest.syntax.languages.lua.rules import (
-    METATABLE,
-    ORIGIN,
-    REQUIRED,
-    RETURNED,
-    SYMBOL,
-    additions_key,
-    field_key,
-    global_key,
-    shared_key,
-)
+from kg.ingest.syntax.languages.lua.rules import REQUIRED, RETURNED, global_key, shared_key
+from kg.ingest.syntax.languages.lua.tables import TableReader
 
 _TESTS = {
     "describe": "suite",
@@ -30,7 +21,7 @@ _TESTS = {
 _FIELDS = ("dot_index_expression", "method_index_expression", "bracket_index_expression")
 
 
-class LuaReader(Reader):
+class LuaReader(TableReader):
     LAYOUT = """
         (comment) @comment
         (string) @string
@@ -42,65 +33,13 @@ class LuaReader(Reader):
     LITERALS = ("string", "number", "true", "false")
     EXPORTS_ALL = False
 
-    def __init__(self, handlers: dict[int, Handler], parser: Parser) -> None:
-        super().__init__(handlers, parser)
-        self._variables: dict[str, Symbol] = {}  # by key
-        self._fields: dict[str, list[str]] = {}  # by table
-        self._instances: list[tuple[str, str]] = []  # a table that a function makes, and its metatable
-
-    def finish(self) -> None:
-        """A method's `self` is its class, so the class gets the fields that its constructor sets."""
-        gained: dict[str, Expr] = {}
-        for table, metatable in self._instances:
-            for name in self._fields.get(table, ()):
-                if (key := field_key(metatable, name)) not in self.interface and name[:1] not in ("<", ""):
-                    gained[key] = union(gained.get(key), self.interface[field_key(table, name)])
-        for key, value in gained.items():
-            self.add_value(key, value)
-
     def _literal(self, node: Node | None) -> str:
         return self.field_text(node, "content") if node and node.type == "string" else ""
 
     # Tables
 
-    def _table_of(self, value: Expr, depth: int = 8) -> str | None:
-        """The key of the table, if this file makes it."""
-        if value is None or not depth:
-            return None
-        if value[0] == RECORD:
-            return str(value[1])
-        held = None
-        if value[0] == facts.VAR:
-            held = value[2]
-        elif value[0] == VARIABLE:
-            held = self.interface.get(facts.value_key(value[1]))
-        elif value[0] == GLOBAL:
-            held = self.interface.get(global_key(value[1]))
-        elif value[0] == MEMBER and (owner := self._table_of(value[1], depth - 1)):
-            held = self.interface.get(field_key(owner, value[2]))
-        elif value[0] == facts.UNION:  # `given or {}`
-            held = next((option for option in value[1:] if option[0] == RECORD), None)
-        return self._table_of(held, depth - 1)
-
-    def _set_field(self, table: str, name: str, value: Expr) -> None:
-        if field_key(table, name) not in self.interface:
-            self._fields.setdefault(table, []).append(name)
-        self.add_value(field_key(table, name), value)
-
-    def _new_table(self) -> str:
-        """The first table in a variable's value takes the variable's key."""
-        owner = self.owner
-        if (
-            owner.key in self._variables
-            and self.scope.frame is self.top.frame
-            and owner.key not in self._fields
-        ):
-            self._set_field(owner.key, SYMBOL, facts.PLAIN)
-            return owner.key
-        return self.anonymous_key()
-
     def on_table_constructor(self, node: Node) -> Expr:
-        table = self._new_table()
+        table = self.new_table()
         for field in parts(node):
             at, source = field.child_by_field_name("name"), field.child_by_field_name("value")
             if at and field.child(0).type == "[":
@@ -109,34 +48,9 @@ class LuaReader(Reader):
             else:
                 name = self.text(at)
             if at and name and source and source.type == "function_definition":
-                self._set_field(table, name, self._function(name, at, field, source, (RECORD, table)))
+                self.set_field(table, name, self._function(name, at, field, source, (RECORD, table)))
             elif (value := self.visit(source)) != facts.PLAIN and name:
-                self._set_field(table, name, value)
-        return (RECORD, table)
-
-    def _adopt(self, target: Node, value: Expr) -> str | None:
-        """Makes a table for a name whose value came from a call, as with `Class = Base:extend()`."""
-        if target.type != "identifier":
-            return None
-        held = self.interface.get(global_key(value[1])) if value and value[0] == GLOBAL else value
-        if held and held[0] == VARIABLE:
-            table, entry = held[1], facts.value_key(held[1])
-            self._set_field(table, SYMBOL, facts.PLAIN)
-            self._set_field(table, ORIGIN, self.interface.get(entry))
-            self.interface[entry] = (RECORD, table)
-            return str(table)
-        if (scope := self.scope.holding(self.text(target))) and (held is None or held[0] == facts.CALL):
-            self._set_field(table := self.anonymous_key(), ORIGIN, held)
-            self.assign(scope, self.text(target), (RECORD, table))
-            return str(table)
-        return None
-
-    def _set_metatable(self, arguments: list[Node]) -> Expr:
-        value, metatable, *_ = [self.visit(argument) for argument in arguments]
-        table = self._table_of(value) or self._adopt(arguments[0], value) or self.anonymous_key()
-        self._set_field(table, METATABLE, metatable)
-        if self.scope.frame is not self.top.frame and (owner := self._table_of(metatable)):
-            self._instances.append((table, owner))
+                self.set_field(table, name, value)
         return (RECORD, table)
 
     def _field(self, node: Node) -> tuple[Expr, str, Node]:
@@ -183,8 +97,8 @@ class LuaReader(Reader):
         if len(targets) > 1 and len(sources) == 1 and (module := self._protected_require(sources[0])):
             return list(zip(targets, [None, module, *[None] * len(targets)], strict=False))
         values = [
-            self._value(t, s, whole if len(targets) == 1 else s, is_local)
-            for t, s in zip(targets, sources, strict=False)
+            self._value(target, source, whole if len(targets) == 1 else source, is_local)
+            for target, source in zip(targets, sources, strict=False)
         ]
         for extra in sources[len(targets) :]:
             self.visit(extra)
@@ -205,7 +119,7 @@ class LuaReader(Reader):
         symbol = self.owner = self.define(
             "constant" if name.isupper() and len(name) > 1 else "variable", name, target, whole, source
         )
-        self._variables[symbol.key] = symbol
+        self.variables[symbol.key] = symbol
         value = self.visit(source)
         self.owner = self.file
         if not is_local and value and value[:2] == (facts.UNION, (GLOBAL, name)):
@@ -228,35 +142,18 @@ class LuaReader(Reader):
             if owner == (GLOBAL, "_G") and name:
                 self.add_value(global_key(name), value)
             elif name:
-                self._bind_field(target.child(0), owner, name, value)
+                self.bind_field(target.child(0), owner, name, value)
         elif (scope := self.scope.holding(name := self.text(target))) is None:
             self.add_value(global_key(name), value)
         elif (
             (held := scope.names[name])
             and held[0] == VARIABLE
-            and held[1] in self._variables
-            and self._variables[held[1]].name == name
+            and held[1] in self.variables
+            and self.variables[held[1]].name == name
         ):
             self.add_value(facts.value_key(held[1]), value)
         else:
             self.reassign(name, value)
-
-    def _bind_field(self, target: Node, owner: Expr, name: str, value: Expr) -> None:
-        is_function = value is not None and value[0] == facts.FUNCTION
-        table = self._table_of(owner) or (
-            self._adopt(target, owner) if is_function or name == "__index" else None
-        )
-        if table is None:
-            if owner and value and self.owner is self.file and self.scope.frame is self.top.frame:
-                self.append(additions_key(name), (facts.bounded(owner), facts.bounded(value)))
-        elif value and value != facts.PLAIN:
-            self._set_field(table, name, value)
-            is_method = is_function and target.next_sibling is not None and target.next_sibling.type == ":"
-            if table in self._variables and (name == "__index" or (is_method and self._has_parent(table))):
-                self._variables[table].kind = "class"
-
-    def _has_parent(self, table: str) -> bool:
-        return any(field_key(table, link) in self.interface for link in (METATABLE, ORIGIN))
 
     # Functions
 
@@ -330,7 +227,7 @@ class LuaReader(Reader):
             if callee[1] == "require" and (module := self._require(arguments[0])):
                 return module
             if callee[1] == "setmetatable" and len(arguments) > 1:
-                return self._set_metatable(arguments)
+                return self.set_metatable(arguments)
             if callee[1] in _TESTS and arguments[-1].type == "function_definition" and len(arguments) == 2:
                 self._test(_TESTS[callee[1]], node, *arguments)
                 return None

@@ -92,7 +92,7 @@ class LuaRules(Rules):
         if rockspec := nearest(self.program.providers("lua:rock:" + specifier), folder):
             listed = self.program.read(rockspec, ROCK_MODULES)[specifier]
             candidates.append(posixpath.normpath(folder_of(rockspec) + listed))
-        if found := next(filter(self.program.exists, candidates), None):
+        if found := self.first_existing(candidates):
             return self.modules([found])
         paths = self.program.providers("lua:module:" + stem)
         return self.nearest_module(paths, folder) if paths else ((EXTERNAL, specifier),)

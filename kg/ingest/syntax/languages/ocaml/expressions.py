@@ -208,7 +208,8 @@ class ExpressionReader(Reader):
             each, is_applied = pending.pop()
             operator = each.child_by_field_name("operator") if each.type == "infix_expression" else None
             if operator is None:
-                self._apply(each) if is_applied else self.visit(each)
+                read = self._apply if is_applied else self.visit
+                read(each)
                 continue
             name = self.text(operator)
             pending += (each.children[-1], name == "|>"), (each.children[0], name == "@@")

@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from kg.ingest.syntax import facts
 from kg.ingest.syntax.extract.blanks import blank
-from kg.ingest.syntax.extract.nodes import child_of, line_of, parts
+from kg.ingest.syntax.extract.nodes import child_of, parts
 from kg.ingest.syntax.extract.reader import Reader, Symbol
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, bounded
@@ -48,6 +48,7 @@ class OcamlReader(ExpressionReader):
     """
     IGNORED = ("comment", "attribute", "item_attribute", "floating_attribute", "string", "quoted_string")
     EXPORTS_ALL = False
+    POSITION = (*Reader.POSITION, "_within")
 
     @classmethod
     def for_dialect(cls, name: str) -> type[Reader]:
@@ -74,19 +75,12 @@ class OcamlReader(ExpressionReader):
         self._read_structure(root, "", has_symbols=not isinstance(self, InterfaceReader))
 
     def _read_structure(self, node: Node, key: str, *, has_symbols: bool) -> Expr:
-        outer, around, structure = (
-            self.enter_block(),
-            self._structure,
-            _Structure(key, has_symbols=has_symbols),
-        )
+        outer = self.enter_block()
+        around = self._structure
+        structure = _Structure(key, has_symbols=has_symbols)
         for item in node.named_children:
-            state = self.scope, self.owner, self._within
             self._structure = structure
-            try:
-                self.visit(item)
-            except RecursionError:
-                self.too_deep.append(line_of(item))
-                self.scope, self.owner, self._within = state
+            self.read_statement(item)
         self.scope, self._structure = outer, around
         includes = tuple(structure.includes)
         if includes:
@@ -305,7 +299,8 @@ class OcamlReader(ExpressionReader):
         return module
 
     def on_module_type_definition(self, node: Node) -> None:
-        name, body = (child_of(node, "module_type_name") or node, node.child_by_field_name("body"))
+        name = child_of(node, "module_type_name") or node
+        body = node.child_by_field_name("body")
         marked, symbol = rules.SIGNATURE_NAME + self.text(name), None
         if self._structure is None or self._structure.has_symbols:
             symbol = self._define("interface", name, node, body)

@@ -3,7 +3,7 @@
 from tree_sitter import Node
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.nodes import child_of, line_of, parts
+from kg.ingest.syntax.extract.nodes import child_of, parts
 from kg.ingest.syntax.extract.reader import Symbol, self_type
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, box, instance, member
@@ -222,13 +222,9 @@ class PhpReader(ExpressionReader):
         return self.documented(doc.typed_names("return").get("")) or declared
 
     def _read_body(self, scope: Scope, node: Node, result: Expr) -> None:
-        around, owner = (self.scope, self.fork), self.owner
+        around = self.scope, self.fork
         self.scope, self.fork = scope, None
-        try:
-            value = self.visit_field(node, "body")
-        except RecursionError:
-            self.too_deep.append(line_of(node))
-            value, self.owner = None, owner
+        value = self.read_statement(node, lambda function: self.visit_field(function, "body"))
         self.scope, self.fork = around
         if result := result or scope.frame.returns or value:
             self.add_signature(scope.frame.key, (), result)

@@ -49,11 +49,9 @@ class PhpRules(Rules):
         table, _, name = specifier.partition(" ")
         if table == FILES:
             # A path that is not anchored to the file is tried from each folder that might be the entry's.
-            for base in (folder,) if name.startswith(".") else folders_up(folder):
-                path = posixpath.normpath(base + name)
-                if self.program.exists(path):
-                    return self.modules([path])
-            return ()
+            bases = (folder,) if name.startswith(".") else folders_up(folder)
+            found = self.first_existing(posixpath.normpath(base + name) for base in bases)
+            return self.modules([found] if found else ())
         if paths := self.program.providers("php:" + global_key(table, name)):
             return self.nearest_module(paths, folder)
         if self.program.providers("php:" + global_key(NAMESPACES, name)):

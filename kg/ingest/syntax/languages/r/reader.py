@@ -157,11 +157,9 @@ class RReader(Reader):
             self.call(self.lookup(name) if target.child(0).type == "identifier" else None, name, target)
             self.visit_field(target, "arguments")
         elif target.type == "extract_operator":
-            owner, name, frame = (
-                self.visit(target.child(0)),
-                self._name(target.child_by_field_name("rhs")),
-                self.scope.frame,
-            )
+            owner = self.visit(target.child(0))
+            name = self._name(target.child_by_field_name("rhs"))
+            frame = self.scope.frame
             if value and frame.type and owner == frame.receiver:
                 self.add_member(frame.type, name, value)
         else:
@@ -205,13 +203,8 @@ class RReader(Reader):
             elif section in ("public", "private", "active", "") and self._called(value) == "list":
                 for field, source, item in self._arguments(value):
                     if field and source and source.type == "function_definition":
-                        kind = (
-                            "property"
-                            if section == "active"
-                            else "constructor"
-                            if field == "initialize"
-                            else "method"
-                        )
+                        kind = "constructor" if field == "initialize" else "method"
+                        kind = "property" if section == "active" else kind
                         self.add_member(key, field, self._function(kind, field, item.child(0), item, source))
                     elif (held := self.visit(source)) and field:
                         self.add_member(key, field, held)

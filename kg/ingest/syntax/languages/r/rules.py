@@ -59,7 +59,7 @@ class RRules(Rules):
         if specifier.startswith("./"):
             # The path starts at the working directory, which is the file's folder or one above it.
             paths = (posixpath.normpath(base + specifier) for base in folders_up(folder))
-            found = next((path for path in paths if self.program.exists(path)), None)
+            found = self.first_existing(paths)
             return self.modules([found]) if found and found.lower().endswith(".r") else ()
         if description := nearest(self.program.providers("r:package:" + specifier), folder):
             return (self.package(folder_of(description) + "R/"),)

@@ -252,10 +252,8 @@ class RubyReader(ExpressionReader):
     def _configure_examples(self, block: Node | None) -> None:
         """`config.include Helpers`, unless a filter limits it to some groups."""
         for call in parts(block.child_by_field_name("body")) if block else ():
-            relation, arguments = (
-                self.field_text(call, "method"),
-                parts(call.child_by_field_name("arguments")),
-            )
+            relation = self.field_text(call, "method")
+            arguments = parts(call.child_by_field_name("arguments"))
             if (
                 relation in (INCLUDE, EXTEND)
                 and len(arguments) == 1

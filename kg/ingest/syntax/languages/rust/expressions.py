@@ -94,7 +94,7 @@ class ExpressionReader(TypeReader):
     def on_let_declaration(self, node: Node) -> None:
         written = node.child_by_field_name("type")
         declared = self.type_of(written)
-        value = self._given(source := node.child_by_field_name("value"), declared)
+        value = self.visit_expecting(source := node.child_by_field_name("value"), declared)
         self.visit_field(node, "alternative")
         if declared and value and "_" in self.text(written):
             declared = facts.hook(terms.COMPLETED, declared, value)
@@ -224,7 +224,7 @@ class ExpressionReader(TypeReader):
         made = self._constructed(node.child(0))
         for field in parts(node.child_by_field_name("body")):
             expected = member(made, "." + self.field_text(field, "field"))
-            self._given(field.child_by_field_name("value") or field, expected)
+            self.visit_expecting(field.child_by_field_name("value") or field, expected)
         return made
 
     # Calls
@@ -262,7 +262,7 @@ class ExpressionReader(TypeReader):
         for position, argument in enumerate(given):
             if argument.type == "closure_expression" or _is_into(argument):
                 arguments.append(
-                    self._given(argument, (facts.PARAMETER, specialised, position, tuple(arguments)))
+                    self.visit_expecting(argument, (facts.PARAMETER, specialised, position, tuple(arguments)))
                 )
             else:
                 arguments.append(self.visit(argument))
@@ -288,7 +288,7 @@ class ExpressionReader(TypeReader):
             (facts.CALL, facts.hook(terms.SPECIALISED, callee, types) if types else callee, ())
         )
 
-    def _given(self, node: Node | None, expected: Expr) -> Expr:
+    def visit_expecting(self, node: Node | None, expected: Expr) -> Expr:
         """The value of an expression whose place tells what a closure receives, or what `into` makes."""
         if expected and node is not None and _is_into(node):
             return self.on_call_expression(node, expected)

@@ -47,7 +47,7 @@ class Impls:
         last = steps[-1]
         is_opaque = last[0] == BOX and last[1] not in library.MEMBERS
         if not is_method:
-            return SOMETHING_FOREIGN if is_opaque else ()
+            return SOMETHING_FOREIGN if is_opaque or owner[0] == FOREIGN else ()
         for step in steps:
             if found := self._blanket(path, step, name):
                 return found
@@ -97,7 +97,7 @@ class Impls:
                 member
                 for implemented, member, takes_self in self._in_impls(owner, name)
                 if takes_self or not needs_self
-                if any(_same(each, trait) and _bind((each,), (trait,), {}) for each in implemented)
+                if _is_among(trait, implemented, {})
             ]
         )
 
@@ -216,7 +216,7 @@ class Impls:
         """What the impl's type parameters are for `owner`, if the impl is for it."""
         given: Bindings = {}
         declared = self._evaluator.values(path, facts.hook(terms.STORED, impl))
-        if not any(_same(each, owner) and _bind((each,), (owner,), given) for each in declared):
+        if not _is_among(owner, declared, given):
             return None
         return {name: given.get(name, ()) for name in self._program.read(path, terms.impl_key(impl))[1]}
 
@@ -251,7 +251,7 @@ class Impls:
             if each[0] == INSTANCE:
                 given = self._evaluator.members.bindings(*each[1:])
                 above = substitute(self._program.remember(self.supertraits, each[1], each[2]), given)
-                found += [one for one in above if not any(_same(one, known) for known in found)]
+                found += [one for one in above if identity(one) not in map(identity, found)]
         return tuple(found)
 
     def _in_trait(self, path: str, trait: Value, name: str, receiver: Value) -> Values:
@@ -325,7 +325,7 @@ class Impls:
                 (path, impl, variable[2])
                 for path in self._program.providers("rust:" + key)
                 for impl in self._program.read(path, key)
-                if any(_same(each, trait) for each in self.trait_of(path, impl))
+                if identity(trait) in map(identity, self.trait_of(path, impl))
                 for variable in self._evaluator.values(path, facts.hook(terms.STORED, impl))
                 if variable[0] == VAR
             ]
@@ -334,7 +334,7 @@ class Impls:
     def _satisfies(self, owner: Value, trait: Value) -> bool:
         direct = owner[2] if owner[0] == VAR else (owner, *self.traits_of(owner))
         known = [each for one in direct for each in self._program.remember(self._with_supertraits, one)]
-        return any(_same(each, trait) for each in known) or bool(
+        return identity(trait) in map(identity, known) or bool(
             self._program.remember(self._blanket_impls, (*trait[:3], ()))
         )
 
@@ -346,9 +346,9 @@ def name_of(value: Value) -> str:
     return value[1] if value[0] == BOX else ""
 
 
-def _same(one: Value, other: Value) -> bool:
-    """Whether two types are one, apart from their type arguments."""
-    return identity(one) == identity(other)
+def _is_among(value: Value, patterns: Values, given: Bindings) -> bool:
+    wanted = identity(value)
+    return any(identity(each) == wanted and _bind((each,), (value,), given) for each in patterns)
 
 
 def _bind(declared: Values, actual: Values, given: Bindings) -> bool:
@@ -361,7 +361,7 @@ def _bind(declared: Values, actual: Values, given: Bindings) -> bool:
         return True
     if value[0] not in (INSTANCE, BOX) or pattern[0] in (FOREIGN, LAMBDA):
         return True
-    if not any(_same(each, value) for each in declared):
+    if identity(value) not in map(identity, declared):
         return False
     return all(_bind(*pair, given) for pair in zip(pattern[-1], value[-1], strict=False))
 

@@ -8,8 +8,8 @@ from tree_sitter import Node
 from xxhash import xxh3_64_hexdigest
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.extract.nodes import child_of, line_of, parts
-from kg.ingest.syntax.extract.reader import Parameter, Symbol
+from kg.ingest.syntax.extract.nodes import child_of, parts
+from kg.ingest.syntax.extract.reader import Parameter, Reader, Symbol
 from kg.ingest.syntax.extract.scopes import Frame, Scope
 from kg.ingest.syntax.facts import Expr, bounded, box
 from kg.ingest.syntax.languages.rust import terms
@@ -56,6 +56,7 @@ class RustReader(MacroReader):
     IGNORED = ("line_comment", "block_comment", "attribute_item", "inner_attribute_item", "label", "lifetime")
     EXPORTS_ALL = False
     OVERLOADS = True
+    POSITION = (*Reader.POSITION, "module", "_holder", "_folder")
 
     _holder: _Holder | None = None
     _folder = ""  # what the inline modules around add to the path of a `mod name;`
@@ -94,31 +95,21 @@ class RustReader(MacroReader):
     def _read_items(self, nodes: list[Node], *, in_block: bool = False) -> Expr:
         """Returns the value of the last, for a block."""
         value, attributes = None, []
-        state = self.scope, self.owner, self.module, self._holder, self._folder
         for node in nodes:
-            kind = node.type
-            if kind == "attribute_item":
+            if node.is_extra and not node.is_error:
+                continue
+            if node.type == "attribute_item":
                 attributes.append(node)
-            elif not node.is_extra or node.is_error:
+            else:
                 self._attributes, attributes = attributes, []
-                try:
-                    if in_block:
-                        value = self.visit(node)
-                    elif (
-                        inner := node.children[0] if kind == "expression_statement" else node
-                    ).type == "macro_invocation":
-                        self._read_item_macro(inner)
-                    else:
-                        self.visit(node)
-                except RecursionError:
-                    if in_block:
-                        raise
-                    self.too_deep.append(line_of(node))
-                    self.scope, self.owner, self.module, self._holder, self._folder = state
+                value = self.visit(node) if in_block else self.read_statement(node, self._read_item)
         return value
 
-    def _read_item_macro(self, node: Node) -> None:
-        if tokens := self.call_macro(node)[1]:
+    def _read_item(self, node: Node) -> None:
+        inner = node.child(0) if node.type == "expression_statement" else node
+        if inner.type != "macro_invocation":
+            self.visit(node)
+        elif tokens := self.call_macro(inner)[1]:
             self._read_wrapped(tokens)
 
     def _read_wrapped(self, group: Node) -> None:

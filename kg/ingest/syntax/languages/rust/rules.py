@@ -20,7 +20,6 @@ class RustRules(Rules):
     OVERLOADS = True  # several impls of one trait, such as `From`
     # Every member is looked up as an extension: which impl applies depends on type arguments and imports.
     ONLY_EXTENSIONS = True
-    BOX_MEMBERS = {kind: {"*": facts.UNKNOWN} for kind in (*library.MEMBERS, terms.RUNS)}  # noqa: RUF012
     GENERICS = library.GENERICS
     COMMON_METHODS = library.COMMON_METHODS
 

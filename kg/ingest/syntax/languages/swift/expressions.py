@@ -109,7 +109,7 @@ class ExpressionReader(Reader):
         owner = self.visit(target)
         return (facts.META, owner) if target.type == "user_type" else owner, last
 
-    def visit_as(self, node: Node | None, expected: Expr) -> Expr:
+    def visit_expecting(self, node: Node | None, expected: Expr) -> Expr:
         """Reads an expression where a type is expected, which `.member` belongs to."""
         if node and node.type == "lambda_literal":
             return self.on_lambda_literal(node, expected)
@@ -119,12 +119,12 @@ class ExpressionReader(Reader):
             self.refer(member(expected, self.text(parts(node)[-1])), node)
             return expected
         if node and node.type == "array_literal":
-            items = [self.visit_as(each, facts.item(expected)) for each in parts(node)]
+            items = [self.visit_expecting(each, facts.item(expected)) for each in parts(node)]
             return box("list", items[0] if items and items.count(items[0]) == len(items) else None)
         return self.visit(node)
 
     def on_array_literal(self, node: Node) -> Expr:
-        return self.visit_as(node, None)
+        return self.visit_expecting(node, None)
 
     def on_prefix_expression(self, node: Node) -> Expr:
         return None if _is_implicit(node) else self.visit_last(node)
@@ -158,7 +158,7 @@ class ExpressionReader(Reader):
             if callee and (each.type in ("lambda_literal", "array_literal") or _starts_implicit(each)):
                 earlier = tuple([value if value and value[0] != facts.CLOSURE else None for value in values])
                 wanted = bounded(facts.hook(terms.EXPECTED, callee, tuple(labels), earlier))
-            value = self.visit_as(each, wanted)
+            value = self.visit_expecting(each, wanted)
             values.append(None if _starts_implicit(each) else value)
         return self.call(callee, name, at, values)
 
@@ -239,19 +239,21 @@ class ExpressionReader(Reader):
         for statements in parts(node):
             if statements.type == "statements":
                 if len(inner := parts(statements)) == 1:
-                    self.add_return(self.visit_as(inner[0], frame.expected))
+                    self.add_return(self.visit_expecting(inner[0], frame.expected))
                 else:
                     self.visit(statements)
         return frame.returns
 
     def on_control_transfer_statement(self, node: Node) -> None:
         if node.child(0).type == "return":
-            self.add_return(self.visit_as(node.child_by_field_name("result"), self.scope.frame.expected))
+            self.add_return(
+                self.visit_expecting(node.child_by_field_name("result"), self.scope.frame.expected)
+            )
         else:
             self.descend(node)
 
     def on_assignment(self, node: Node) -> None:
-        self.visit_as(node.child_by_field_name("result"), self.visit_field(node, "target"))
+        self.visit_expecting(node.child_by_field_name("result"), self.visit_field(node, "target"))
 
     def on_as_expression(self, node: Node) -> Expr:
         self.visit_field(node, "expr")
@@ -266,7 +268,7 @@ class ExpressionReader(Reader):
 
     def on_nil_coalescing_expression(self, node: Node) -> Expr:
         value = self.visit_field(node, "value")
-        otherwise = self.visit_as(node.child_by_field_name("if_nil"), value)
+        otherwise = self.visit_expecting(node.child_by_field_name("if_nil"), value)
         return value or otherwise
 
     def on_ternary_expression(self, node: Node) -> Expr:

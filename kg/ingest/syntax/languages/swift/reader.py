@@ -182,10 +182,8 @@ class SwiftReader(ExpressionReader):
         children = {child.type: child for child in node.children}
         word = node.type.removesuffix("_declaration")
         at = (children.get(word) if word in _UNNAMED else node.child_by_field_name("name")) or node
-        name, body = (
-            self.text(at).strip("`"),
-            children.get("function_body") or children.get("computed_property"),
-        )
+        name = self.text(at).strip("`")
+        body = children.get("function_body") or children.get("computed_property")
         is_member = bool(self.context) and self.scope is self._members
         kind = _UNNAMED.get(word, "method" if is_member else "function")
         in_suite = is_member and self.owner.kind == "suite"
@@ -234,7 +232,7 @@ class SwiftReader(ExpressionReader):
                 children[at + 2 : at + 3] if children[at + 1 :][:1] and children[at + 1].type == "=" else []
             )
             for value in default:
-                self.visit_as(value, declared)
+                self.visit_expecting(value, declared)
             self.declare(names[-1], box("list", declared) if repeats else declared)
             parameters.append(Parameter(declared, bool(default), repeats))
             slots.append(
@@ -279,7 +277,7 @@ class SwiftReader(ExpressionReader):
             kind = "property" if computed else "constant" if constant else "variable"
             symbol = self.owner = self._define(kind, self.text(at), at, node, computed or source)
         declared = self.type_of(annotation)
-        value = self.visit_as(source, declared)
+        value = self.visit_expecting(source, declared)
         held = declared or value
         if computed or observers:
             self.scope = Scope(outer, Frame("", expected=held))
