@@ -150,7 +150,7 @@ class McpClient:
             tool.serve, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
         )
         client = {"name": "bench", "version": "1"}
-        self._request(
+        self.request(
             "initialize", {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
         )
         self._send({"method": "notifications/initialized"})
@@ -159,7 +159,7 @@ class McpClient:
         return self.call(*self.tool.question(kind, text))
 
     def call(self, name, arguments):
-        result = self._request("tools/call", {"name": name, "arguments": arguments})
+        result = self.request("tools/call", {"name": name, "arguments": arguments})
         if result.get("isError"):
             sys.exit(f"{self.tool.name} could not answer {name} {arguments}: {result}")
         return result.get("structuredContent") or result["content"][0]["text"]
@@ -175,7 +175,7 @@ class McpClient:
         self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
         self.process.stdin.flush()
 
-    def _request(self, method, parameters):
+    def request(self, method, parameters):
         self._next += 1
         self._send({"id": self._next, "method": method, "params": parameters})
         while (reply := json.loads(self.process.stdout.readline())).get("id") != self._next:

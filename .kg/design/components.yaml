@@ -58,5 +58,5 @@
 
 - id: tools
   name: Benchmarks and examples
-  depends_on: [answers, ingest, model, repo, store, workspace]
+  depends_on: [api, answers, ingest, model, repo, store, workspace]
   implementation: [{kind: glob, path: bench}, {kind: glob, path: examples}, {kind: glob, path: tools}]
