@@ -18,7 +18,6 @@ from kg.answers.export import exported
 from kg.model.caller import Caller, called_by
 from kg.model.errors import BadInput, Refused
 from kg.model.graph import Edge, Node
-from kg.store.rdf.engine import Question, run_sparql
 from kg.store.rdf.ontology import KG, PREFIXES, ontology
 from kg.store.snapshot import Snapshot
 
@@ -199,11 +198,20 @@ def test_the_manuals_queries_find_something(shop):
     ]
 
 
-def test_a_long_chain_of_calls_is_followed():
-    nodes = [Node(f"symbol:{n}", "Symbol", str(n)) for n in range(5000)]
-    edges = [Edge("CALLS", f"symbol:{n}", f"symbol:{n + 1}", "p", "syntax") for n in range(4999)]
-    query = 'SELECT (COUNT(*) AS ?n) { ?a a kg:Symbol. ?b a kg:Symbol. ?a kg:CALLS+ ?b; kg:name "0" }'
-    assert run_sparql(Question(Snapshot("r1", None, nodes, edges), query, 60, 1)).rows == [[4999]]
+def test_a_long_chain_of_calls_is_followed(folder):
+    folder.write({"a.py": "".join(f"def f{n}(): f{n + 1}()\n" for n in range(5000))})
+    query = 'SELECT (COUNT(*) AS ?n) { ?a a kg:Symbol. ?b a kg:Symbol. ?a kg:CALLS+ ?b; kg:name "f0" }'
+    assert folder.kg.sparql(query).rows == [[4999]]
+
+
+def test_a_narrow_query_reads_only_what_it_comes_to(shop, monkeypatch):
+    query = """SELECT ?n ?p ?v { { ?a a kg:Symbol; kg:name "discount". ?b kg:CALLS ?a; ?p ?v }
+        UNION { ?c a kg:Component; kg:name ?n } UNION { [] kg:id "file:shop/cart.py"; ?p ?v } }"""
+    monkeypatch.setattr("kg.store.rdf.engine._PIECES_SECONDS", 0)
+    expected = shop.kg.sparql(query).rows
+    monkeypatch.setattr("kg.store.rdf.engine._PIECES_SECONDS", 600)
+    monkeypatch.setattr(Snapshot, "of", None)
+    assert shop.kg.sparql(query).rows == expected != []
 
 
 def test_a_query_reaches_no_file_or_server(folder, tmp_path):

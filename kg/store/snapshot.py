@@ -1,5 +1,8 @@
 """A whole revision in memory, for work that takes too long to hold the store open."""
 
+from collections.abc import Iterable
+from operator import attrgetter
+
 from msgspec import Struct
 
 from kg.model.graph import Edge, Node
@@ -16,10 +19,14 @@ class Snapshot(Struct):
 
     @staticmethod
     def of(reader: GraphReader) -> "Snapshot":
+        return Snapshot.part_of(reader, reader.all_nodes(), reader.all_edges())
+
+    @staticmethod
+    def part_of(reader: GraphReader, nodes: Iterable[Node], edges: Iterable[Edge]) -> "Snapshot":
         revision = reader.revision
         return Snapshot(
             revision.id,
             revision.commit if revision.origin == "commit" else None,
-            sorted(reader.all_nodes(), key=lambda node: node.id),
-            sorted(reader.all_edges(), key=lambda edge: (edge.source, edge.label, edge.target)),
+            sorted(nodes, key=attrgetter("id")),
+            sorted(edges, key=attrgetter("source", "label", "target")),
         )

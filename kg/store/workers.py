@@ -6,6 +6,8 @@ import resource
 import sys
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from kg.repo.processes import DEVNULL, Process, start_worker
 
@@ -33,6 +35,13 @@ class Watchdog(threading.Thread):
     def allow(self, memory: int) -> None:
         """Bytes beyond what the process has taken so far."""
         self._memory_limit = _peak_memory() + memory
+
+    @contextmanager
+    def uncounted(self) -> Iterator[None]:
+        """What the process takes inside is added to what it is allowed."""
+        limit, before, self._memory_limit = self._memory_limit, _peak_memory(), math.inf
+        yield
+        self._memory_limit = limit + _peak_memory() - before
 
     def run(self) -> None:
         while os.getppid() == self._parent:

@@ -13,6 +13,7 @@ from kg.repo import commits
 from kg.repo.checkout import checkout_differences
 from kg.repo.location import Location
 from kg.repo.log import read_ancestry, read_log
+from kg.store.reader import GraphReader
 from kg.store.records import Records
 from kg.store.sqlite.database import Database
 from kg.store.sqlite.reader import SqliteReader
@@ -106,6 +107,13 @@ class Checkout(Source):
             self._connect(location)
             if self._is_prepared:
                 self.prepare()
+
+    def is_comparable(self, earlier: GraphReader, reader: GraphReader) -> bool:
+        return (
+            isinstance(earlier, SqliteReader)
+            and isinstance(reader, SqliteReader)
+            and self.database.holds(earlier.stored)
+        )
 
     def history(self) -> list[HistoryEntry]:
         return self.database.history(self.root)

@@ -18,7 +18,7 @@ from kg.workspace.arguments import At, Limit
 from kg.workspace.revisions import Revisions
 
 T = TypeVar("T")
-_SPARQL_TURN = threading.Lock()  # each query takes a copy of the graph
+_SPARQL_TURN = threading.Lock()  # a query may take a copy of the graph
 
 
 class GraphQuestions(Revisions):
@@ -52,7 +52,6 @@ class GraphQuestions(Revisions):
         from kg.store.rdf.engine import Question, run_sparql
 
         with _SPARQL_TURN:
-            with self._reading_problems(at, wanted=is_about_problems(query)) as reader:
-                revision, snapshot = reader.revision, Snapshot.of(reader)
-            found = run_sparql(Question(snapshot, query, timeout, limit))
+            reading = self._reading_problems(at, wanted=is_about_problems(query))
+            revision, found = run_sparql(reading, Question(query, timeout, limit))
         return table(revision, found, self._window(limit, 0))

@@ -1,22 +1,22 @@
 """Where a workspace's revisions come from: a checkout, or a team's store."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
-from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from kg.ingest.indexer import REVISION_ID
 from kg.model.errors import Refused
-from kg.model.graph import Edge, Node
+from kg.model.graph import Node
 from kg.model.revision import EMPTY, STAGED, WORK_TREE, Ancestry, HistoryEntry, Log, Revision
 from kg.repo.location import user_secret
 from kg.store.reader import GraphReader
 
 if TYPE_CHECKING:
     from kg.answers.change.downstream import Dependent
-    from kg.store.cypher import CypherEngine, Rows
+    from kg.store.cypher import Rows
+    from kg.workspace.copies import CypherCopies
 
 
 class Source(ABC):
@@ -68,8 +68,8 @@ class Source(ABC):
         return set(commits)
 
     def close(self) -> None:
-        if engine := vars(self).pop("_engine", None):
-            engine.close()
+        if copies := vars(self).pop("_copies", None):
+            copies.close()
 
     def prepare(self) -> None:  # noqa: B027
         """For a process that will ask many times."""
@@ -99,25 +99,17 @@ class Source(ABC):
     def run_embedded(
         self, reader: GraphReader, query: str, parameters: dict[str, Any], timeout: float, rows: int
     ) -> "Rows":
-        key = reader.build_id + (reader.revision.commit or "")[:16]
-        return self._engine.run(
-            key, lambda: self._with_timeline(reader), query, parameters, timeout=timeout, max_rows=rows
-        )
+        return self._copies.run(reader, query, parameters, timeout, rows)
 
     @cached_property
-    def _engine(self) -> "CypherEngine":
-        from kg.store.cypher import CypherEngine
+    def _copies(self) -> "CypherCopies":
+        from kg.workspace.copies import CypherCopies
 
-        return CypherEngine(self.state)
+        return CypherCopies(self)
 
-    def _with_timeline(self, reader: GraphReader) -> tuple[Iterable[Node], Iterable[Edge]]:
-        from kg.model.timeline import COMMITS, timeline
-
-        commit, files = reader.revision.commit, {file.id for file in reader.files().values()}
-        past = (self.ancestry(commit, COMMITS), self.log(commit, COMMITS)) if commit else ([], [])
-        nodes, edges = timeline(reader.revision.id, *past)
-        present = (edge for edge in edges if edge.label != "CHANGED" or edge.target in files)
-        return chain(reader.all_nodes(), nodes), chain(reader.all_edges(), present)
+    def is_comparable(self, earlier: GraphReader, reader: GraphReader) -> bool:
+        """Whether a reader from an earlier request can still be read, beside this one."""
+        return False
 
     def dependents(self, readers: Sequence[GraphReader]) -> "list[Dependent]":
         """The other repositories that import what these revisions of one repository publish."""

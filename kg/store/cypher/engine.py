@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from typing import Any
 
 from msgspec import Struct
@@ -10,14 +11,17 @@ from msgspec import Struct
 from kg.model.errors import KgError
 from kg.model.graph import Edge, Node
 from kg.store.cypher import limits
+from kg.store.cypher.amendments import Amendment
 from kg.store.cypher.dialect import translate
 from kg.store.cypher.guard import check_bounds, check_query
-from kg.store.cypher.messages import Answer, Built, NeedsGraph, Open, Query, timeout_message
+from kg.store.cypher.messages import Amend, Answer, Built, NeedsGraph, Open, Query, timeout_message
 from kg.store.cypher.process import WorkerProcess
-from kg.store.cypher.projection import batches
+from kg.store.cypher.projection import amending, batches
 from kg.store.cypher.unknown_names import unknown_names
+from kg.store.reader import GraphReader
 
 Load = Callable[[], tuple[Iterable[Node], Iterable[Edge]]]
+Amender = Callable[[GraphReader], Amendment | None]  # given the reader that the worker's copy is of
 
 _GRACE_SECONDS = 0.5  # for kglite to stop by itself, which keeps the worker
 
@@ -37,6 +41,7 @@ class CypherEngine:
         self._lock = threading.Lock()
         self._worker: WorkerProcess | None = None
         self._revision: str | None = None  # set while the worker waits for a query
+        self._reader: GraphReader | None = None  # of that revision
         self._idle: threading.Timer | None = None
 
     def run(
@@ -48,8 +53,13 @@ class CypherEngine:
         *,
         timeout: float,
         max_rows: int,
+        reader: GraphReader | None = None,
+        since: Amender = lambda _: None,
     ) -> Rows:
-        """`load` is called only if `revision` has no projection. Building one is outside of `timeout`."""
+        """`load` is called only if `revision` has no projection, and `since` cannot amend the last one.
+
+        Building one is outside of `timeout`.
+        """
         check_bounds(timeout, max_rows)
         tokens = check_query(query, parameters)
         max_rows = min(max_rows, limits.RESULT_BYTES)  # more could not fit
@@ -58,8 +68,9 @@ class CypherEngine:
             if self._idle:
                 self._idle.cancel()
             try:
-                answer = self._ask(revision, load, request)
+                answer = self._ask(revision, load, since, request)
             finally:
+                self._reader = reader
                 self._keep_or_stop_worker()
         return Rows(answer.columns, answer.rows, answer.truncated, unknown_names(tokens))
 
@@ -70,10 +81,12 @@ class CypherEngine:
         with self._lock:
             self._stop_worker()
 
-    def _ask(self, revision: str, load: Load, request: Query) -> Answer:
-        worker = self._worker
-        is_ready, self._revision = self._revision == revision, None
-        if not (worker and is_ready and worker.is_alive()):
+    def _ask(self, revision: str, load: Load, since: Amender, request: Query) -> Answer:
+        worker, held, self._revision = self._worker, self._revision, None
+        is_ready = worker is not None and held is not None and worker.is_alive()
+        if worker and is_ready and held != revision:
+            is_ready = _amend(worker, since(self._reader) if self._reader else None)
+        if not (worker and is_ready):
             worker = self._start_worker(revision, load)
         with worker.deadline(request.timeout + _GRACE_SECONDS, timeout_message(request.timeout)):
             try:
@@ -89,8 +102,7 @@ class CypherEngine:
     def _start_worker(self, revision: str, load: Load) -> WorkerProcess:
         self._stop_worker()
         worker = self._worker = WorkerProcess()
-        too_slow = f"Preparing the graph for Cypher took more than {limits.BUILD_SECONDS:g} s."
-        with worker.deadline(limits.BUILD_SECONDS, too_slow):
+        with _building(worker):
             worker.send(Open(self._cache_dir, revision, limits.QUERY_MEMORY_BYTES))
             if isinstance(worker.receive(), NeedsGraph):
                 for batch in batches(*load()):
@@ -117,4 +129,25 @@ class CypherEngine:
             self._idle.cancel()
         if self._worker:
             self._worker.close()
-        self._worker = self._revision = self._idle = None
+        self._worker = self._revision = self._reader = self._idle = None
+
+
+def _building(worker: WorkerProcess) -> AbstractContextManager[None]:
+    too_slow = f"Preparing the graph for Cypher took more than {limits.BUILD_SECONDS:g} s."
+    return worker.deadline(limits.BUILD_SECONDS, too_slow)
+
+
+def _amend(worker: WorkerProcess, change: Amendment | None) -> bool:
+    """False if the worker must be replaced."""
+    if change is None:
+        return False
+    try:
+        with _building(worker):
+            worker.send(Amend())
+            for batch in amending(change):
+                worker.send(batch)
+            worker.send(Built())
+            worker.receive()
+    except KgError:
+        return False
+    return True

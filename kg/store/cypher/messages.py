@@ -19,6 +19,10 @@ class Batch(Struct, tag=True):
     rows: list[list[Any]]
 
 
+class Amend(Struct, tag=True):
+    """Batches follow that turn the graph into another revision's."""
+
+
 class Built(Struct, tag=True):
     """Follows the last batch. The reply is `Ready`."""
 
@@ -58,22 +62,26 @@ class Failure(Struct, tag=True):
     message: str
 
 
-Message = Open | Batch | Built | Query | NeedsGraph | Ready | Answer | Failure
+Message = Open | Amend | Batch | Built | Query | NeedsGraph | Ready | Answer | Failure
 
 
-def send(stream: IO[bytes], message: Message) -> None:
+def send(stream: IO[bytes], message: Struct) -> None:
     data = msgspec.msgpack.encode(message)
     stream.writelines([len(data).to_bytes(8), data])
     stream.flush()
 
 
 def receive(stream: IO[bytes]) -> Message:
+    message: Message = msgspec.msgpack.decode(next_frame(stream), type=Message)
+    return message
+
+
+def next_frame(stream: IO[bytes]) -> bytes:
     size = int.from_bytes(stream.read(8))
     data = stream.read(size)
     if not data or len(data) < size:
         raise EOFError
-    message: Message = msgspec.msgpack.decode(data, type=Message)
-    return message
+    return data
 
 
 def timeout_message(seconds: float) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 from kg.model.errors import KgError
 from kg.model.graph import Edge, Node
 from kg.model.vocabulary import NODE_PROPERTIES
+from kg.store.cypher.amendments import Amendment
 from kg.store.cypher.messages import Batch
 from kg.store.cypher.tokens import quote
 
@@ -17,7 +18,17 @@ FORMAT = 1  # raise it when the statements change, so that saved projections are
 _BATCH_ROWS = 1000
 
 
-def batches(nodes: Iterable[Node], edges: Iterable[Edge]) -> Iterator[Batch]:
+def amending(change: Amendment) -> Iterator[Batch]:
+    gone = defaultdict(list)
+    for node in change.gone:
+        gone[node.label].append([node.id])
+    for label, rows in gone.items():
+        yield Batch(f"UNWIND $rows AS row MATCH (n:{quote(label)} {{id: row[0]}}) DETACH DELETE n", rows)
+    yield from batches(change.nodes, change.edges, change.ends)
+
+
+def batches(nodes: Iterable[Node], edges: Iterable[Edge], present: Iterable[Node] = ()) -> Iterator[Batch]:
+    """An edge may also end at a node that is `present` already."""
     labels: dict[str, str] = {}
     pending: defaultdict[str, list[list[Any]]] = defaultdict(list)
     for node in nodes:
@@ -34,6 +45,7 @@ def batches(nodes: Iterable[Node], edges: Iterable[Edge]) -> Iterator[Batch]:
     for label, rows in pending.items():
         yield _node_batch(label, rows)
 
+    labels.update((node.id, node.label) for node in present)
     shapes: defaultdict[tuple[str, ...], list[list[Any]]] = defaultdict(list)
     for edge in edges:
         # No pattern can match an edge that lacks an end.

@@ -16,7 +16,18 @@ from kg.model.errors import BadInput, KgError, Refused
 from kg.model.vocabulary import EDGE_PROPERTIES, NODE_PROPERTIES
 from kg.store.cypher import limits, messages, projection
 from kg.store.cypher.cache import ProjectionFile
-from kg.store.cypher.messages import Answer, Batch, Failure, NeedsGraph, Open, Query, Ready, receive, send
+from kg.store.cypher.messages import (
+    Amend,
+    Answer,
+    Batch,
+    Failure,
+    NeedsGraph,
+    Open,
+    Query,
+    Ready,
+    receive,
+    send,
+)
 from kg.store.cypher.shortest import TOO_MANY_PATHS
 from kg.store.cypher.values import Converter
 from kg.store.workers import Watchdog
@@ -47,7 +58,15 @@ def main(parent: int) -> None:
     watchdog.allow(opening.query_memory)
     send(replies, Ready())
 
-    while isinstance(query := receive(requests), Query):
+    while isinstance(query := receive(requests), Query | Amend):
+        if isinstance(query, Amend):
+            with watchdog.uncounted():
+                graph.read_only(False)
+                _run_batches(graph, requests)
+                graph.read_only(True)
+            converter = Converter(graph)
+            send(replies, Ready())
+            continue
         try:
             send(replies, _answer(graph, converter, query))
         except KgError as error:
@@ -64,10 +83,14 @@ def _open_graph(opening: Open, requests: IO[bytes], replies: IO[bytes]) -> kglit
             return kglite.from_bytes(data)
     send(replies, NeedsGraph())
     graph = kglite.KnowledgeGraph()
-    while isinstance(batch := receive(requests), Batch):
-        graph.cypher(batch.statement, params={"rows": batch.rows})
+    _run_batches(graph, requests)
     saved.write(graph.to_bytes())
     return graph
+
+
+def _run_batches(graph: kglite.KnowledgeGraph, requests: IO[bytes]) -> None:
+    while isinstance(batch := receive(requests), Batch):
+        graph.cypher(batch.statement, params={"rows": batch.rows})
 
 
 def _answer(graph: kglite.KnowledgeGraph, converter: Converter, query: Query) -> Answer:

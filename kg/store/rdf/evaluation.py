@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 import rdflib.plugins.stores.memory  # noqa: F401  rdflib imports it on demand, which is too late in the worker
 from pyparsing import ParseBaseException
-from rdflib import BNode, Graph, Literal, URIRef, Variable
+from rdflib import RDF, BNode, Graph, Literal, URIRef, Variable
 from rdflib.paths import MulPath, eval_path
 from rdflib.plugins.sparql import CUSTOM_EVALS
 from rdflib.plugins.sparql.algebra import translateQuery, traverse
@@ -111,6 +111,8 @@ def _match(context: Any, part: CompValue) -> Iterator[Any]:
             return 3, 0
         if isinstance(value, Variable | BNode) or not isinstance(predicate, URIRef):
             return 1, 0
+        if predicate == RDF.type and value in (KG.Symbol, KG.Edge):  # too many to be worth counting
+            return 2, math.inf
         return 2, len(context.graph.store.subjects(predicate, value))
 
     while waiting:

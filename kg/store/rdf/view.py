@@ -6,7 +6,7 @@ would take far longer than most queries do.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import quote
 
@@ -17,6 +17,7 @@ from xxhash import xxh3_64_hexdigest
 
 from kg.model.graph import REPOSITORY_ID, Edge, Node
 from kg.model.vocabulary import EDGE_PROPERTIES, STORED_EDGES, STORED_NODES
+from kg.store.rdf.graphs import Graph, Lookup
 from kg.store.rdf.ontology import KG, PROPERTY_NAMES
 from kg.store.snapshot import Snapshot
 
@@ -27,16 +28,16 @@ _NAMES = {term: name for name, term in _TERMS.items()}
 _TYPE, _LABEL = RDF.type, RDFS.label
 _STATEMENT = _SUBJECT, _PREDICATE, _OBJECT = RDF.subject, RDF.predicate, RDF.object
 _PREDICATES = [_TYPE, _LABEL, *_STATEMENT, *(_TERMS[name] for name in (*STORED_EDGES, *PROPERTY_NAMES))]
+_LOOKUPS: dict[URIRef, Lookup] = {_TERMS["id"]: "id", _TERMS["name"]: "name"}
 _literal: Callable[[Any], Literal] = lru_cache(maxsize=100_000, typed=True)(Literal)
 
 
 class View(Store):
-    def __init__(self, snapshot: Snapshot, base: str | None = None) -> None:
+    def __init__(self, graph: Graph, base: str | None = None) -> None:
         """Each resource's IRI starts with `base`."""
         super().__init__()
-        self._snapshot = snapshot
-        self._nodes = {node.id: node for node in snapshot.nodes}
-        name = self._nodes[REPOSITORY_ID].name if REPOSITORY_ID in self._nodes else REPOSITORY_ID
+        self._graph = graph
+        name = next((node.name for node in graph.having("id", REPOSITORY_ID) or ()), REPOSITORY_ID)
         self._base = base or f"urn:codekg:graph:{quote(name, safe='')}:"
         self._resources: dict[Identifier, Node | Edge | Snapshot] = {}  # those whose IRI was given out
         self._node_iri = cache(self._name_node)
@@ -45,7 +46,7 @@ class View(Store):
 
     def descriptions(self) -> Iterator[tuple[URIRef, list[Pair]]]:
         """Every triple, by subject."""
-        snapshot = self._snapshot
+        snapshot = self._graph.whole()
         for resources in ([snapshot], snapshot.nodes, snapshot.edges):
             for resource in resources:
                 yield self._iri(resource), list(self._about(resource, None))
@@ -72,18 +73,23 @@ class View(Store):
         if name in STORED_EDGES or predicate in (_OBJECT, _SUBJECT):
             if not isinstance(node := self._resource(value), Node):
                 return ()
-            edges = (self._outgoing if predicate == _SUBJECT else self._incoming).get(node.id, ())
+            edges = self._graph.edges(node.id, "out" if predicate == _SUBJECT else "in")
             if name:
                 return [self._node_iri(edge.source) for edge in edges if edge.label == name]
             return [self._iri(edge) for edge in edges]
         if isinstance(value, Literal) == (predicate in (_TYPE, _PREDICATE)):
             return ()
-        return self._subjects_by_value(predicate).get(_plain(value), ())
+        value = _plain(value)
+        if (by := _LOOKUPS.get(predicate)) and (nodes := self._graph.having(by, str(value))) is not None:
+            return [self._iri(node) for node in nodes if (predicate, value) in self._about(node, predicate)]
+        return self._subjects_by_value(predicate).get(value, ())
 
     def _of_type(self, label: str) -> list[URIRef]:
-        whole: dict[str, Sequence[Any]] = {"Edge": self._snapshot.edges, "Snapshot": [self._snapshot]}
-        found = whole.get(label) or [node for node in self._snapshot.nodes if node.label == label]
-        return list(map(self._iri, found))
+        graph = self._graph
+        if label in ("Edge", "Snapshot"):
+            return list(map(self._iri, graph.whole().edges if label == "Edge" else [graph.head]))
+        nodes = graph.having("label", label)
+        return [self._iri(n) for n in (graph.whole().nodes if nodes is None else nodes) if n.label == label]
 
     def _index(self, predicate: URIRef) -> dict[Identifier, list[URIRef]]:
         index = defaultdict(list)
@@ -93,7 +99,7 @@ class View(Store):
 
     def _pairs(self, predicate: URIRef) -> Iterator[Pair]:
         """The subject and object of each triple with this predicate."""
-        snapshot, name = self._snapshot, _NAMES.get(predicate)
+        snapshot, name = self._graph.whole(), _NAMES.get(predicate)
         if name in STORED_EDGES:
             iri = self._node_iri
             yield from ((iri(edge.source), iri(edge.target)) for edge in snapshot.edges if edge.label == name)
@@ -113,7 +119,7 @@ class View(Store):
             if name is None:
                 links.append((_LABEL, _literal(resource.qualified_name or resource.name)))
             if only is None or name in STORED_EDGES:
-                for edge in self._outgoing.get(resource.id, ()):
+                for edge in self._graph.edges(resource.id, "out"):
                     if only is None or edge.label == name:
                         yield _TERMS[edge.label], self._node_iri(edge.target)
             values = {"id": resource.id, **resource.properties()}
@@ -133,7 +139,7 @@ class View(Store):
 
     def _name_node(self, id: str) -> URIRef:
         iri = URIRef(self._base + quote(id, safe="/:@"))
-        self._resources[iri] = self._nodes[id]
+        self._resources[iri] = self._graph.nodes[id]
         return iri
 
     def _iri(self, resource: Any) -> URIRef:
@@ -154,20 +160,6 @@ class View(Store):
             for label in ["Edge"] if kind == "edge" else ["Snapshot", *STORED_NODES]:
                 self._typed(label)
         return self._resources.get(term)
-
-    @cached_property
-    def _outgoing(self) -> dict[str, list[Edge]]:
-        return self._edges_by(lambda edge: edge.source)
-
-    @cached_property
-    def _incoming(self) -> dict[str, list[Edge]]:
-        return self._edges_by(lambda edge: edge.target)
-
-    def _edges_by(self, end: Callable[[Edge], str]) -> dict[str, list[Edge]]:
-        found = defaultdict(list)
-        for edge in self._snapshot.edges:
-            found[end(edge)].append(edge)
-        return found
 
 
 def _plain(term: Any) -> Any:

@@ -10,8 +10,10 @@ import msgspec
 
 from kg.model.errors import KgError, Refused
 from kg.store.cypher import limits
+from kg.store.cypher.messages import next_frame, send
 from kg.store.rdf.engine import Outcome, Question
 from kg.store.rdf.evaluation import answer
+from kg.store.rdf.graphs import FetchedGraph, Piece, Wanted
 from kg.store.rdf.view import View
 from kg.store.workers import Watchdog
 
@@ -19,16 +21,26 @@ from kg.store.workers import Watchdog
 def main(parent: int) -> None:
     watchdog = Watchdog(parent)
     watchdog.start()
-    question = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=Question)
-    view = View(question.snapshot)
-    gc.freeze()
+    question = msgspec.msgpack.decode(next_frame(sys.stdin.buffer), type=Question)
+
+    def fetch(wanted: Wanted) -> Piece:
+        """The graph counts toward neither the query's time nor its memory."""
+        left, _ = signal.setitimer(signal.ITIMER_REAL, 0)
+        send(sys.stdout.buffer, wanted)
+        with watchdog.uncounted():
+            piece = msgspec.msgpack.decode(next_frame(sys.stdin.buffer), type=Piece)
+        gc.freeze()
+        signal.setitimer(signal.ITIMER_REAL, left)
+        return piece
+
+    view = View(FetchedGraph(fetch))
     sys.setrecursionlimit(3000)  # the parser takes dozens of frames for each bracket
     resource.setrlimit(resource.RLIMIT_NOFILE, (0, 0))
     watchdog.allow(limits.QUERY_MEMORY_BYTES)
     signal.signal(signal.SIGALRM, signal.SIG_DFL)  # it ends the process, even within a regular expression
     signal.setitimer(signal.ITIMER_REAL, question.timeout)
     try:
-        outcome = Outcome(answer(view, question.query, question.max_rows))
+        outcome = Outcome(msgspec.json.encode(answer(view, question.query, question.max_rows)))
     except KgError as error:
         outcome = Outcome(error=error.message, is_refusal=isinstance(error, Refused))
     except RecursionError:
@@ -36,6 +48,5 @@ def main(parent: int) -> None:
     except Exception as error:  # rdflib raises all kinds
         outcome = Outcome(error=f"The query could not be run: {str(error)[:500] or type(error).__name__}")
     signal.setitimer(signal.ITIMER_REAL, 0)
-    sys.stdout.buffer.write(msgspec.json.encode(outcome))
-    sys.stdout.flush()
+    send(sys.stdout.buffer, outcome)
     os._exit(0)  # freeing the graph object by object takes long

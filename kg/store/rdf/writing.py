@@ -13,13 +13,14 @@ from rdflib import Literal
 from rdflib.term import Identifier
 
 from kg.model.errors import BadInput
+from kg.store.rdf.graphs import Graph
 from kg.store.rdf.ontology import PREFIXES
 from kg.store.rdf.view import View
 from kg.store.snapshot import Snapshot
 
 
 def turtle(snapshot: Snapshot, base: str | None) -> Iterator[bytes]:
-    view = View(snapshot, _checked(base))
+    view = View(Graph(snapshot), _checked(base))
     yield "".join(f"@prefix {prefix}: <{iri}> .\n" for prefix, iri in PREFIXES.items()).encode()
     for subject, pairs in view.descriptions():
         about = " ;\n  ".join([f"{_short(predicate)} {_short(value)}" for predicate, value in pairs])
@@ -27,7 +28,7 @@ def turtle(snapshot: Snapshot, base: str | None) -> Iterator[bytes]:
 
 
 def n_triples(snapshot: Snapshot, base: str | None) -> Iterator[bytes]:
-    for subject, pairs in View(snapshot, _checked(base)).descriptions():
+    for subject, pairs in View(Graph(snapshot), _checked(base)).descriptions():
         start = subject.n3()
         yield "".join(
             [f"{start} {_long(predicate)} {_long(value)} .\n" for predicate, value in pairs]

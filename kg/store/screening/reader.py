@@ -54,6 +54,16 @@ def as_shown(reader: GraphReader, node: Node) -> Node:
     return reader._nodes([node])[0] if isinstance(reader, ScreenedReader) else node
 
 
+def copies_in_pieces(reader: GraphReader) -> bool:
+    """Whether look-ups give what a whole copy has. An alias can be looked up only once it was given out."""
+    return not (isinstance(reader, ScreenedReader) and reader.rules)
+
+
+def as_copied(reader: GraphReader, nodes: Iterable[Node]) -> Iterable[Node]:
+    """Nodes that were looked up, as `all_nodes` gives them."""
+    return map(reader._with_shown_hashes, nodes) if isinstance(reader, ScreenedReader) else nodes
+
+
 def unscreened(reader: GraphReader) -> GraphReader:
     """For what is kept, and never for a reply."""
     return reader.unscreened if isinstance(reader, ScreenedReader) else reader
@@ -75,6 +85,7 @@ class ScreenedReader:
         self._shown: dict[str, str] = {}  # ids with a secret in them, to what is given out
         self._clean: set[str] = set()  # the ids of nodes with nothing to withhold
         self._withheld: dict[str, Withheld] = {}
+        self._has_seen_all = False
 
     def __getattr__(self, name: str) -> Any:
         """What holds only paths and counts, and what belongs to a store, is passed on."""
@@ -91,6 +102,11 @@ class ScreenedReader:
 
     def hides(self, path: str | None) -> bool:
         return bool(path and self.rules and self.rules.ignores(path))
+
+    @property
+    def _is_plain(self) -> bool:
+        """So far, every id and name has been given out as it is."""
+        return not (self.rules or self._shown)
 
     @cached_property
     def ignored_files(self) -> list[Node]:
@@ -152,13 +168,19 @@ class ScreenedReader:
         self, ids: Collection[str], direction: Direction, labels: Collection[str]
     ) -> list[tuple[Edge, Node]]:
         found = self.unscreened.neighbours(self._real_ids(ids), direction, labels)
-        nodes = self._nodes(node for _, node in found)
+        if self._is_plain and self._clean.issuperset([node.id for _, node in found]):
+            return found
+        distinct = {node.id: node for _, node in found}
+        shown = dict(zip(distinct, self._nodes(distinct.values()), strict=True))
+        nodes = (shown[node.id] for _, node in found)
         return list(zip(self._edges(edge for edge, _ in found), nodes, strict=True))
 
     def edges_between(self, path: str, target: str) -> list[Edge]:
         return self._edges(self.unscreened.edges_between(path, target))
 
     def sites_named(self, names: Collection[str], *, external: bool = False) -> list[Site]:
+        if self._is_plain:
+            return self.unscreened.sites_named(names, external=external)
         asked = {self._real.get(name, name): name for name in names}
         found = self.unscreened.sites_named(asked, external=external)
         shown = [
@@ -169,6 +191,11 @@ class ScreenedReader:
         withheld = {site.name for site in shown if self.hides(path_of(site.source))}
         withheld -= {node.name for node in self.nodes_named(withheld)} if withheld else set()
         return [site for site in shown if not (site.name in withheld and self.hides(path_of(site.source)))]
+
+    def count_sites(self, names: Collection[str], but: Collection[str]) -> int:
+        if self._is_plain:
+            return self.unscreened.count_sites(names, but)
+        return GraphReader.count_sites(self, names, but)
 
     def sites_from(self, ids: Collection[str]) -> list[Site]:
         return [
@@ -224,7 +251,12 @@ class ScreenedReader:
 
     def all_nodes(self) -> Iterator[Node]:
         """For a copy that a model queries, so with the hashes that it may see."""
-        return map(self._with_shown_hashes, self._nodes(self.unscreened.all_nodes()))
+        return map(self._with_shown_hashes, self._all_nodes())
+
+    def _all_nodes(self) -> list[Node]:
+        found = self._nodes(self.unscreened.all_nodes())
+        self._has_seen_all = True
+        return found
 
     def _with_shown_hashes(self, node: Node) -> Node:
         hashes = {name: self.property_of(node, name) for name in _CODE_HASHES}
@@ -247,9 +279,11 @@ class ScreenedReader:
         return keyed(plain, self._secret)
 
     def all_edges(self, labels: Collection[str] | None = None) -> Iterator[Edge]:
-        if labels is None:  # for a whole copy, in which both ends must have the ids that the nodes have
-            self._nodes(self.unscreened.all_nodes())
-        return iter(self._edges(self.unscreened.all_edges(labels)))
+        # In a whole copy, both ends must have the ids that the nodes have.
+        if labels is None and not self._has_seen_all:
+            self._all_nodes()
+        edges = self.unscreened.all_edges(labels)
+        return edges if self._is_plain else iter(self._edges(edges))
 
     def apart_from(self, other: Self) -> Subgraph:
         found = self.unscreened.apart_from(other.unscreened)
@@ -263,6 +297,9 @@ class ScreenedReader:
             batch = new[start : start + 200]
             text = "\0\n".join([_text_of(found[at]) for at in batch])
             has_secret = redact(text) is not text
+            if not (has_secret or self.rules):
+                clean.update([found[at].id for at in batch])
+                continue
             for at in batch:
                 node = found[at]
                 if self.hides(node.path):
@@ -317,7 +354,7 @@ class ScreenedReader:
         )
 
     def _edges(self, edges: Iterable[Edge]) -> list[Edge]:
-        if not (self.rules or self._shown):
+        if self._is_plain:
             return list(edges)
         return [replace(edge, source=self._id(edge.source), target=self._id(edge.target)) for edge in edges]
 
