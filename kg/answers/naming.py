@@ -99,10 +99,14 @@ def suggestions(reader: GraphReader, text: str) -> list[str]:
         if is_path
         else _SEPARATOR.sub(".", _DECORATION.sub("", text)).rpartition(".")[2] or text
     )
-    names = sorted(reader.names())
-    close = process.extract(wanted, names, scorer=fuzz.ratio, processor=str.lower, score_cutoff=_SIMILAR)
-    longer = sorted((name for name in names if name.lower().startswith(wanted.lower())), key=len)
-    ranked = list(dict.fromkeys([name for name, _, _ in close] + longer[:_MAX_SUGGESTIONS]))
+    names, start = reader.names(), wanted.lower()
+    folded = list(map(str.lower, names))
+    alike = process.extract(start, folded, scorer=fuzz.ratio, score_cutoff=_SIMILAR, limit=None)
+    close = sorted((-score, names[at]) for _, score, at in alike)
+    longer = sorted(
+        (len(name), name) for name, lower in zip(names, folded, strict=True) if lower.startswith(start)
+    )
+    ranked = list(dict.fromkeys(name for _, name in (*close[:_MAX_SUGGESTIONS], *longer[:_MAX_SUGGESTIONS])))
     nodes = [
         node for node in reader.nodes_named(ranked) if node.name in ranked and node.label not in PROSE_LABELS
     ]

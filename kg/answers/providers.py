@@ -56,7 +56,10 @@ class Providers(Answer):
 
 
 def provenance_of(edges: Iterable[Edge]) -> list[ProviderEdges]:
-    counts = Counter((edge.provider, edge.precision) for edge in edges)
+    return _listed(Counter((edge.provider, edge.precision) for edge in edges))
+
+
+def _listed(counts: dict[tuple[str, str], int]) -> list[ProviderEdges]:
     return [ProviderEdges(*key, counts[key]) for key in sorted(counts)]
 
 
@@ -67,7 +70,7 @@ def provenance_lines(found: Sequence[ProviderEdges]) -> Iterator[str]:
 
 
 def providers(reader: GraphReader, kept: set[str], window: Window) -> Providers:
-    found = provenance_of(reader.all_edges())
+    found = _listed(reader.count_provenance())
     return Providers(
         reader.revision,
         window.cut(found),

@@ -1,5 +1,6 @@
 """What an answer may ask of a store. Calls are batched, so a traversal costs one round trip a level."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple, Protocol, Self
 
@@ -71,6 +72,10 @@ class GraphReader(Protocol):
     def sites_named(self, names: Collection[str], *, external: bool = False) -> list[Site]:
         """Unresolved calls and reads, or else the calls that leave the repository."""
 
+    def count_sites(self, names: Collection[str], but: Collection[str]) -> int:
+        """The lines of `sites_named`, but for those in the nodes with these ids."""
+        return sum(len(site.lines) for site in self.sites_named(names) if site.source not in but)
+
     def sites_from(self, ids: Collection[str]) -> list[Site]: ...
 
     def word_counts(self, words: Collection[str]) -> WordCounts: ...
@@ -88,6 +93,10 @@ class GraphReader(Protocol):
     def diagnostics(self) -> list[Diagnostic]: ...
 
     def count_edges(self) -> dict[str, int]: ...
+
+    def count_provenance(self) -> dict[tuple[str, str], int]:
+        """Edges, by provider and precision."""
+        return Counter((edge.provider, edge.precision) for edge in self.all_edges())
 
     def count_calls(self) -> dict[str, CallCounts]:
         """By path."""

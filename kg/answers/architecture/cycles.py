@@ -1,12 +1,18 @@
 """Groups of components, folders or files that depend on each other."""
 
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from kg.answers.design.dependencies import Grouped, between_components, between_groups, established
+from kg.answers.design.dependencies import (
+    Grouped,
+    between_components,
+    between_groups,
+    established,
+    established_pairs,
+)
 from kg.answers.design.state import design_of
 from kg.answers.replies import Answer, Page, Window
 from kg.model.digraph import strongly_connected
@@ -15,6 +21,10 @@ from kg.model.text import counted
 from kg.store.reader import GraphReader
 
 _MAX_MEMBERS = 30
+_GROUPS: dict[str, Callable[[str], str]] = {
+    "file": str,
+    "folder": lambda path: path.rpartition("/")[0] or ".",
+}
 
 
 class Knot(NamedTuple):
@@ -44,7 +54,12 @@ class Cycles(Answer):
 
 def cycles(reader: GraphReader, level: str | None, ignore: Collection[str], window: Window) -> Cycles:
     level = level or ("component" if design_of(reader).labelled("Component") else "folder")
-    found = sorted(knots(dependencies_at(reader, level, ignore)), key=lambda knot: -len(knot.members))
+    pairs = (
+        dependencies_at(reader, level, ignore)
+        if level == "component"
+        else established_pairs(reader, _GROUPS[level], ignore)
+    )
+    found = sorted(knots(pairs), key=lambda knot: -len(knot.members))
     page = window.page(
         found, lambda knot: Cycle(len(knot.members), knot.members[:_MAX_MEMBERS], knot.example[:100])
     )
@@ -55,11 +70,7 @@ def dependencies_at(reader: GraphReader, level: str, ignore: Collection[str]) ->
     if level == "component":
         grouped = between_components(reader, design_of(reader).owners, ignore)
         return established({(ref_of(user), ref_of(used)): found for (user, used), found in grouped.items()})
-    return established(
-        between_groups(
-            reader, lambda path: path if level == "file" else path.rpartition("/")[0] or ".", ignore
-        )
-    )
+    return established(between_groups(reader, _GROUPS[level], ignore))
 
 
 def knots(pairs: Iterable[tuple[str, str]]) -> list[Knot]:

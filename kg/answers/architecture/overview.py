@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from kg.answers.architecture.cycles import knots
 from kg.answers.architecture.structure import structure_of
-from kg.answers.derived import dependencies_of, files_of, sources_of
+from kg.answers.derived import dependencies_of, files_of, per_revision, sources_of
 from kg.answers.design.dependencies import established
 from kg.answers.replies import Answer, Page, Window
 from kg.answers.status import Tally
@@ -87,6 +87,7 @@ def overview(reader: GraphReader, window: Window) -> Overview:
     )
 
 
+@per_revision
 def fan_in(reader: GraphReader) -> Counter[str]:
     """How many files outside tests import or call each file or package."""
     files = files_of(reader)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from kg.answers.architecture.dispatch import Dispatch
-from kg.answers.derived import sources_of
+from kg.answers.derived import per_revision, sources_of
 from kg.answers.replies import Answer, Item, Page, Window, in_reading_order
 from kg.model.graph import Node
 from kg.store.reader import GraphReader
@@ -32,6 +32,14 @@ class Unused(Answer):
 
 
 def unused(reader: GraphReader, window: Window) -> Unused:
+    return Unused(
+        reader.revision, window.page(_candidates(reader), lambda each: Candidate(Item.of(each[0]), each[1]))
+    )
+
+
+@per_revision
+def _candidates(reader: GraphReader) -> list[tuple[Node, list[str]]]:
+    """It takes a look at every edge, which a further page need not."""
     nodes = reader.nodes_in([path for path, file in sources_of(reader).items() if not file.is_test])
     used: set[str] = set()
     inheriting = []
@@ -58,7 +66,7 @@ def unused(reader: GraphReader, window: Window) -> Unused:
     doubts = {node.id: _doubts(node, unresolved, bases.get(node.id)) for node in found}
     # A framework calls most such methods, so that one doubt outweighs the others.
     found.sort(key=lambda node: (bool(bases.get(node.id)), len(doubts[node.id]), in_reading_order(node)))
-    return Unused(reader.revision, window.page(found, lambda node: Candidate(Item.of(node), doubts[node.id])))
+    return [(node, doubts[node.id]) for node in found]
 
 
 def _doubts(node: Node, unresolved: set[str], outside_base: str | None) -> list[str]:

@@ -141,9 +141,7 @@ def impact(targets: Targets, depth: int, window: Window, dependents: Dependents 
         *targets.named,
         *(reach.node for reach in reached.values() if not (reach.guessed or reach.node.is_test)),
     )
-    sites = reader.sites_named(
-        {node.name for node in nodes if node.label == "Symbol" and node.kind != "constructor"}
-    )
+    names = {node.name for node in nodes if node.label == "Symbol" and node.kind != "constructor"}
     window = window.shared_by(7 + bool(others))
     return Impact(
         reader.revision,
@@ -157,7 +155,7 @@ def impact(targets: Targets, depth: int, window: Window, dependents: Dependents 
         window.page([reach for reach in hits if _is_test(reach)], _hit),
         window.page(_design_items(targets, reached), Item.of),
         len({reach.node.path for reach in hits}),
-        sum(len(site.lines) for site in sites if site.source not in reached),
+        reader.count_sites(names, but=reached),
         test_run(reader, select(targets, QUICK_SELECTION), window.max_bytes) if change else None,
         [] if hits or not targets.named else hidden_users(reader, targets.named[0]),
         window._replace(offset=0).page(others, lambda other: other.shown(window.shared_by(2 * len(others)))),

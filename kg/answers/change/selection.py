@@ -9,7 +9,7 @@ from kg.answers.caveats import is_implicit
 from kg.answers.change.coverage import Coverage, CoverageUse, coverage_for, running_once
 from kg.answers.change.diff import is_unread
 from kg.answers.change.targets import USES, Targets
-from kg.answers.derived import files_of
+from kg.answers.derived import files_of, per_revision
 from kg.model.digraph import reachable
 from kg.model.graph import FUNCTIONS, Node, file_id, is_code, path_of
 from kg.model.revision import DESIGN_FOLDERS
@@ -23,6 +23,7 @@ _PROSE = re.compile(
 _METHODS = ("method", "property")
 _WITH_COVERAGE = 20_000  # nodes: a wide walk is worth finishing where its tests can then be narrowed
 _Level = dict[str, Node]
+_Steps = Iterator[tuple[str, Node]]
 
 
 class Selection(NamedTuple):
@@ -48,6 +49,7 @@ class _Walk:
         self.reached: dict[str, Node] = {}
         self.frontier: dict[str, Node] = {}  # what is left to follow
         self.causes: dict[str, list[str]] = defaultdict(list)  # a node to those that led to it
+        self._followed_names: set[str] = set()
 
     def follow(
         self, starts: Iterable[Node], most_nodes: int, ends: Callable[[_Level], Collection[str]] | None = None
@@ -59,13 +61,30 @@ class _Walk:
         while self.frontier and len(reached) <= most_nodes:
             ended = ends(self.frontier) if ends else ()
             level, self.frontier = {id: node for id, node in self.frontier.items() if id not in ended}, {}
-            for cause, node in _steps(self._reader, level):
+            for cause, node in _steps(self._reader, level, self._by_name):
                 self.causes[node.id].append(cause)
                 if node.id not in reached:
                     reached[node.id] = self.frontier[node.id] = node
                     if len(reached) > most_nodes:
                         self.frontier |= level  # not all of it was followed
                         break
+
+    def _by_name(self, level: _Level) -> _Steps:
+        """The name is the cause, since many symbols and many unresolved calls may have the same one."""
+        new: dict[str, dict[str, bool]] = defaultdict(dict)  # each name's causes, and whether of test code
+        for node in filter(_is_reached_by_name, level.values()):
+            cause = f"{'test ' * node.is_test}name:{node.name}"
+            self.causes[cause].append(node.id)
+            if cause not in self._followed_names:
+                new[node.name][cause] = node.is_test
+        sites = self._reader.sites_named(new)
+        callers = self._reader.nodes({site.source for site in sites})
+        for site in sites:
+            caller = callers[site.source]
+            yield from (
+                (cause, caller) for cause, is_test in new[site.name].items() if caller.is_test >= is_test
+            )
+        self._followed_names.update(*new.values())
 
     def leading_to(self, tests: list[Node]) -> set[str]:
         """The nodes from which the walk came to a test, or to where it was given up."""
@@ -173,7 +192,7 @@ def _is_runnable(node: Node) -> bool:
     return node.label == "File" or node.kind in ("suite", "class") or is_test_case(node.kind, node.name)
 
 
-def _steps(reader: GraphReader, frontier: dict[str, Node]) -> Iterator[tuple[str, Node]]:
+def _steps(reader: GraphReader, frontier: _Level, by_name: Callable[[_Level], _Steps]) -> _Steps:
     """Each node that may run one of the frontier, with that one's id."""
     used = set()
     for edge, user in reader.neighbours(frontier, "in", (*USES, "IMPORTS")):
@@ -184,15 +203,7 @@ def _steps(reader: GraphReader, frontier: dict[str, Node]) -> Iterator[tuple[str
     for edge, base in reader.neighbours(frontier, "out", ["OVERRIDES"]):
         yield edge.source, base
         dispatched.add(edge.source)
-    by_name = defaultdict(list)
-    for node in frontier.values():
-        if _is_reached_by_name(node):
-            by_name[node.name].append(node.id)
-    sites = reader.sites_named(by_name)
-    callers = reader.nodes({site.source for site in sites})
-    for site in sites:
-        caller = callers[site.source]
-        yield from ((id, caller) for id in by_name[site.name] if caller.is_test or not frontier[id].is_test)
+    yield from by_name(frontier)
     hidden = [
         node.id
         for node in frontier.values()
@@ -250,12 +261,15 @@ def _has_unseen_callers(node: Node, is_used: bool, is_dispatched: bool) -> bool:
 
 def _loaded_with(reader: GraphReader, file: Node) -> Iterator[Node]:
     """The test files that run a file's top level without importing it, in pytest and in Go."""
-    folder, language = file.ref.removesuffix(file.name), file.get("language")
-    for path, test in files_of(reader).items():
-        if (
-            test.is_test
-            and path.startswith(folder)
-            and test.get("language") == language
-            and (language != "go" or path == folder + test.name)
-        ):
-            yield test
+    folder, language, tests = file.ref.removesuffix(file.name), file.get("language"), _tests_by_folder(reader)
+    folders = [folder] if language == "go" else [each for each in tests if each.startswith(folder)]
+    return (test for each in folders for test in tests.get(each, ()) if test.get("language") == language)
+
+
+@per_revision
+def _tests_by_folder(reader: GraphReader) -> dict[str, list[Node]]:
+    found = defaultdict(list)
+    for path, file in files_of(reader).items():
+        if file.is_test:
+            found[path.removesuffix(file.name)].append(file)
+    return found

@@ -1,8 +1,9 @@
 """Which files and components depend on which."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from msgspec import Struct
 
@@ -55,6 +56,11 @@ class Crossing(NamedTuple):
 
 
 Grouped = dict[tuple[str, str], list[Crossing]]
+_Between = tuple[tuple[str, str], Crossing]
+_Targets = list[tuple[str, str, int]]
+# By the kinds of dependency that are left out, and by path.
+_by_file: WeakKeyDictionary[Owners, dict[frozenset[str], dict[str, tuple[_Targets, list[_Between]]]]]
+_by_file = WeakKeyDictionary()
 
 
 def crossings(
@@ -64,13 +70,10 @@ def crossings(
     keep: Callable[[str, str], bool] | None = None,
 ) -> Iterator[Crossing]:
     """`keep` rules out pairs of files early. It is not asked about a file that several components share."""
-    skipped = {how for name in ignore for how in _IGNORABLE.get(name, ())}
-    files, split = files_of(reader), owners.split_files
+    skipped, files, split = _skipped(ignore), files_of(reader), owners.split_files
     if split and CALL not in skipped:
         yield from _unsummarised(reader, owners, ignore)
-    for path, targets in dependencies_of(reader).items():
-        if "tests" in ignore and files[path].is_test:
-            continue
+    for path, targets in _dependents(reader, ignore):
         for target, how, count in targets:
             if how in skipped:
                 continue
@@ -114,6 +117,12 @@ def _unsummarised(reader: GraphReader, owners: Owners, ignore: Collection[str]) 
 
 def between_components(reader: GraphReader, owners: Owners, ignore: Collection[str]) -> Grouped:
     grouped: Grouped = defaultdict(list)
+    for pair, crossing in (_among_symbols if owners.split_files else _among_files)(reader, owners, ignore):
+        grouped[pair].append(crossing)
+    return grouped
+
+
+def _among_symbols(reader: GraphReader, owners: Owners, ignore: Collection[str]) -> Iterator[_Between]:
     owner = owners.files.get
     for crossing in crossings(
         reader, owners, ignore, lambda path, target: owner(path) != owner(target) is not None
@@ -123,8 +132,47 @@ def between_components(reader: GraphReader, owners: Owners, ignore: Collection[s
         else:
             user, used = owner(crossing.path), owner(crossing.target)
         if user and used and user != used:
-            grouped[user, used].append(crossing)
-    return grouped
+            yield (user, used), crossing
+
+
+def _among_files(reader: GraphReader, owners: Owners, ignore: Collection[str]) -> Iterator[_Between]:
+    """Most edits leave the owners and other files' dependencies alone, so their crossings are kept."""
+    skipped, owner = _skipped(ignore), owners.files.get
+    known = _by_file.setdefault(owners, {}).setdefault(skipped, {})
+    for path, targets in _dependents(reader, ignore):
+        if (kept := known.get(path)) is None or kept[0] is not targets:
+            user = owner(path)
+            kept = known[path] = (
+                targets,
+                [
+                    ((user, used), Crossing(path, target, how, count, file_id(path), file_id(target)))
+                    for target, how, count in targets
+                    if user and (used := owner(target)) and used != user and how not in skipped
+                ],
+            )
+        yield from kept[1]
+
+
+def established_pairs(
+    reader: GraphReader, group_of: Callable[[str], str], ignore: Collection[str]
+) -> set[tuple[str, str]]:
+    """The keys of `established(between_groups(...))`, for groups too many to list their crossings."""
+    skipped, groups = _skipped(ignore) | {GUESS}, {path: group_of(path) for path in files_of(reader)}
+    return {
+        (groups[path], used)
+        for path, targets in _dependents(reader, ignore)
+        for target, how, _ in targets
+        if how not in skipped and (used := groups.get(target)) and used != groups[path]
+    }
+
+
+def _skipped(ignore: Collection[str]) -> frozenset[str]:
+    return frozenset(how for name in ignore for how in _IGNORABLE.get(name, ()))
+
+
+def _dependents(reader: GraphReader, ignore: Collection[str]) -> Iterable[tuple[str, _Targets]]:
+    files, found = files_of(reader), dependencies_of(reader).items()
+    return (each for each in found if not files[each[0]].is_test) if "tests" in ignore else found
 
 
 class Judged(NamedTuple):

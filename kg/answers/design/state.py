@@ -55,12 +55,14 @@ class Design:
 
 # Most edits leave the design as it is. It is kept while any reader has it.
 _designs: WeakValueDictionary[Hashable, Design] = WeakValueDictionary()
+_latest: list[Design] = []  # or until another is asked for
 
 
 @per_revision
 def design_of(reader: GraphReader) -> Design:
     version = reader.design_version()
     design = _designs[version] = _designs.get(version) or Design(reader)
+    _latest[:] = [design]
     return design
 
 

@@ -15,7 +15,7 @@ from kg.model.vocabulary import PROSE_LABELS
 from kg.store.neo4j.blobs import Blobs, batches
 from kg.store.neo4j.catalog import Push
 from kg.store.neo4j.format import WORD, Build, Entry, Summary, is_always_sent, word_hash
-from kg.store.reader import Direction, Subgraph, WordCounts
+from kg.store.reader import Direction, GraphReader, Subgraph, WordCounts
 
 _PARTS_AT_ONCE = 2000
 _KEPT_LOOKUPS = 2000
@@ -145,6 +145,8 @@ class Neo4jReader:
         return [
             site for part in parts for site in part.sites if site.name in wanted and site.external == external
         ]
+
+    count_sites, count_provenance = GraphReader.count_sites, GraphReader.count_provenance
 
     def sites_from(self, ids: Collection[str]) -> list[Site]:
         nodes = self.nodes(ids)

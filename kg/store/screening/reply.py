@@ -20,12 +20,13 @@ _PLACE = re.compile(r"""(?<![\w.-])([\w.-]++)(?::\d|", line \d|\(\d+,\d)""")
 # As test runners and records name a symbol, unless it has its alias already.
 _REF = re.compile(r"(?<![\w./@-])([\w./@-]++)::(?!hidden_[0-9a-f]{10}|__[a-z]+__)[^\s`'\",)]+")
 _QUOTE_MARKS = re.compile(r"\s*(?:E\s|[>+-]\s|\d+\s*[|:\t]|\|)*\s*")
+_NO_TEXT = frozenset({int, bool, float, type(None)})
 _LEAST_LINE = 8  # a shorter line, such as `else:`, tells nothing
 
 
 def without_secrets(reply: T) -> T:
     """`reply` is text, or structs, lists and dicts that hold some."""
-    whole = "\0\n".join(strings_in(reply))
+    whole = "\0\n".join(set(strings_in(reply)))
     return reply if redact(whole) is whole else _changed(reply, redact)
 
 
@@ -68,6 +69,8 @@ def strings_in(reply: object) -> list[str]:
         for value in waiting.pop():
             if isinstance(value, str):
                 found.append(value)
+            elif type(value) in _NO_TEXT:
+                continue
             elif isinstance(value, Struct):
                 waiting.append(astuple(value))
             elif isinstance(value, (list, tuple)):

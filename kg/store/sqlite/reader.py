@@ -1,7 +1,9 @@
 """GraphReader over the graph file. Use it inside a read transaction."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
+from operator import itemgetter
 from typing import Any, Self, TypeVar
 
 import msgspec
@@ -38,6 +40,7 @@ def _id_of(key: str) -> str:
 
 _EDGE = f"{_id_of('e.source')}, {_id_of('e.target')}, e.kind, e.lines, e.mapping"
 _SITE = f"{_id_of('s.source')}, s.name, s.lines, s.external, s.is_call"
+_BY_KEY = f"SELECT {_NODE}, n.key FROM {_GIVEN} node n ON n.key = given.value AND {live('n')}"
 _EXTRA = Node.__struct_fields__.index("extra")
 _decode_dependencies = msgspec.msgpack.Decoder(list[tuple[str, str, int]]).decode
 
@@ -47,6 +50,7 @@ class SqliteReader:
         self._database, self._stored, self._revision = database, stored, revision
         self._kinds = {row[0]: row[1:] for row in database.rows("SELECT * FROM edge_kind")}
         self._lengths: tuple[dict[int, str], dict[str, int], set[str]] | None = None
+        self._of_parts: dict[str, list[Any]] = {}
 
     @property
     def revision(self) -> Revision:
@@ -77,8 +81,7 @@ class SqliteReader:
         return list(map(_node, self._select(f"SELECT {_NODE} FROM {joined} AND {live('n')}", *lists)))
 
     def nodes(self, ids: Collection[str]) -> dict[str, Node]:
-        found = self._nodes(f"{_GIVEN} node n ON n.key = given.value", map(key_of, ids))
-        return {node.id: node for node in found}
+        return {row[0]: _node(row) for row in self._select(_BY_KEY, map(key_of, ids))}
 
     def nodes_named(self, names: Collection[str]) -> list[Node]:
         return self._nodes("node n WHERE n.name IN (SELECT value FROM json_each(?2))", names)
@@ -95,39 +98,39 @@ class SqliteReader:
         )
 
     def nodes_containing(self, fragments: Sequence[str]) -> list[Node]:
-        text = "coalesce(qualified_name, iif(label = 'File', path, id || ' ' || name))"
-        conditions = "".join(f"{text} LIKE ?{n} ESCAPE '\\' AND " for n in range(2, len(fragments) + 2))
-        escaped = (
-            fragment.replace("\\", "\\\\").replace("%", "\\%").replace("_", "\\_") for fragment in fragments
-        )
-        sql = f"SELECT {_NODE} FROM node n WHERE {conditions}{live('n')}"
-        return list(
-            map(_node, self._database.rows(sql, self._stored.membership, *(f"%{e}%" for e in escaped)))
-        )
+        """The names of each part are kept as one text, which tells the few parts to look in."""
+        text = "lower(coalesce(n.qualified_name, iif(n.label = 'File', n.path, n.id || ' ' || n.name)))"
+        wanted = [fragment.encode().lower() for fragment in fragments]  # of ASCII only, as SQLite's is
+        parts = self._gathered(f"CAST(group_concat({text}, '') AS BLOB)", "node n")
+        for each in wanted:
+            parts = [part for part in parts if each in part[1]]
+        conditions = "".join(f" AND instr({text}, ?{n})" for n in range(2, len(wanted) + 2))
+        sql = f"SELECT {_NODE} FROM json_each(?1) given CROSS JOIN node n ON {in_part('n', 'given.value')}"
+        given = msgspec.json.encode([part for part, _ in parts]).decode()
+        return list(map(_node, self._database.rows(sql + conditions, given, *map(bytes.decode, wanted))))
 
     def names(self) -> list[str]:
-        sql = f"SELECT name FROM node n WHERE {live('n')} AND label NOT IN {PROSE_LABELS}"
-        return list({row[0] for row in self._select(sql)})
+        names = f"json_group_array(name) FILTER (WHERE label NOT IN {PROSE_LABELS})"
+        lists = ",".join([each for _, each in self._gathered(names, "node n")])
+        return list(set().union(*msgspec.json.decode(f"[{lists}]")))
 
     def _kinds_of(self, labels: Collection[str] | None) -> str:
-        return ",".join(str(id) for id, kind in self._kinds.items() if labels is None or kind[0] in labels)
+        return ",".join([str(id) for id, kind in self._kinds.items() if labels is None or kind[0] in labels])
 
     def neighbours(
         self, ids: Collection[str], direction: Direction, labels: Collection[str]
     ) -> list[tuple[Edge, Node]]:
-        near, far = ("target", "source") if direction == "in" else ("source", "target")
-        given = list(ids)
-        rows = self._select(
-            f"SELECT {_NODE}, given.key, e.kind, e.lines, e.mapping FROM {_GIVEN} edge e"
-            f" ON e.{near} = given.value AND {live('e')} AND e.kind IN ({self._kinds_of(labels)})"
-            f" CROSS JOIN node n ON n.key = e.{far} AND {live('n')}",
-            map(key_of, given),
-        )
-        found = []
-        for row in rows:
-            index, kind, lines, mapping = row[_EXTRA + 1 :]
-            source, target = (row[0], given[index]) if direction == "in" else (given[index], row[0])
-            found.append((self._edge(source, target, kind, lines, mapping), _node(row)))
+        given, is_inward, kinds = list(ids), direction == "in", self._kinds_of(labels)
+        if not (given and kinds):
+            return []
+        rows = list(self._select(_neighbours_sql(is_inward, kinds), map(key_of, given)))
+        # Many edges may lead to one node, which is read once. In order, the index is read once too.
+        nodes = {row[-1]: _node(row) for row in self._select(_BY_KEY, sorted({row[1] for row in rows}))}
+        edge, found = self._edge, []
+        for index, far, kind, lines, mapping in rows:
+            if node := nodes.get(far):
+                source, target = (node.id, given[index]) if is_inward else (given[index], node.id)
+                found.append((edge(source, target, kind, lines, mapping), node))
         return found
 
     def sites_named(self, names: Collection[str], *, external: bool = False) -> list[Site]:
@@ -137,6 +140,16 @@ class SqliteReader:
             set(names),
         )
         return list(map(_site, rows))
+
+    def count_sites(self, names: Collection[str], but: Collection[str]) -> int:
+        rows = self._select(
+            f"SELECT total(1 + length(lines) - length(replace(lines, ',', ''))) FROM {_GIVEN} site s"
+            f" ON s.name = given.value AND s.external = 0 AND {live('s')}"
+            " AND s.source NOT IN (SELECT value FROM json_each(?3))",
+            set(names),
+            [0, *map(key_of, but)],  # an empty list would end the query
+        )
+        return int(sum(row[0] for row in rows))
 
     def sites_from(self, ids: Collection[str]) -> list[Site]:
         rows = self._select(
@@ -179,11 +192,18 @@ class SqliteReader:
         return [Diagnostic(*row[1:]) for row in self._select(f"SELECT * FROM diagnostic d WHERE {live('d')}")]
 
     def count_edges(self) -> dict[str, int]:
-        counts: dict[str, int] = {}
-        for kind, count in self._select(f"SELECT kind, count(*) FROM edge e WHERE {live('e')} GROUP BY kind"):
-            label = self._kinds[kind][0]
-            counts[label] = counts.get(label, 0) + count
-        return counts
+        return self._count_edges_by(itemgetter(0))
+
+    def count_provenance(self) -> dict[tuple[str, str], int]:
+        return self._count_edges_by(itemgetter(1, 2))
+
+    def _count_edges_by(self, key_of_kind: Callable[[Any], T]) -> dict[T, int]:
+        # One character for each edge.
+        edges = "".join([each for _, each in self._gathered("group_concat(char(kind), '')", "edge e")])
+        counts: Counter[T] = Counter()
+        for id, kind in self._kinds.items():
+            counts[key_of_kind(kind)] += edges.count(chr(id))
+        return dict(+counts)
 
     def count_calls(self) -> dict[str, CallCounts]:
         rows = self._select(
@@ -196,8 +216,17 @@ class SqliteReader:
 
     def all_edges(self, labels: Collection[str] | None = None) -> Iterator[Edge]:
         ids = dict(self._select(f"SELECT key, id FROM node n WHERE {live('n')}"))
-        rows = self._select(f"SELECT * FROM edge e WHERE kind IN ({self._kinds_of(labels)}) AND {live('e')}")
-        return (self._edge(ids[row[1]], ids[row[2]], *row[3:]) for row in rows)
+        rows = self._select(
+            "SELECT source, target, kind, lines, mapping FROM edge e"
+            f" WHERE kind IN ({self._kinds_of(labels)}) AND {live('e')}"
+        )
+        edge = self._edge
+        # As in `neighbours`, an edge that lacks an end is no edge.
+        return (
+            edge(source, target, kind, lines, mapping)
+            for first, second, kind, lines, mapping in rows
+            if (source := ids.get(first)) and (target := ids.get(second))
+        )
 
     def _edge(
         self, source: str, target: str, kind: int, lines: int | str | None, mapping: str | None
@@ -220,14 +249,22 @@ class SqliteReader:
         )
         return dict(self._from_each_part(sql, lambda row: (row[4], _node(row[1:]))))
 
-    def _from_each_part(self, sql: str, make: Callable[[Any], T]) -> Iterator[T]:
+    def _gathered(self, aggregate: str, table: str) -> list[tuple[int, Any]]:
+        """Each part that has rows in the table, with one value made from them."""
+        rows = f"{table} WHERE {in_part(table[-1], 'given.value')} HAVING count(*)"
+        sql = f"SELECT given.value, (SELECT {aggregate} FROM {rows}) FROM json_each(?2) given"
+        return self._from_each_part(sql, lambda row: row[1] and row)
+
+    def _from_each_part(self, sql: str, make: Callable[[Any], T]) -> list[T]:
         """Parts never change, so the next revision reads only new ones. A row starts with its part."""
-        known, parts = self._database.remembered.setdefault(sql, {}), self._parts
-        if len(known) > 2 * len(parts):
-            known.clear()
-        missing = [part for part in parts if part not in known]
-        known.update(dict.fromkeys(missing) | {row[0]: make(row) for row in self._select(sql, missing)})
-        return filter(None, map(known.__getitem__, parts))
+        if sql not in self._of_parts:
+            known, parts = self._database.remembered.setdefault(sql, {}), self._parts
+            if len(known) > 2 * len(parts):
+                known.clear()
+            missing = [part for part in parts if part not in known]
+            known.update(dict.fromkeys(missing) | {row[0]: make(row) for row in self._select(sql, missing)})
+            self._of_parts[sql] = list(filter(None, map(known.__getitem__, parts)))
+        return self._of_parts[sql]
 
     @cached_property
     def _parts(self) -> list[int]:
@@ -268,6 +305,15 @@ class SqliteReader:
         sql = f"SELECT {_EDGE} FROM {_GIVEN} edge e ON {in_part('e', 'given.value')} AND {live('e')}"
         edges = [self._edge(*row) for row in self._select(sql, own)]
         return Subgraph(self._nodes(f"{_GIVEN} node n ON {in_part('n', 'given.value')}", own), edges)
+
+
+@lru_cache(256)
+def _neighbours_sql(is_inward: bool, kinds: str) -> str:
+    near, far = ("target", "source") if is_inward else ("source", "target")
+    return (
+        f"SELECT given.key, e.{far}, e.kind, e.lines, e.mapping FROM {_GIVEN} edge e"
+        f" ON e.{near} = given.value AND {live('e')} AND e.kind IN ({kinds})"
+    )
 
 
 def _node(row: Any) -> Node:
