@@ -164,6 +164,9 @@ class McpClient:
             sys.exit(f"{self.tool.name} could not answer {name} {arguments}: {result}")
         return result.get("structuredContent") or result["content"][0]["text"]
 
+    def ping(self):
+        self._request("ping", {})
+
     def close(self):
         self.process.stdin.close()
         watchdog = threading.Timer(5, self.process.kill)
