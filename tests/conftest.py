@@ -1,5 +1,6 @@
 import pytest
 from browser import chromium, page  # noqa: F401  fixtures
+from faking import fake, pets  # noqa: F401
 from parsers import spare_parsers, warm_parsers  # noqa: F401
 from planning import bank  # noqa: F401
 from proving import trusting  # noqa: F401

@@ -1,8 +1,10 @@
 """A real Neo4j, which `.ci/with-neo4j` starts. Tests share it, each under repository names of its own."""
 
 import os
+import socket
+import threading
 import uuid
-from contextlib import closing
+from contextlib import closing, suppress
 
 import msgspec
 from support import leave_out
@@ -50,3 +52,31 @@ def whole_graph(workspace, **arguments):
 def without_place(workspace, answer):
     """All of an answer but where it was read."""
     return msgspec.json.decode(msgspec.json.encode(answer).replace(workspace.root.encode(), b"ROOT"))
+
+
+class Flaky:
+    """A proxy to the server that drops a connection each time that `every` bytes have been sent to it."""
+
+    def __init__(self, every):
+        self.listener, self.every, self.drops = socket.create_server(("127.0.0.1", 0)), every, 0
+        self.url = f"bolt://127.0.0.1:{self.listener.getsockname()[1]}"
+        threading.Thread(target=self.accept, daemon=True).start()
+
+    def accept(self):
+        with suppress(OSError):
+            while True:
+                client = self.listener.accept()[0]
+                server = socket.create_connection(("127.0.0.1", int(server_url().rpartition(":")[2])))
+                for ends in ((client, server, True), (server, client, False)):
+                    threading.Thread(target=self.carry, args=ends, daemon=True).start()
+
+    def carry(self, source, target, may_drop):
+        sent = 0
+        with source, suppress(OSError):
+            while data := source.recv(65536):
+                sent += len(data)
+                if may_drop and sent > self.every and self.drops < 3:
+                    self.drops += 1
+                    break
+                target.sendall(data)
+            target.shutdown(socket.SHUT_RDWR)

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 from shop import SHOP
 from support import KG
-from test_push import Flaky
+from team import Flaky
 
 from kg import Workspace
 from kg.model.errors import KgError

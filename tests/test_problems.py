@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 from planning import quickly
 from shop import SHOP
-from test_language_servers import fake, pets  # noqa: F401  fixtures
 
 from kg.model.caller import Caller, called_by
 from kg.model.errors import BadInput, NotFound, Refused
@@ -95,7 +94,7 @@ def test_a_failed_test_stays_until_it_runs_again(trusting):
     assert brief(trusting.write({"test_b.py": ""})) == []
 
 
-def test_a_servers_diagnostics_depend_on_what_the_file_imports(pets):  # noqa: F811
+def test_a_servers_diagnostics_depend_on_what_the_file_imports(pets):
     pets.replace("app.py", "    make()", "    make()  # bad").write({"other.py": "bad = 1\n"})
     assert pets.kg.problems_refresh(["*.py"]).counts.errors == 2
     assert brief(pets, source="lsp") == [("app.py", 4, "7", True), ("other.py", 1, "7", True)]

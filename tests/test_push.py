@@ -5,13 +5,12 @@ import random
 import signal
 import socket
 import subprocess
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
 from support import KG, Project, everything
-from team import server_url, whole_graph, without_place
+from team import Flaky, server_url, whole_graph, without_place
 
 from kg import Workspace
 from kg.model.caller import Caller, called_by
@@ -301,34 +300,6 @@ def test_readers_see_whole_revisions_while_pushes_race(tmp_path, store):
     with Project(tmp_path / last[:-1]) as winner:
         assert whole_graph(store.kg) == whole_graph(winner.kg)
     assert store.kg.history().revisions.total == 7
-
-
-class Flaky:
-    """A proxy to the server that drops a connection each time that `every` bytes have been sent to it."""
-
-    def __init__(self, every):
-        self.listener, self.every, self.drops = socket.create_server(("127.0.0.1", 0)), every, 0
-        self.url = f"bolt://127.0.0.1:{self.listener.getsockname()[1]}"
-        threading.Thread(target=self.accept, daemon=True).start()
-
-    def accept(self):
-        with suppress(OSError):
-            while True:
-                client = self.listener.accept()[0]
-                server = socket.create_connection(("127.0.0.1", int(server_url().rpartition(":")[2])))
-                for ends in ((client, server, True), (server, client, False)):
-                    threading.Thread(target=self.carry, args=ends, daemon=True).start()
-
-    def carry(self, source, target, may_drop):
-        sent = 0
-        with source, suppress(OSError):
-            while data := source.recv(65536):
-                sent += len(data)
-                if may_drop and sent > self.every and self.drops < 3:
-                    self.drops += 1
-                    break
-                target.sendall(data)
-            target.shutdown(socket.SHUT_RDWR)
 
 
 def test_a_push_outlasts_dropped_connections(folder, store):
