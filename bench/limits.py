@@ -112,13 +112,13 @@ SIZES |= {
     sarif: 100_000,
     lcov: 35_000,
     scip: 12_000,
-    documents: 320,
+    documents: 280,
     cypher: 9900,
 }
 
 
 def cost(make, size):
-    """CPU seconds and peak MB of the command, with its workers."""
+    """Seconds and peak MB of the command."""
     with tempfile.TemporaryDirectory() as folder, Trial(Path(folder, "project")) as trial:
         trial.git("init", "-q")
         trial.write(SHOP).write({".gitignore": "out/\n"}).commit()
@@ -132,9 +132,10 @@ def cost(make, size):
 
 
 MEASURE = """
-import os, subprocess, sys
+import os, subprocess, sys, time
+began = time.monotonic()
 used = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)[2]
-print([used.ru_utime + used.ru_stime, used.ru_maxrss / 1024])
+print([time.monotonic() - began, used.ru_maxrss / 1024])
 """
 
 

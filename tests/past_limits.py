@@ -47,8 +47,8 @@ class Trial(Project):
         with self.having(name, content):
             return self.kg.status().text()
 
-    def design(self, content):
-        with self.having(".kg/design/decisions.yaml", content):
+    def design(self, content, name="decisions"):
+        with self.having(f".kg/design/{name}.yaml", content):
             return self.kg.check().text()
 
     def ignoring(self, content):
@@ -145,6 +145,11 @@ def endless_rules(trial):
     return documents(trial, "endless", {"a.md": "# A\n"})
 
 
+def large_image(trial):
+    with trial.having("a.png", b"\x89PNG\r\n\x1a\n" + bytes(30_000_000)):
+        return trial.kg.file_media("a.png", include_content=True)
+
+
 def as_client(attempt):
     def case(trial):
         with called_by(CLIENT):
@@ -185,6 +190,7 @@ CASES = {
     "design file": ("over 1,048,576 bytes", lambda t: t.design("#" * (2 << 20))),
     "design aliases": ("over 50,000 values", lambda t: t.design(ALIASES)),
     "design nesting": ("more than 20 deep", lambda t: t.design("[" * 10**6)),
+    "design path": ("1024 characters", lambda t: t.design(f"- {{id: c, name: c, implementation: [{{kind: glob, path: {'a' * 500_000}}}]}}", "components/more")),
     "git's output": ("wrote over 2 MiB", lowered("kg.repo.git.MAX_OUTPUT_BYTES", 2 << 20, billion_files)),
     "git's time": ("did not end in 0.3 s", lowered("kg.repo.git.MAX_SECONDS", 0.3, pipe_for_git)),
     "Cypher": ("20,000 characters", lambda t: t.kg.cypher("RETURN 1" + "+1" * 10**7)),
@@ -193,6 +199,9 @@ CASES = {
     "nested parameter": ("more than 32 deep", lambda t: t.kg.cypher("RETURN $a", parameters={"a": nested(500)})),
     "Cypher result": ("8 MiB", lambda t: t.kg.cypher("RETURN [n IN range(1, 30) | $a]", parameters={"a": "a" * 10**6})),
     "Cypher time": ("0.1 s", lambda t: t.kg.cypher("MATCH (a), (b), (c), (d), (e), (f) WHERE a.id + b.id + c.id = d.id + e.id + f.id + 'x' RETURN 1", timeout=0.1)),
+    "Cypher list": ("about ten million", lambda t: t.kg.cypher("RETURN size(range(1, 100000000000))")),
+    "SPARQL result": ("8 MiB", lambda t: t.kg.sparql(f'SELECT ?long {{ ?a ?b ?c BIND(REPLACE("{"a" * 999}", "a", "{"b" * 999}") AS ?long) }}')),
+    "GraphQL page": ("0 to 1,000", lambda t: t.graphql("{ graph { files(first: 1000000000) { totalCount } } }")),
     "SPARQL": ("length <= 20000", lambda t: t.kg.sparql("ASK {}" + " " * 10**7)),
     "SPARQL time": ("0.1 s", lambda t: t.kg.sparql(TRIPLES, timeout=0.1)),
     "GraphQL from a stream": ("200,000 characters", lambda t: t.graphql("-")),
@@ -233,6 +242,7 @@ CASES = {
     "claims": ("0 claims", lowered("kg.actions.verification.ledger.MAX_CLAIMS", 0, as_client(lambda t: t.kg.stages_submit("fuzz", "fail", "ci", "HEAD")))),
     "claimed places": ("in 0 places", lowered("kg.actions.problems.publishing.MAX_CLAIMED_PLACES", 0, as_client(lambda t: t.kg.problems_publish("p", [{"message": "m"}])))),
     "proposals": ("0 proposals", lowered("kg.actions.problems.suppressing.MAX_OF_CLIENTS", 0, as_client(lambda t: t.kg.problems_suppress("R1", reason="r")))),
+    "image": ("3,750,000 bytes", large_image),
     "command": ("4,000 characters", lambda t: t.kg.run(["echo", "a" * 10**7])),
 }  # fmt: skip
 

@@ -6,7 +6,9 @@ import pkgutil
 import re
 import resource
 import subprocess
+from contextlib import closing
 from pathlib import Path
+from unittest import mock
 from urllib.parse import urlsplit
 
 import msgspec.inspect
@@ -220,6 +222,18 @@ def test_a_request_past_the_limit_is_refused_before_it_ends(folder):
         finally:
             server.terminate()
         assert b"Traceback" not in server.communicate()[1]
+
+
+def test_a_subscription_past_the_limit_is_refused(folder):
+    code = "import kg.api.cli, kg.api.graphql.routes as r; r.MAX_SUBSCRIBERS = 0; kg.api.cli.main()"
+    with mock.patch("support.KG", [KG[0], "-P", "-c", code]), folder.serving() as announced:
+        connection = http.client.HTTPConnection(urlsplit(announced["url"]).netloc, timeout=60)
+        headers = {"Authorization": f"Bearer {announced['token']}", "Accept": "text/event-stream"}
+        connection.request(
+            "POST", "/graphql", '{"query": "subscription { revisions { __typename } }"}', headers
+        )
+        with closing(connection), connection.getresponse() as response:
+            assert (response.status, b"0 subscriptions, which is the limit" in response.read()) == (503, True)
 
 
 def test_many_wildcards_in_a_rule_do_not_stall_a_model(folder):

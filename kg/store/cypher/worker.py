@@ -138,7 +138,9 @@ def _failure(error: Exception, query: Query) -> Failure:
         return Failure(KgError.code, f"The Cypher engine failed: {message}")
     summary = message.partition("\n")[0]
     if re.search(r"max_work_units|safety (limit|ceiling)", summary):
-        return Failure(Refused.code, "The query holds too many rows or items. Narrow it, or bound its paths.")
+        return Failure(
+            Refused.code, "The query holds too many rows or items: the limit is about ten million. Narrow it."
+        )
     if re.search(r"nest\w* .*exceed|too deep", summary):
         return Failure(Refused.code, "The query's expressions nest too deeply.")
     # kglite's hints list its own fields among the properties.
