@@ -11,10 +11,12 @@ records each key that it reads, so an edit matters only to the files that read a
 
 import marshal
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from math import inf
+from typing import Any, NamedTuple, TypeVar
 
 Expr = tuple[Any, ...] | None
 Interface = dict[str, Any]
+T = TypeVar("T")
 
 # Definitions in this file. A key is a symbol's key, or a made-up one for something anonymous.
 CLASS = 1  # key: the class itself, not an instance
@@ -64,6 +66,11 @@ NAMESPACE = "namespace"  # where files share their top-level names: the name tha
 def member_key(owner: str, name: str) -> str:
     """An expression. The owner of a top-level name is ""."""
     return f"{owner}\0{name}"
+
+
+def last_name(key: str) -> str:
+    """A symbol's name, from its key."""
+    return key.rpartition(".")[2].partition("#")[0]
 
 
 def shape_key(key: str) -> str:
@@ -179,8 +186,8 @@ def function(result: Expr, *parameters: Expr) -> Expr:
     return (LAMBDA, parameters, result)
 
 
-def by_name(*rows: tuple[str, Expr]) -> dict[str, Expr]:
-    """For a table of library members, in which each row has several names with spaces between."""
+def by_name(*rows: tuple[str, T]) -> dict[str, T]:
+    """For a table about a library, in which each row has several names with spaces between."""
     return {name: value for names, value in rows for name in names.split()}
 
 
@@ -190,17 +197,18 @@ def variable(name: str, bound: Expr = None) -> Expr:
 
 def bounded(expr: Expr) -> Expr:
     """Substituting variables can double an expression at each line, so a large one loses detail."""
-    if expr is None or _fits(expr):
+    if expr is None or size_of(expr) <= _MAX_EXPRESSION_BYTES:
         return expr
     expr = _without_arguments(expr, 100)
-    return expr if _fits(expr) else None
+    return expr if size_of(expr) <= _MAX_EXPRESSION_BYTES else None
 
 
-def _fits(expr: Expr) -> bool:
+def size_of(expr: Expr) -> float:
+    """In bytes."""
     try:
-        return len(marshal.dumps(expr, 2)) <= _MAX_EXPRESSION_BYTES  # version 2 spells out shared parts
+        return len(marshal.dumps(expr, 2))  # version 2 spells out shared parts
     except ValueError:  # nested too deeply even to measure
-        return False
+        return inf
 
 
 def _without_arguments(expr: Expr, depth: int) -> Expr:

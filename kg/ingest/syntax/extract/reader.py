@@ -210,6 +210,10 @@ class Reader:
         self.scope = outer
         return value
 
+    def visit_after_label(self, node: Node) -> None:
+        for statement in parts(node)[1:]:
+            self.visit(statement)
+
     def visit_name(self, node: Node) -> Expr:
         return self.refer(self.lookup(self.texts[node.text]), node)
 
@@ -383,11 +387,11 @@ class Reader:
         return owner and value
 
     def refer_to_type(self, name: Expr, node: Node, arguments: Iterable[Expr] = ()) -> Expr:
-        if name is not None and name[0] == facts.VAR:
+        if name is None or name[0] == facts.VAR:
             return name
-        if name is not None and name[0] in _NAMING:
-            self.add_reference(facts.instance(name), node)
-        return facts.instance(name, arguments)
+        if name[0] in _NAMING:
+            self.add_reference((facts.INSTANCE, name, ()), node)
+        return (facts.INSTANCE, name, tuple(arguments))
 
     def add_reference(self, value: Expr, node: Node) -> None:
         self.uses.references.setdefault(value, []).extend((self.owner.index, node.start_point[0] + 1))

@@ -1,6 +1,5 @@
 """Reads the expressions of C and C++, and the bodies of macros."""
 
-import marshal
 import re
 
 from tree_sitter import Node
@@ -10,10 +9,8 @@ from kg.ingest.syntax.extract.nodes import line_of, operator_chain, parts
 from kg.ingest.syntax.extract.reader import Reader, always
 from kg.ingest.syntax.facts import Expr, box
 from kg.ingest.syntax.languages.c import terms
-from kg.ingest.syntax.languages.c.terms import Const, pointer
+from kg.ingest.syntax.languages.c.terms import Arguments, Const, pointer
 from kg.ingest.syntax.languages.c.types import TypeReader
-
-Arguments = tuple[Expr, ...] | None  # None where not even their number is known
 
 _NAMES = ("identifier", "qualified_identifier", "template_function", "type_identifier")
 _CASTS = ("static_cast", "dynamic_cast", "reinterpret_cast", "const_cast")
@@ -304,4 +301,4 @@ def _result(callee: Expr, arguments: Arguments, const: Const) -> Expr:
 
 def _small(value: Expr) -> Expr:
     value = facts.bounded(value) if value and value[0] in (facts.CALL, facts.MEMBER) else value
-    return value if value and len(marshal.dumps(value, 2)) <= _MAX_ARGUMENT_BYTES else None
+    return value if value and facts.size_of(value) <= _MAX_ARGUMENT_BYTES else None

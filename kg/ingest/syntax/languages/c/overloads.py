@@ -2,10 +2,10 @@
 
 from math import inf
 
-from kg.ingest.syntax.facts import BOX, CLOSURE, FUNCTION, INSTANCE, LAMBDA, NATIVE, VAR, Expr, member
+from kg.ingest.syntax.facts import BOX, CLOSURE, FUNCTION, INSTANCE, LAMBDA, NATIVE, VAR, member
 from kg.ingest.syntax.languages.c import library, terms
 from kg.ingest.syntax.languages.c.definitions import Definitions
-from kg.ingest.syntax.languages.c.terms import HANDLE, NULL, POINTER, Const
+from kg.ingest.syntax.languages.c.terms import HANDLE, NULL, POINTER, Arguments, Const
 from kg.ingest.syntax.resolve.evaluator import Evaluator
 from kg.ingest.syntax.resolve.overloads import EXACT, NEVER, UNKNOWN, Candidate, Cost, best, certain
 from kg.ingest.syntax.resolve.values import FOREIGN, MAX_UNION, Value, Values, substitute_each
@@ -20,9 +20,7 @@ class Overloads:
     def __init__(self, evaluator: Evaluator, definitions: Definitions) -> None:
         self._evaluator, self._definitions = evaluator, definitions
 
-    def choose(
-        self, path: str, declarations: list[Value], arguments: tuple[Expr, ...] | None, const: Const
-    ) -> list[Value]:
+    def choose(self, path: str, declarations: list[Value], arguments: Arguments, const: Const) -> list[Value]:
         if len(declarations) >= MAX_UNION:  # the right one may have been cut off
             return []
         if arguments is not None:

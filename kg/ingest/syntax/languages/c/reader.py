@@ -7,9 +7,9 @@ from kg.ingest.syntax.extract.nodes import child_of, parts
 from kg.ingest.syntax.extract.reader import Reader, Symbol
 from kg.ingest.syntax.facts import Expr
 from kg.ingest.syntax.languages.c import terms
-from kg.ingest.syntax.languages.c.expressions import Arguments
 from kg.ingest.syntax.languages.c.functions import FunctionReader, Template
 from kg.ingest.syntax.languages.c.preprocess import preprocess
+from kg.ingest.syntax.languages.c.terms import Arguments
 from kg.ingest.syntax.languages.c.types import AUTO, TEMPLATES, Declarator
 
 _KINDS = {

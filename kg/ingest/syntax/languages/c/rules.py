@@ -11,12 +11,11 @@ from kg.ingest.syntax.languages.c.definitions import Definitions, namespace, pro
 from kg.ingest.syntax.languages.c.includes import Includes, file_provider, is_header
 from kg.ingest.syntax.languages.c.names import Names
 from kg.ingest.syntax.languages.c.overloads import Overloads
-from kg.ingest.syntax.languages.c.terms import HANDLE, POINTER, Const
+from kg.ingest.syntax.languages.c.terms import HANDLE, POINTER, Arguments, Const
 from kg.ingest.syntax.resolve.evaluator import Evaluator
 from kg.ingest.syntax.resolve.rules import Hooks, Rules
 from kg.ingest.syntax.resolve.values import EXTERNAL, FOREIGN, SOMETHING_FOREIGN, Value, Values, merge
 
-Arguments = tuple[Expr, ...] | None
 _BUILT_IN: Values = ((BOX, "", ()),)
 _MAX_ARROWS = 4
 

@@ -39,6 +39,7 @@ BRACES: Expr = facts.box("braces")  # comes before a constructor's arguments if 
 # (FIELD, object, name, whether the object makes it const).
 Const = bool | Expr
 RESULT, FIELD = range(2)
+Arguments = tuple[Expr, ...] | None  # None where not even their number is known
 
 
 class Function(NamedTuple):

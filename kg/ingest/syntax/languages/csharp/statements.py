@@ -113,9 +113,7 @@ class StatementReader(ExpressionReader):
         self.scope = outer
         return box("list", item)
 
-    def on_labeled_statement(self, node: Node) -> None:
-        for statement in parts(node)[1:]:
-            self.visit(statement)
+    on_labeled_statement = Reader.visit_after_label
 
 
 def initial_value(node: Node) -> Node | None:

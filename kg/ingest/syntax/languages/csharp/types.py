@@ -65,10 +65,8 @@ class TypeReader(Reader):
             named, arguments = self.type_name(node)
             if named is None or named[0] == facts.VAR:
                 return named
-            if known := library.delegate(named[-1].partition("`")[0], arguments):
-                return known
-            self.add_reference(facts.instance(named), node)
-            return facts.instance(named, arguments)
+            delegate = library.delegate(named[-1].partition("`")[0], arguments)
+            return delegate or self.refer_to_type(named, node, arguments)
         if kind == "tuple_type":
             elements = parts(node)
             labels = ",".join(self.field_text(each, "name") for each in elements)

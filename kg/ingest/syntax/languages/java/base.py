@@ -1,6 +1,5 @@
 """What reading Java and reading Kotlin have in common: classes, scopes, calls and lambdas."""
 
-import marshal
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -107,12 +106,6 @@ class JvmReader(Reader, ABC):
             scope = scope.parent
         return facts.hook(terms.TYPE_NAME, name, tuple(heirs)) if heirs else (facts.GLOBAL, name)
 
-    def use_type(self, name: Expr, node: Node, arguments: Iterable[Expr] = ()) -> Expr:
-        if name is None or name[0] == facts.VAR:
-            return name
-        self.add_reference(plain := (facts.INSTANCE, name, ()), node)
-        return facts.instance(name, arguments) if arguments else plain
-
     def declare_variables(self, names: Iterable[str]) -> tuple[str, ...]:
         """Type variables, without bounds as yet. Named for their owner, none captures another."""
         unique = []
@@ -148,6 +141,11 @@ class JvmReader(Reader, ABC):
         if isinstance(self.scope, ClassScope):
             return self.scope.symbol.key
         return "" if self.scope is self.top else None
+
+    def declare_class(self, symbol: Symbol) -> None:
+        self.scope.names["<" + symbol.name] = (facts.CLASS, symbol.key)
+        if (owner := self.owner_key()) is not None:
+            self.add_member(owner, symbol.name, (facts.CLASS, symbol.key))
 
     def open_class(self, symbol: Symbol, modifiers: Modifiers, *, inherits: bool) -> ClassScope:
         scope = ClassScope(self._frozen_scope(), symbol, modifiers, inherits=inherits)
@@ -234,7 +232,7 @@ class JvmReader(Reader, ABC):
 
     def store(self, expr: Expr, *, always: bool = False) -> Expr:
         """A large expression goes into the interface, so that those built on it stay small."""
-        if expr is None or len(marshal.dumps(expr, 2)) <= (0 if always else _MAX_INLINE_BYTES):
+        if expr is None or facts.size_of(expr) <= (0 if always else _MAX_INLINE_BYTES):
             return expr
         return facts.hook(terms.STORED, self.keep(expr))
 
@@ -275,7 +273,7 @@ class JvmReader(Reader, ABC):
         before, after = call[:3], call[4:]
         whole = (*before, tuple(arguments), *after)
         callee = (facts.HOOK, terms.CALLEE, whole)
-        size = len(marshal.dumps(callee, 2))
+        size = facts.size_of(callee)
         self.call(callee if size <= _MAX_CALLEE_BYTES else self.store(callee), call.name, name)
         if size <= _MAX_INLINE_BYTES and not literals:
             return (facts.HOOK, terms.RESULT, whole)

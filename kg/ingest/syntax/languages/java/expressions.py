@@ -33,14 +33,14 @@ class JavaExpressions(JvmReader):
         kind = node.type
         if kind == "type_identifier":
             name = self.texts[node.text]
-            return None if name == "var" else self.use_type(self.type_name(name), node)
+            return None if name == "var" else self.refer_to_type(self.type_name(name), node)
         if kind in _PRIMITIVES:
             return box(self.text(node))
         if kind == "generic_type":
             arguments = [self.type_of(each) for each in parts(child_of(node, "type_arguments"))]
-            return self.use_type(self._named_type(node), node, arguments)
+            return self.refer_to_type(self._named_type(node), node, arguments)
         if kind == "scoped_type_identifier":
-            return self.use_type(self._named_type(node), node)
+            return self.refer_to_type(self._named_type(node), node)
         if kind == "array_type":
             return self.with_dimensions(self.type_of(node.child_by_field_name("element")), node)
         if kind in ("wildcard", "annotated_type"):
@@ -70,7 +70,7 @@ class JavaExpressions(JvmReader):
 
     def on_annotation(self, node: Node) -> None:
         if name := node.child_by_field_name("name"):
-            self.use_type(self._named_type(name), name)
+            self.refer_to_type(self._named_type(name), name)
         self.visit_field(node, "arguments")
 
     on_marker_annotation = on_annotation
@@ -114,9 +114,7 @@ class JavaExpressions(JvmReader):
 
     on_block = on_for_statement = on_catch_clause = on_try_with_resources_statement = Reader.visit_in_block
 
-    def on_labeled_statement(self, node: Node) -> None:
-        for statement in parts(node)[1:]:
-            self.visit(statement)
+    on_labeled_statement = Reader.visit_after_label
 
     def on_return_statement(self, node: Node) -> None:
         frame = self.scope.frame
@@ -169,7 +167,7 @@ class JavaExpressions(JvmReader):
 
     def on_record_pattern(self, node: Node) -> None:
         first = parts(node)[0]
-        record = self.use_type(self._named_type(first), first)
+        record = self.refer_to_type(self._named_type(first), first)
         for position, component in enumerate(parts(child_of(node, "record_pattern_body")), 1):
             if component.type == "record_pattern":
                 self.visit(component)
@@ -240,7 +238,7 @@ class JavaExpressions(JvmReader):
         named, first = node.child_by_field_name("type") or node, node.child(0)
         name = self.text(named).partition("<")[0].rpartition(".")[2]
         if first and first.is_named and (outer := self.visit(first)):
-            made = self.use_type(facts.hook(terms.NESTED_TYPE, (facts.META, outer), name), named)
+            made = self.refer_to_type(facts.hook(terms.NESTED_TYPE, (facts.META, outer), name), named)
         else:
             made = self.type_of(named)
         given = parts(node.child_by_field_name("arguments"))

@@ -8,7 +8,7 @@ from kg.ingest.syntax.languages.java.descriptions import Function
 from kg.ingest.syntax.languages.java.relations import Types, kind_of
 from kg.ingest.syntax.languages.java.terms import ARRAY, SPREAD
 from kg.ingest.syntax.resolve.overloads import TRAILING, places
-from kg.ingest.syntax.resolve.values import FOREIGN, Values, substitute
+from kg.ingest.syntax.resolve.values import FOREIGN, Values
 
 _VARARGS = 1000
 
@@ -75,10 +75,6 @@ def inferred(
         for parameter, argument in zip(match.parameters, arguments, strict=True):
             types.infer(parameter, argument, given)
     return given | dict(zip(variables, explicit, strict=False))
-
-
-def filled(values: Values, given: dict[str, Values]) -> Values:
-    return substitute(values, given) if given else values
 
 
 def _positions(function: Function, count: int, labels: Sequence[str]) -> Sequence[int] | None:

@@ -77,9 +77,7 @@ class JavaReader(JavaExpressions):
         modifiers = self._modifiers(node)
         kind = "suite" if annotations.is_suite(modifiers.nodes) else _KINDS.get(node.type, "class")
         symbol = self._define(kind, name, node, body)
-        self.scope.names["<" + symbol.name] = (facts.CLASS, symbol.key)
-        if (owner := self.owner_key()) is not None:
-            self.add_member(owner, symbol.name, (facts.CLASS, symbol.key))
+        self.declare_class(symbol)
         scope = self.open_class(symbol, modifiers, inherits=bool(child_of(node, *_HERITAGE)))
         if kind == "enum":
             self.make_enum(symbol.key)

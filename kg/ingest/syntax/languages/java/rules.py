@@ -8,7 +8,7 @@ from kg.ingest.syntax import facts
 from kg.ingest.syntax.facts import BOX, FUNCTION, INSTANCE, LAMBDA, META, Definition, Expr
 from kg.ingest.syntax.languages.java import terms
 from kg.ingest.syntax.languages.java.lookup import LookupRules
-from kg.ingest.syntax.languages.java.overloads import Match, choose, filled, inferred
+from kg.ingest.syntax.languages.java.overloads import Match, choose, inferred
 from kg.ingest.syntax.languages.java.relations import (
     Erasure,
     erasure,
@@ -19,7 +19,7 @@ from kg.ingest.syntax.languages.java.relations import (
 )
 from kg.ingest.syntax.languages.java.terms import Invocation, method_name
 from kg.ingest.syntax.resolve.rules import Hooks
-from kg.ingest.syntax.resolve.values import EXTERNAL, SOMETHING_FOREIGN, Value, Values, merge
+from kg.ingest.syntax.resolve.values import EXTERNAL, SOMETHING_FOREIGN, Value, Values, merge, substitute
 
 Call = tuple[Any, ...]  # an Invocation, as facts hold it
 LANGUAGES = ("java", "kotlin")
@@ -127,7 +127,7 @@ class JavaRules(LookupRules):
             result = self.types.result(match.function)
             if match.function.traits.variables:
                 given = self._each(path, call.arguments) if arguments is None else arguments
-                result = filled(result, self._inferred(path, call, match, given))
+                result = substitute(result, self._inferred(path, call, match, given))
             results.append(result)
         if len(results) > 1 and not is_ours(matches[0].function):
             return results[0]
@@ -148,7 +148,7 @@ class JavaRules(LookupRules):
         for match in self.matches(path, call):
             parameter = match.parameters[position]
             if match.function.traits.variables:
-                parameter = filled(
+                parameter = substitute(
                     parameter, self._inferred(path, call, match, self._each(path, call.arguments))
                 )
             found.append(self._function(parameter))

@@ -1,7 +1,7 @@
 """JavaScript's built-ins, and how types flow through them."""
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.facts import PLAIN, Expr, box, native
+from kg.ingest.syntax.facts import PLAIN, Expr, box, by_name, native
 from kg.ingest.syntax.resolve.rules import ANY, FIRST_ARGUMENT, SECOND_ARGUMENT
 
 _GLOBALS = """
@@ -25,42 +25,40 @@ def _callback(result: Expr = None, *parameters: Expr) -> Expr:
 
 
 _SAME_LIST, _ANY_LIST = box("list", FIRST_ARGUMENT), box("list", ANY)
-_LIST = {
-    **dict.fromkeys(("pop", "shift", "at"), native(FIRST_ARGUMENT)),
-    **dict.fromkeys(("find", "findLast"), native(FIRST_ARGUMENT, _callback())),
-    **dict.fromkeys(("forEach", "some", "every", "findIndex"), native(None, _callback())),
-    **dict.fromkeys(("slice", "splice", "concat", "reverse", "values", "toReversed"), native(_SAME_LIST)),
-    **dict.fromkeys(
-        ("sort", "toSorted"), native(_SAME_LIST, _callback(None, FIRST_ARGUMENT, FIRST_ARGUMENT))
-    ),
-    "filter": native(_SAME_LIST, _callback()),
-    "map": native(_ANY_LIST, _callback(ANY)),
-    "flatMap": native(_ANY_LIST, _callback(_ANY_LIST)),
-    "reduce": native(None, _callback(None, None, FIRST_ARGUMENT)),
-    "entries": native(box("list", box("tuple", PLAIN, FIRST_ARGUMENT))),
-    "push": native(PLAIN, FIRST_ARGUMENT),
-}
+_LIST = by_name(
+    ("pop shift at", native(FIRST_ARGUMENT)),
+    ("find findLast", native(FIRST_ARGUMENT, _callback())),
+    ("forEach some every findIndex", native(None, _callback())),
+    ("slice splice concat reverse values toReversed", native(_SAME_LIST)),
+    ("sort toSorted", native(_SAME_LIST, _callback(None, FIRST_ARGUMENT, FIRST_ARGUMENT))),
+    ("filter", native(_SAME_LIST, _callback())),
+    ("map", native(_ANY_LIST, _callback(ANY))),
+    ("flatMap", native(_ANY_LIST, _callback(_ANY_LIST))),
+    ("reduce", native(None, _callback(None, None, FIRST_ARGUMENT))),
+    ("entries", native(box("list", box("tuple", PLAIN, FIRST_ARGUMENT)))),
+    ("push", native(PLAIN, FIRST_ARGUMENT)),
+)
 _ENTRIES = box("list", box("tuple", FIRST_ARGUMENT, SECOND_ARGUMENT))
 
 BUILTINS = frozenset(_GLOBALS.split())
-NATIVES = {
-    **dict.fromkeys(("Object.freeze", "Object.assign", "Object.create", "structuredClone"), native(ANY, ANY)),
-    **dict.fromkeys(("Array.from", "Set"), native(_ANY_LIST, _ANY_LIST)),
-    "Map": native(box("map", None, None)),
-    "Object.keys": native(box("list", PLAIN)),
-    "Object.values": native(_ANY_LIST, box("dict", None, ANY)),
-    "Object.entries": native(box("list", box("tuple", PLAIN, ANY)), box("dict", None, ANY)),
-    "Promise.resolve": native(box("promise", ANY), ANY),
-}
-GENERICS = {
-    **dict.fromkeys(("Array", "ReadonlyArray", "ArrayLike", "Set", "ReadonlySet", "Iterable"), "list"),
-    **dict.fromkeys(("IterableIterator", "Generator", "AsyncIterable", "AsyncGenerator"), "list"),
-    **dict.fromkeys(("Map", "ReadonlyMap", "WeakMap"), "map"),
-    **dict.fromkeys(("Promise", "PromiseLike"), "promise"),
-    **dict.fromkeys(("Partial", "Readonly", "Required", "NonNullable", "Omit", "Pick", "Awaited"), "first"),
-    **dict.fromkeys(("ReturnType", "InstanceType"), "result"),
-    "Record": "dict",
-}
+NATIVES = by_name(
+    ("Object.freeze Object.assign Object.create structuredClone", native(ANY, ANY)),
+    ("Array.from Set", native(_ANY_LIST, _ANY_LIST)),
+    ("Map", native(box("map", None, None))),
+    ("Object.keys", native(box("list", PLAIN))),
+    ("Object.values", native(_ANY_LIST, box("dict", None, ANY))),
+    ("Object.entries", native(box("list", box("tuple", PLAIN, ANY)), box("dict", None, ANY))),
+    ("Promise.resolve", native(box("promise", ANY), ANY)),
+)
+GENERICS = by_name(
+    ("Array ReadonlyArray ArrayLike Set ReadonlySet Iterable", "list"),
+    ("IterableIterator Generator AsyncIterable AsyncGenerator", "list"),
+    ("Map ReadonlyMap WeakMap", "map"),
+    ("Promise PromiseLike", "promise"),
+    ("Partial Readonly Required NonNullable Omit Pick Awaited", "first"),
+    ("ReturnType InstanceType", "result"),
+    ("Record", "dict"),
+)
 BOX_MEMBERS = {
     "list": _LIST,
     "map": {

@@ -231,7 +231,7 @@ class KotlinExpressions(KotlinStatements):
             *before, callee = parts(callee)
             self.visit(before[0])
         name = self.type_name(self.name(named)) if named.type == "identifier" else self.visit(named)
-        self._misread[right.id] = callee, self.use_type(name, named)
+        self._misread[right.id] = callee, self.refer_to_type(name, named)
         return True
 
     def _recovered(self, node: Node, given: list[Node], labels: list[str]) -> Expr:

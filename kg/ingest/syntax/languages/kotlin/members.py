@@ -58,7 +58,7 @@ class KotlinMembers(KotlinExpressions):
     def use_annotations(self, modifiers: Modifiers) -> None:
         for name, node in modifiers.nodes.items():
             if node.type != "annotation":
-                self.use_type(self.type_name(name), node)
+                self.refer_to_type(self.type_name(name), node)
                 node = child_of(node, "value_arguments") or node
             self.descend(node)
 

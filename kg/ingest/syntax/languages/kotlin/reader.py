@@ -66,9 +66,7 @@ class KotlinReader(KotlinMembers):
         kind = "suite" if annotations.is_suite(modifiers.nodes) else kind
         symbol = self.add_symbol(kind, self.name(name) if name.is_named else "Companion", name, node, body)
         key = symbol.key
-        self.scope.names["<" + symbol.name] = (facts.CLASS, key)
-        if owner is not None:
-            self.add_member(owner, symbol.name, (facts.CLASS, key))
+        self.declare_class(symbol)
         if node.type != "class_declaration":
             self.interface[terms.singleton_key(key)] = key
             self.add_member(key, "INSTANCE", this_of(key))

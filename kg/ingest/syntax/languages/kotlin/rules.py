@@ -19,14 +19,22 @@ from kg.ingest.syntax.facts import (
 from kg.ingest.syntax.languages.java import terms
 from kg.ingest.syntax.languages.java.descriptions import Function
 from kg.ingest.syntax.languages.java.lookup import accessible
-from kg.ingest.syntax.languages.java.overloads import Level, choose, filled, inferred
+from kg.ingest.syntax.languages.java.overloads import Level, choose, inferred
 from kg.ingest.syntax.languages.java.packages import file_type
 from kg.ingest.syntax.languages.java.relations import OBJECT, OPEN, is_ours, split_receiver
 from kg.ingest.syntax.languages.java.rules import LANGUAGES, JavaRules
 from kg.ingest.syntax.languages.java.terms import Invocation, Traits, method_name
 from kg.ingest.syntax.languages.kotlin.library import COMMON_NAMES, EXTENSIONS, FUNCTIONS, TYPE_NAMES
 from kg.ingest.syntax.resolve.rules import folder_of
-from kg.ingest.syntax.resolve.values import EXTERNAL, FOREIGN, PACKAGE, SOMETHING_FOREIGN, Value, Values
+from kg.ingest.syntax.resolve.values import (
+    EXTERNAL,
+    FOREIGN,
+    PACKAGE,
+    SOMETHING_FOREIGN,
+    Value,
+    Values,
+    substitute,
+)
 from kg.model.graph import symbol_id
 
 Functions = tuple[Function, ...]
@@ -83,7 +91,7 @@ class KotlinRules(JavaRules):
                 function = matches[0].function
                 given = inferred(self.types, matches[0], (), ())
                 if not is_ours(function):
-                    return filled(self.types.result(function), given)
+                    return substitute(self.types.result(function), given)
                 return ((PROPERTY, *function.value[1:3], (*function.bindings, *given.items())),)
         return ()
 

@@ -69,7 +69,7 @@ class KotlinStatements(JvmReader):
                 if word in _BUILT_IN and node.child_count == 1 and not self._is_redefined(word):
                     return _BUILT_IN[word]
                 name = facts.hook(terms.NESTED_TYPE, name, word) if name else self.type_name(word)
-        return self.use_type(name, node, arguments)
+        return self.refer_to_type(name, node, arguments)
 
     def _is_redefined(self, name: str) -> bool:
         return terms.import_key(name) in self.interface or self.local("<" + name) is not None

@@ -3,7 +3,7 @@
 import builtins
 
 from kg.ingest.syntax import facts
-from kg.ingest.syntax.facts import PLAIN, box, native
+from kg.ingest.syntax.facts import PLAIN, box, by_name, native
 from kg.ingest.syntax.resolve.rules import ANY, FIRST_ARGUMENT, SECOND_ARGUMENT
 
 _ANY_LIST, _OTHER = box("list", ANY), facts.variable("other")
@@ -20,43 +20,37 @@ _MAPPINGS = """
 _GENERATORS = "Iterator Generator AsyncIterator AsyncGenerator ContextManager AbstractContextManager"
 
 BUILTINS = frozenset(vars(builtins))
-NATIVES = {
-    **dict.fromkeys(
-        ("list", "set", "frozenset", "tuple", "sorted", "reversed", "iter"), native(_ANY_LIST, _ANY_LIST)
-    ),
-    **dict.fromkeys(("next", "min", "max"), native(ANY, _ANY_LIST)),
-    **dict.fromkeys(
-        ("copy.copy", "copy.deepcopy", "dataclasses.replace", "functools.partial"), native(ANY, ANY)
-    ),
-    **dict.fromkeys(("str", "repr", "int", "float", "bool", "bytes", "len"), native(PLAIN)),
-    **dict.fromkeys(
-        ("dict", "collections.defaultdict", "collections.OrderedDict"), native(box("dict", None, None))
-    ),
-    "weakref.ref": native((facts.LAMBDA, (), ANY), ANY),
-    "getattr": native(None),
-    "filter": native(_ANY_LIST, None, _ANY_LIST),
-    "enumerate": native(box("list", box("tuple", PLAIN, ANY)), _ANY_LIST),
-    "zip": native(box("list", box("tuple", ANY, _OTHER)), _ANY_LIST, box("list", _OTHER)),
-}
-GENERICS = {
-    **dict.fromkeys(_SEQUENCES.split(), "list"),
-    **dict.fromkeys(_MAPPINGS.split(), "dict"),
-    **dict.fromkeys(_GENERATORS.split(), "generator"),
-    **dict.fromkeys(("tuple", "Tuple"), "tuple"),
-    **dict.fromkeys(("Awaitable", "Future", "Task"), "promise"),
-    **dict.fromkeys(("str", "bytes", "int", "float", "bool"), ""),
-    "ContextVar": "holder",
-    **dict.fromkeys(("Optional", "Union"), "union"),
-    **dict.fromkeys(("ClassVar", "Final", "Required", "NotRequired", "Annotated"), "first"),
-    **dict.fromkeys(("type", "Type"), "class"),
-    **dict.fromkeys(("Any", "object", "Generic", "Protocol", "ABC"), "unknown"),
-}
+NATIVES = by_name(
+    ("list set frozenset tuple sorted reversed iter", native(_ANY_LIST, _ANY_LIST)),
+    ("next min max", native(ANY, _ANY_LIST)),
+    ("copy.copy copy.deepcopy dataclasses.replace functools.partial", native(ANY, ANY)),
+    ("str repr int float bool bytes len", native(PLAIN)),
+    ("dict collections.defaultdict collections.OrderedDict", native(box("dict", None, None))),
+    ("weakref.ref", native((facts.LAMBDA, (), ANY), ANY)),
+    ("getattr", native(None)),
+    ("filter", native(_ANY_LIST, None, _ANY_LIST)),
+    ("enumerate", native(box("list", box("tuple", PLAIN, ANY)), _ANY_LIST)),
+    ("zip", native(box("list", box("tuple", ANY, _OTHER)), _ANY_LIST, box("list", _OTHER))),
+)
+GENERICS = by_name(
+    (_SEQUENCES, "list"),
+    (_MAPPINGS, "dict"),
+    (_GENERATORS, "generator"),
+    ("tuple Tuple", "tuple"),
+    ("Awaitable Future Task", "promise"),
+    ("str bytes int float bool", ""),
+    ("ContextVar", "holder"),
+    ("Optional Union", "union"),
+    ("ClassVar Final Required NotRequired Annotated", "first"),
+    ("type Type", "class"),
+    ("Any object Generic Protocol ABC", "unknown"),
+)
 BOX_MEMBERS = {
     "list": {"pop": _ITEM, "popleft": _ITEM, "copy": _SAME_LIST},
     "holder": {"get": _ITEM},
     "generator": {"__enter__": _ITEM, "__aenter__": _ITEM},
     "dict": {
-        **dict.fromkeys(("get", "pop", "setdefault"), _VALUE),
+        **dict.fromkeys("get pop setdefault".split(), _VALUE),
         "keys": _SAME_LIST,
         "values": native(box("list", SECOND_ARGUMENT)),
         "items": native(box("list", box("tuple", FIRST_ARGUMENT, SECOND_ARGUMENT))),

@@ -342,7 +342,7 @@ class Impls:
 def name_of(value: Value) -> str:
     """A type's name, under which its impls are filed."""
     if value[0] == INSTANCE:
-        return str(value[2].rpartition(".")[2].partition("#")[0])
+        return facts.last_name(value[2])
     return value[1] if value[0] == BOX else ""
 
 

@@ -71,11 +71,9 @@ class ExpressionReader(Reader):
         if names[0] in ("Any", "AnyObject", "Void"):
             return None
         named = self.type_name(names)
-        if named and named[0] == facts.META:
-            found: Expr = named[1]
-        else:
-            self.add_reference(facts.instance(named), node)
-            found = facts.instance(named, arguments)
+        found: Expr = (
+            named[1] if named and named[0] == facts.META else self.refer_to_type(named, node, arguments)
+        )
         return (facts.META, found) if is_meta else found
 
     on_user_type = on_type_annotation = type_of

@@ -171,7 +171,7 @@ class SwiftRules(Rules):
         return self.evaluator.values(path, self.program.read(path, terms.context_key(context))[0][2])[:1]
 
     def _extensions_of(self, path: str, key: str, member: str) -> list[tuple[str, str]]:
-        name = _last_name(key)
+        name = facts.last_name(key)
         found = self._extensions(
             name, member, self.program.providers("swift:" + terms.extensions_key(name, member))
         )
@@ -225,7 +225,9 @@ class SwiftRules(Rules):
 
     def _added(self, path: str, owner: Value, member: str) -> Values:
         names = (
-            _last_name(owner[2]) if owner[0] == INSTANCE else library.EXTENDED.get(owner[1], str(owner[1]))
+            facts.last_name(owner[2])
+            if owner[0] == INSTANCE
+            else library.EXTENDED.get(owner[1], str(owner[1]))
         )
         for name in names.split():
             found = [
@@ -321,10 +323,6 @@ class SwiftRules(Rules):
             known = (facts.KNOWN, value)
             found += self.evaluator.values(path, (facts.PARAMETER, known, places[len(earlier)], earlier))
         return merge(found)
-
-
-def _last_name(key: str) -> str:
-    return key.rpartition(".")[2].partition("#")[0]
 
 
 RULES = SwiftRules
