@@ -59,7 +59,7 @@ def test_long_chains_and_doubling_values_stay_bounded(folder):
 @pytest.mark.parametrize(
     ("fault", "code"),
     [
-        ("ctypes.PyDLL(None).sleep(600)", "timeout"),
+        ("sum(range(10**14))", "timeout"),
         ("os.abort()", "parser-crashed"),
         ("1 / 0", "extraction-failed"),
     ],
@@ -68,13 +68,24 @@ def test_long_chains_and_doubling_values_stay_bounded(folder):
 def test_a_parser_that_hangs_or_crashes_costs_one_file(folder, monkeypatch, fault, code):
     # No grammar is known to do either, so the worker is made to, in C and holding the interpreter's lock.
     patch = (
-        "import ctypes, os; from kg.ingest.workers import worker; real = worker.extract;"
+        "import os; from kg.ingest.workers import worker; real = worker.extract;"
         f" worker.extract = lambda dialect, data: {fault} if b'BAD' in data else real(dialect, data); main()"
     )
     monkeypatch.setattr(pool, "_START", pool._START.removesuffix("main()") + patch)
-    monkeypatch.setattr(pool, "FILE_SECONDS", 2.0)
+    monkeypatch.setattr(pool, "FILE_SECONDS", 1.0)
     assert folder.write({**GOOD, "bad.py": "BAD = 1\n"}).problems() == {"bad.py": code}
     assert_others_unaffected(folder)
+
+
+@pytest.mark.own_parsers
+def test_a_parser_that_is_kept_waiting_costs_no_file(folder, monkeypatch):
+    patch = (
+        "import time; from kg.ingest.workers import worker; real = worker.extract;"
+        " worker.extract = lambda *given: time.sleep(1.2) or real(*given); main()"
+    )
+    monkeypatch.setattr(pool, "_START", pool._START.removesuffix("main()") + patch)
+    monkeypatch.setattr(pool, "FILE_SECONDS", 1.0)
+    assert folder.write({"slow.py": "def f(): ...\n"}).problems() == {}
 
 
 def test_each_files_parse_status_is_recorded_and_shown(folder):

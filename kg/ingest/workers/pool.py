@@ -6,8 +6,8 @@ server with threads, and spawning runs the caller's main script again.
 
 import marshal
 import os
+import signal
 import threading
-import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -52,12 +52,12 @@ class _Worker:
         return ""
 
     def extract(self, batch: list[Job]) -> Results:
-        started = time.monotonic()
+        process = self._process
         if (results := self._ask(batch)) is not None:
             return results
         if len(batch) > 1:
             return [result for job in batch for result in self.extract([job])]
-        if time.monotonic() - started >= FILE_SECONDS:
+        if process.returncode == -signal.SIGPROF:
             return [(batch[0], skipped("timeout", f"Not parsed: it took over {FILE_SECONDS:g} seconds."))]
         # Something else may have killed the worker, so the file gets a second chance.
         return self._ask(batch) or [

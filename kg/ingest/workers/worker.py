@@ -15,9 +15,9 @@ _RECURSION_LIMIT = 2500
 
 
 def main() -> None:
-    for ending in (signal.SIGINT, signal.SIGALRM):
+    for ending in (signal.SIGINT, signal.SIGPROF):
         signal.signal(ending, signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
     gc.disable()  # one sweep a batch is far cheaper than one every 700 tuples
     gc.freeze()
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
@@ -44,9 +44,10 @@ def _extract_all(batch: list[tuple[str, bytes]], seconds: float) -> list[tuple[b
     results = []
     for dialect, data in batch:
         # A parser stuck in C cannot be interrupted, but an alarm that nothing handles ends the process.
-        signal.setitimer(signal.ITIMER_REAL, seconds)
+        # It counts processor time, so that a busy or suspended machine costs no file.
+        signal.setitimer(signal.ITIMER_PROF, seconds)
         results.append(tuple(_extract(dialect, data)))
-    signal.setitimer(signal.ITIMER_REAL, 0)
+    signal.setitimer(signal.ITIMER_PROF, 0)
     return results
 
 
