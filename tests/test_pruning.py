@@ -18,7 +18,7 @@ def pushed(project, store, word, **options):
 
 
 def pushed_long_ago(project, store, *words):
-    with mock.patch("kg.workspace.team.now", lambda: LONG_AGO):
+    with mock.patch("kg.actions.push.now", lambda: LONG_AGO):
         return [pushed(project, store, word) for word in words]
 
 
