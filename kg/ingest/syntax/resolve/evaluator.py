@@ -253,8 +253,11 @@ class Evaluator:
 
     def _instance(self, path: str, expr: Tuple) -> Values:
         arguments = self.each(path, expr[2]) if expr[2] else ()
+        names = self.types_named(path, expr[1])
+        if not arguments and len(names) == 1 and names[0][0] == META:  # by far the commonest case
+            return names[0][1:]
         found: list[Value] = []
-        for name in self.types_named(path, expr[1]):
+        for name in names:
             if name[0] == TYPE:
                 found += self._declared_type(name[1], name[2], arguments)
                 continue

@@ -10,7 +10,7 @@ from kg.ingest.syntax.languages.java.terms import ARRAY, SPREAD
 from kg.ingest.syntax.resolve.overloads import TRAILING, places
 from kg.ingest.syntax.resolve.values import FOREIGN, Values
 
-_VARARGS = 1000
+_DEFAULT, _VARARGS = 0.01, 1000  # what counts against leaving out an argument, and against spreading them
 
 
 class Level(NamedTuple):
@@ -33,10 +33,10 @@ def choose(types: Types, level: Level, arguments: Sequence[Values], labels: Sequ
     scored: list[tuple[int, float, Match]] = []
     counted = []
     for function in level.functions:
-        positions = _positions(function, len(arguments), labels)
-        if positions is None:
+        wanted = _wanted(function, arguments, labels)
+        if wanted is None:
             continue
-        parameters, penalty = _parameters(function, positions, arguments, labels)
+        parameters, penalty = wanted
         match = Match(function, level.receiver, parameters)
         if level.complete and len(level.functions) == 1:
             return [match]
@@ -77,26 +77,26 @@ def inferred(
     return given | dict(zip(variables, explicit, strict=False))
 
 
-def _positions(function: Function, count: int, labels: Sequence[str]) -> Sequence[int] | None:
-    """The parameter that each argument goes to. None if one is left over, or a required one left out."""
-    traits, size = function.traits, len(function.parameters)
-    if not labels and traits.vararg < 0:
-        return range(count) if (traits.required or (-1,))[-1] < count <= size else None
-    named = [label.lstrip(SPREAD) for label in labels] or [""] * count
-    return places(named, size, traits.names, traits.required, traits.vararg)
-
-
-def _parameters(
-    function: Function, positions: Sequence[int], arguments: Sequence[Values], labels: Sequence[str]
-) -> tuple[tuple[Values, ...], float]:
+def _wanted(
+    function: Function, arguments: Sequence[Values], labels: Sequence[str]
+) -> tuple[tuple[Values, ...], float] | None:
     """The type that is wanted of each argument, and what counts against calling the function so."""
-    parameters, vararg = [function.parameters[at] for at in positions], function.traits.vararg
+    traits, count, size = function.traits, len(arguments), len(function.parameters)
+    vararg, defaults = traits.vararg, (size - count) * _DEFAULT
+    if vararg < 0 and not labels:
+        takes = count == size or (traits.required or (-1,))[-1] < count < size
+        return (function.parameters[:count], defaults) if takes else None
+    named = [label.lstrip(SPREAD) for label in labels] or [""] * count
+    positions = places(named, size, traits.names, traits.required, vararg)
+    if positions is None:
+        return None
+    parameters = [function.parameters[at] for at in positions]
     if vararg < 0:
-        return tuple(parameters), (len(function.parameters) - len(parameters)) / 100
+        return tuple(parameters), defaults
     penalty = _VARARGS
     for index, at in enumerate(positions):
         if at == vararg and parameters[index]:
-            whole = len(positions) == len(function.parameters) and _holds(arguments[index], parameters[index])
+            whole = count == size and _holds(arguments[index], parameters[index])
             if whole or (labels and labels[index] not in ("", TRAILING)):
                 parameters[index], penalty = ((BOX, ARRAY, (parameters[index],)),), 0
     return tuple(parameters), penalty

@@ -92,7 +92,7 @@ class JavaRules(LookupRules):
         call = Invocation(*invocation)
         found: list[Value] = []
         matches = self.matches(path, call)
-        for function, *_ in matches:
+        for function, _, _ in matches:
             if function.value[0] in (FUNCTION, LAMBDA):
                 found.append(function.value)
             if function.makes and not (call.form == terms.DELEGATION and function.value[0] == FUNCTION):
