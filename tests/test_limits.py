@@ -5,8 +5,9 @@ import json
 import pkgutil
 import re
 import resource
+import socket
 import subprocess
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 from unittest import mock
 from urllib.parse import urlsplit
@@ -14,9 +15,10 @@ from urllib.parse import urlsplit
 import msgspec.inspect
 import pytest
 from past_limits import CASES, CLIENT, MEMORY_BYTES, attempted
-from support import KG
+from support import KG, wait_until
 
 from kg import Workspace  # noqa: F401  it declares the operations
+from kg.api.http import MAX_CONNECTIONS
 from kg.model.caller import called_by
 from kg.model.errors import BadInput
 from kg.model.operation import OPERATIONS
@@ -94,6 +96,7 @@ SOURCES = {
     "A request to `/mcp`": "api.mcp.endpoint:DEFAULT_MAX_REQUEST_BODY_SIZE",
     "A request to `/graphql`": "api.graphql.routes:MAX_BODY_BYTES",
     "A request to OAuth's endpoints": "api.oauth.routes:_MAX_BODY_BYTES",
+    "Open connections": "api.http:MAX_CONNECTIONS",
     "GraphQL subscriptions": "api.graphql.routes:MAX_SUBSCRIBERS",
     "Running MCP tasks": "api.mcp.tasks:MAX_RUNNING_FOR_CLIENT,MAX_RUNNING",
     "Ended MCP tasks": "api.mcp.tasks:MAX_KEPT_FOR_CLIENT,MAX_KEPT",
@@ -206,6 +209,21 @@ def test_an_mcp_message_past_the_limit_is_answered_and_the_server_goes_on(folder
         assert server.communicate()[1] == b""
     said = "The message is over the limit of 64 MiB."
     assert [(each["id"], each["error"]["message"]) for each in replies] == [(7, said), ("x-8", said)]
+
+
+def test_a_connection_past_the_limit_is_refused_until_another_ends(folder):
+    def status():
+        with closing(http.client.HTTPConnection(address.netloc, timeout=60)) as connection:
+            connection.request("GET", "/graphql")
+            return connection.getresponse().status
+
+    with folder.serving() as announced, ExitStack() as held:
+        address = urlsplit(announced["url"])
+        for _ in range(MAX_CONNECTIONS):
+            last = held.enter_context(socket.create_connection((address.hostname, address.port)))
+        wait_until(lambda: status() == 503)
+        last.close()
+        wait_until(lambda: status() == 401)
 
 
 def test_a_request_past_the_limit_is_refused_before_it_ends(folder):

@@ -23,6 +23,7 @@ from kg.api.web import page_routes
 from kg.model.caller import Caller
 from kg.model.errors import BadInput, KgError
 
+MAX_CONNECTIONS = 500  # each may wait with a request, so this bounds the line and its memory
 _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # each with the one that this machine uses
 
 
@@ -75,7 +76,13 @@ def serve_http(app: ASGIApp, listener: socket.socket) -> None:
 def http_server(app: ASGIApp) -> uvicorn.Server:
     # No access log: an address may hold a client's secrets.
     config = uvicorn.Config(
-        app, log_config=None, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=3
+        app,
+        log_config=None,
+        log_level="warning",
+        access_log=False,
+        ws="none",
+        timeout_graceful_shutdown=3,
+        limit_concurrency=MAX_CONNECTIONS + 1,  # it counts the one that asks
     )
     return uvicorn.Server(config)
 
