@@ -271,6 +271,7 @@ CASES = {
         "query": "MATCH (a)-[:CALLS]->(:Symbol {name: $n}) RETURN a.id",
         "parameters": {"n": s.sample.name},
     },
+    "cypher: after an edit": lambda s: CASES["cypher"](s),
     "sparql": lambda s: {
         "query": f'SELECT ?id {{ ?s kg:name "{s.sample.name}". ?a kg:CALLS ?s; kg:id ?id }}'
     },
