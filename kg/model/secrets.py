@@ -7,7 +7,8 @@ import hashlib
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
 from kg.model.text import clean_source, is_binary
 
@@ -102,7 +103,7 @@ def redact_literal_types(text: str) -> str:
 
 
 def secret_spans(text: str) -> Iterator[tuple[int, int]]:
-    for literal, pattern in _FORMATS:
+    for literal, pattern in _FORMATS if _may_have_format()(text.encode(errors="replace")) else ():
         if literal in text:
             for found in re.finditer(pattern, text):
                 starts_a_word = literal[0] in "/_" or not _follows_a_word(text, found.start())
@@ -113,6 +114,17 @@ def secret_spans(text: str) -> Iterator[tuple[int, int]]:
     if "://" in text:
         yield from (each.span("v") for each in re.finditer(_URL_PASSWORD, text) if _is_password(each["v"]))
     yield from _assigned(text)
+
+
+@cache
+def _may_have_format() -> Callable[[bytes], object]:
+    """One pass for the starts of all formats is several times as quick as one for each."""
+    import re2
+
+    tokens = (f"{re.escape(start)}{more}{letters}{{{_CUT}}}" for start, more, letters, _ in _TOKENS)
+    others = (re.escape(start) for start, _ in _FORMATS[len(_TOKENS) :])
+    search: Callable[[bytes], object] = re2.compile("|".join([*tokens, *others]).encode()).search
+    return search
 
 
 def _follows_a_word(text: str, at: int) -> bool:

@@ -54,8 +54,9 @@ def _pytest(reader: GraphReader, folder: str, chosen: Chosen) -> Commands:
 
 def _pytest_names(reader: GraphReader, nodes: list[Node]) -> list[str]:
     """pytest fails on an id that it does not collect, so any doubt selects the file, which is ""."""
-    text = reader.source(files_of(reader)[nodes[0].path or ""]) or ""
-    if not text or any(node.label == "File" for node in nodes) or _SKIPS_ITSELF.search(text):
+    is_whole = any(node.label == "File" for node in nodes)
+    text = "" if is_whole else text_of(reader, files_of(reader)[nodes[0].path or ""])
+    if not text or _SKIPS_ITSELF.search(text):
         return [""]
     lines = text.split("\n")
     symbols = {node.qualified_name: node for node in reader.nodes_in([nodes[0].path or ""])}
