@@ -12,9 +12,9 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from speed import choose, milliseconds
+from speed import choose
 
-from tools import Kg, McpClient, timed
+from tools import Kg, McpClient, git, milliseconds, timed
 
 RUNS = 5
 
@@ -96,9 +96,8 @@ def main(source, package):
         shutil.rmtree(kg.tree / ".kg", ignore_errors=True)
         kg.run(["index"])
         print(f"kg design init --infer: {kg.run(['design', 'init', '--infer']):.2f} s")
-        identity = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
-        for arguments in (["add", ".kg"], ["commit", "-qm", "Add a design"]):
-            subprocess.run(["git", *identity, *arguments], cwd=kg.tree, check=True)
+        git(kg.tree, "add", ".kg")
+        git(kg.tree, "commit", "-qm", "Add a design")
         print(f"kg check: {median(kg.run(['check']) for _ in range(RUNS)):.2f} s")
         time_changes(kg)
         compare_with_import_linter(kg, package)

@@ -44,4 +44,6 @@ def main(repository: str, edited: str, rules: str = "E,F,B,SIM,UP") -> None:
 
 
 if __name__ == "__main__":
+    if len(sys.argv) not in (3, 4):
+        sys.exit(__doc__)
     main(*sys.argv[1:])

@@ -57,7 +57,7 @@ class HttpClient(McpClient):
         for line in connection.getresponse():
             self.events += line.startswith(b"event: next")
 
-    def _request(self, method, parameters):
+    def request(self, method, parameters):
         body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters}
         with closing(self._post("/mcp", body, "application/json, text/event-stream")) as connection:
             return json.load(connection.getresponse())["result"]

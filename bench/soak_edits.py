@@ -2,7 +2,9 @@
 
 import hashlib
 import re
-import subprocess
+from functools import partial
+
+from tools import git
 
 HOT_FILES, NEW_FILES = 150, 8
 FUNCTION = re.compile(r"^( *)def (\w+)\((\w+)[\w, ]*\)(?: -> [^:\n]+)?:\n", re.MULTILINE)
@@ -14,6 +16,7 @@ class Editor:
 
     def __init__(self, tree, chance, call):
         self.tree, self.chance, self.call, self.number = tree, chance, call, 0
+        self.git = partial(git, tree)
         paths = [path for path in self.git("ls-files", "-z", "*.py").split("\0") if path]
         texts = {path: (tree / path).read_bytes().decode(errors="replace") for path in paths}
         usable = [path for path in paths if FUNCTION.search(texts[path]) and texts[path].isascii()]
@@ -41,11 +44,6 @@ class Editor:
     def edit(self):
         self.number += 1
         self.chance.choices(list(self.kinds), list(self.kinds.values()))[0]()
-
-    def git(self, *arguments):
-        settings = ("user.name=soak", "user.email=soak@example.com", "commit.gpgsign=false", "gc.auto=0")
-        command = ["git", *(word for each in settings for word in ("-c", each)), *arguments]
-        return subprocess.run(command, cwd=self.tree, check=True, stdout=subprocess.PIPE, text=True).stdout
 
     def pick(self):
         """A file that is in place, and one of the functions of its first text."""

@@ -15,7 +15,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import mean, median
 
-from tools import Codegraph, Kg, McpClient, install_codegraph, megabytes
+from tools import Codegraph, Kg, McpClient, install_codegraph, megabytes, milliseconds
 
 QUESTIONS, GOALS, EDITS = 60, 20, 5
 # A new function with a body that calls `callee`.
@@ -74,12 +74,6 @@ def write_probe(tool, original, symbol, name, number):
         name=name, callee=symbol["name"], owner=symbol["qualified_name"].partition(".")[0], number=number
     )
     (tool.tree / symbol["path"]).write_bytes(original + probe.encode())
-
-
-def milliseconds(action, *arguments):
-    started = time.perf_counter()
-    action(*arguments)
-    return (time.perf_counter() - started) * 1000
 
 
 def wait_for_caller(client, symbol, name):

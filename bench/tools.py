@@ -1,4 +1,4 @@
-"""How each tool is run and asked, so that both get the same questions in the same way."""
+"""What the scripts share: how each tool is run, asked and timed, so that both are treated alike."""
 
 import json
 import os
@@ -22,6 +22,17 @@ def timed(work, *arguments, **named):
     started = time.perf_counter()
     result = work(*arguments, **named)
     return time.perf_counter() - started, result
+
+
+def milliseconds(work, *arguments):
+    return timed(work, *arguments)[0] * 1000
+
+
+def git(tree, *arguments):
+    """Its output. A commit needs none of the user's settings."""
+    settings = ("user.name=bench", "user.email=bench@example.invalid", "commit.gpgsign=false", "gc.auto=0")
+    command = ["git", *(word for each in settings for word in ("-c", each)), *arguments]
+    return subprocess.run(command, cwd=tree, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 @contextmanager
@@ -165,7 +176,7 @@ class McpClient:
         return result.get("structuredContent") or result["content"][0]["text"]
 
     def ping(self):
-        self._request("ping", {})
+        self.request("ping", {})
 
     def close(self):
         self.process.stdin.close()
