@@ -1,11 +1,15 @@
 """Search, callers, impact, drift and context."""
 
 import hashlib
+from collections import Counter
+from itertools import product
 
 import pytest
 from shop import SHOP
 
+from kg.answers import walk
 from kg.model.errors import Ambiguous, BadInput, NotFound, Refused
+from kg.store.reader import GraphReader
 
 
 @pytest.fixture
@@ -234,3 +238,39 @@ def test_a_symbol_is_named_as_its_language_names_it(folder, name, ref):
     assert [item.ref for item in folder.kg.impact(name).targets.items] == [ref]
     with pytest.raises(NotFound):
         folder.kg.impact("Other.Inner.load")
+
+
+def test_any_page_of_symbols_is_that_of_the_whole_list(folder):
+    folder.write(
+        {f"{'ab'[n % 2]}/m{n}.py": "".join(f"def f{k}(): ...\n" for k in range(n % 4)) for n in range(12)}
+    )
+    folder.write({"a/web.py": "from flask import Flask\napp = Flask('a')\n@app.get('/')\ndef home(): ...\n"})
+
+    def check(reader):
+        whole, paged = walk.labelled(reader, "Symbol"), walk.matching(reader, "Symbol", {})
+        assert list(paged) == whole != []
+        for start, end in product(range(len(whole) + 2), repeat=2):
+            assert paged[start:end] == whole[start:end]
+        for wanted in ({"under": "b"}, {"under": "b", "kind": "function"}, {"path": "b/m3.py"}):
+            place = wanted.get("path", "b/")
+            expected = [each for each in whole if each.node.path.startswith(place)]
+            assert list(walk.matching(reader, "Symbol", wanted)) == expected != []
+
+    folder.kg.read(check)
+
+
+def test_counts_equal_what_is_listed(folder):
+    folder.write({"a.py": "def f(x):\n    x.go()\n    x.go()\n    g(x)\ndef g(x): x.go()\n"})
+
+    def check(reader):
+        assert reader.count_sites(["go"], []) == 3
+        assert reader.count_sites(["go", "other"], ["symbol:a.py::f"]) == 1
+        assert reader.count_provenance() == GraphReader.count_provenance(reader)
+        assert reader.count_edges() == Counter(edge.label for edge in reader.all_edges())
+
+    folder.kg.read(check)
+
+
+def test_an_edge_that_lacks_an_end_stops_no_export(folder):
+    folder.write({"a.go": "package a\n\ntype entry = struct{ n int }\n\nfunc Read(e []entry) {}\n"})
+    assert b"a.go::Read" in b"".join(folder.kg.export())

@@ -288,7 +288,16 @@ def test_a_right_guess_gets_the_same_reply_as_a_wrong_one(planted):
 
 
 def test_every_method_of_a_reader_is_screened_or_known_to_hold_no_text():
-    plain = {"revision", "totals", "files", "dependencies", "count_edges", "count_provenance", "count_calls"}
+    plain = {
+        "revision",
+        "totals",
+        "files",
+        "dependencies",
+        "count_edges",
+        "count_provenance",
+        "count_symbols",
+        "count_calls",
+    }
     declared = {name for name in vars(GraphReader) if not name.startswith("_")}
     assert declared - vars(ScreenedReader).keys() == plain
 

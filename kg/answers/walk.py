@@ -1,7 +1,9 @@
 """Steps through the graph from many nodes at once, for clients that choose their own way."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -33,16 +35,23 @@ def labelled(reader: GraphReader, label: str) -> list[Reached]:
     return known[label]
 
 
-def matching(reader: GraphReader, label: str, wanted: Mapping[str, Any]) -> list[Reached]:
+def matching(reader: GraphReader, label: str, wanted: Mapping[str, Any]) -> Sequence[Reached]:
     """In order, the nodes with these properties. `under` is a folder that holds their path."""
     equal = {name: value for name, value in wanted.items() if value is not None}
     folder = equal.pop("under", "").removeprefix("./").strip("/")
+    prefix = "" if folder in ("", ".") else folder + "/"
     if "name" in equal:
         found = ordered(Reached(node) for node in reader.nodes_named([equal["name"]]) if node.label == label)
+    elif label == "Symbol":
+        counts = _symbol_counts(reader)
+        paths = [path for path in counts if path.startswith(prefix) and equal.get("path", path) == path]
+        if not equal:
+            return _Symbols(reader, paths)
+        found = _symbols_in(reader, paths) if prefix or "path" in equal else labelled(reader, label)
     else:
         found = labelled(reader, label)
-    if folder not in ("", "."):
-        found = [each for each in found if (each.node.path or "").startswith(folder + "/")]
+    if prefix:
+        found = [each for each in found if (each.node.path or "").startswith(prefix)]
     for name, value in equal.items():
         found = [each for each in found if each.node.get(name) == value]
     return found
@@ -86,6 +95,34 @@ def unresolved_calls(reader: GraphReader, nodes: Sequence[Node]) -> dict[str, in
     for site in reader.sites_named({node.name for node in nodes}):
         counts[site.name] += len(site.lines)
     return counts
+
+
+class _Symbols(Sequence[Reached]):
+    """Those of some files, in order. Only the files that a page lies in are read."""
+
+    def __init__(self, reader: GraphReader, paths: list[str]) -> None:
+        self._reader, self._paths = reader, paths
+        self._starts = [0, *accumulate(map(_symbol_counts(reader).__getitem__, paths))]
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __getitem__(self, at: Any) -> Any:
+        if not isinstance(at, slice):
+            return self[at : at + 1][0]
+        start, end, _ = at.indices(len(self))
+        first, last = bisect_right(self._starts, start) - 1, bisect_left(self._starts, end)
+        before = self._starts[first]
+        return _symbols_in(self._reader, self._paths[first:last])[start - before : max(start, end) - before]
+
+
+def _symbols_in(reader: GraphReader, paths: list[str]) -> list[Reached]:
+    return ordered(Reached(node) for node in reader.nodes_in(paths) if node.label == "Symbol")
+
+
+@per_revision
+def _symbol_counts(reader: GraphReader) -> dict[str, int]:
+    return dict(sorted(reader.count_symbols().items()))
 
 
 class _Mappings(NamedTuple):

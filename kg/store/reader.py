@@ -98,6 +98,10 @@ class GraphReader(Protocol):
         """Edges, by provider and precision."""
         return Counter((edge.provider, edge.precision) for edge in self.all_edges())
 
+    def count_symbols(self) -> dict[str, int]:
+        """By path, for the files that have any."""
+        return Counter(node.path or "" for node in self.nodes_labelled(["Symbol"]))
+
     def count_calls(self) -> dict[str, CallCounts]:
         """By path."""
 

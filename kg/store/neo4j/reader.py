@@ -146,7 +146,9 @@ class Neo4jReader:
             site for part in parts for site in part.sites if site.name in wanted and site.external == external
         ]
 
-    count_sites, count_provenance = GraphReader.count_sites, GraphReader.count_provenance
+    count_sites = GraphReader.count_sites
+    count_symbols = GraphReader.count_symbols
+    count_provenance = GraphReader.count_provenance
 
     def sites_from(self, ids: Collection[str]) -> list[Site]:
         nodes = self.nodes(ids)

@@ -53,7 +53,7 @@ class Database:
         self.path = os.path.join(folder, schema.FILE_NAME)
         self._remembered: tuple[bytes | None, dict[str, dict[int, Any]]] = None, {}
         self._texts: dict[str, bytes] = {}  # by hash
-        self._text_bytes = self._swept_texts = 0
+        self._text_bytes = self._swept_texts = self._searches = 0
         try:
             self._open()
         except Damaged:
@@ -290,9 +290,10 @@ class Database:
         return None if packed is None else zstandard.decompress(packed)
 
     def texts(self, hashes: Sequence[Any]) -> Iterator[bytes | None]:
-        """Many sources, cleaned. As many as fit are kept, since a search reads them all each time."""
+        """Many sources, cleaned. From the second search on, as many as fit are kept for the next."""
         import zstandard
 
+        self._searches += 1
         known, decompress = self._texts, zstandard.ZstdDecompressor().decompress
         if len(known) > 2 * len(hashes) and self._text_bytes > _KEPT_TEXT_BYTES:
             known.clear()
@@ -308,7 +309,7 @@ class Database:
         for text in texts:
             if text is None and (row := next(rows))[0]:
                 text = known[row[0]] if row[0] in known else row[1] and clean_source(decompress(row[1]))
-                if self._text_bytes <= _KEPT_TEXT_BYTES and row[0] not in known:
+                if self._searches > 1 and self._text_bytes <= _KEPT_TEXT_BYTES and row[0] not in known:
                     known[row[0]] = text or b""
                     self._text_bytes += len(text or b"")
             yield text

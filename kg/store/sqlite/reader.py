@@ -205,6 +205,9 @@ class SqliteReader:
             counts[key_of_kind(kind)] += edges.count(chr(id))
         return dict(+counts)
 
+    def count_symbols(self) -> dict[str, int]:
+        return dict(self._select(f"SELECT path, symbols FROM part WHERE symbols AND {live_part('id')}"))
+
     def count_calls(self) -> dict[str, CallCounts]:
         rows = self._select(
             f"SELECT path, resolved, external, unresolved FROM link_summary WHERE {live_part('part')}"
