@@ -39,7 +39,7 @@ class Linker:
                 path, 0, "resolution-failed", f"Its calls are missing: {error!r}"[:300], "warning"
             )
             return Contents(diagnostics=[problem], calls=CallCounts(), reads=pack_reads([ANY_CHANGE_READ]))
-        return Contents(edges=edges, sites=sites, calls=calls, reads=pack_reads(program.reads))
+        return Contents(edges=edges, sites=sites, calls=calls, reads=pack_reads(program.reads()))
 
 
 class WorkerLinker(Linker):

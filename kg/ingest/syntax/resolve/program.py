@@ -7,7 +7,8 @@ from zlib import crc32
 from kg.ingest.syntax.facts import Interface
 
 T = TypeVar("T")
-_Known = tuple[tuple[Any, ...], tuple[int, ...], int]  # result, reads, height
+# A result, how deep its working went, what that read itself, and the other results that it used.
+_Known = tuple[tuple[Any, ...], int, list[int], list["_Known"]]
 
 _MAX_DEPTH = 40
 _MAX_REMEMBERED = 400_000
@@ -47,7 +48,8 @@ def namesakes_read(language: str, name: str) -> int:
 class Program:
     def __init__(self, files: Files) -> None:
         self._files = files
-        self.reads: set[int] = set()
+        self._reads: list[int] = []
+        self._used: list[_Known] = []
         self._shared: dict[Hashable, _Known] = {}
         self._local: dict[Hashable, tuple[Any, ...]] = {}
         self._active: list[Hashable] = []
@@ -55,29 +57,39 @@ class Program:
         self._cut = False
 
     def start_file(self) -> None:
-        self.reads = set()
+        self._reads, self._used = [], []
         self._local.clear()
         if len(self._shared) > _MAX_REMEMBERED:
             self._shared.clear()
+
+    def reads(self) -> set[int]:
+        """All that this file's answers rest on. It is gathered once, and not again at each step."""
+        found, seen, waiting = set(self._reads), set(), self._used.copy()
+        while waiting:
+            if id(known := waiting.pop()) not in seen:
+                seen.add(id(known))
+                found.update(known[2])
+                waiting += known[3]
+        return found
 
     def forget(self) -> None:
         self._shared.clear()
         self._local.clear()
 
     def read(self, path: str, key: str) -> Any:
-        self.reads.add(entry_read(path, key))
+        self._reads.append(entry_read(path, key))
         return self._files.interface(path).get(key)
 
     def exists(self, path: str) -> bool:
-        self.reads.add(existence_read(path))
+        self._reads.append(existence_read(path))
         return self._files.exists(path)
 
     def providers(self, key: str) -> list[str]:
-        self.reads.add(providers_read(key))
+        self._reads.append(providers_read(key))
         return self._files.providers(key)
 
     def namesakes(self, language: str, name: str) -> tuple[str, ...] | None:
-        self.reads.add(namesakes_read(language, name))
+        self._reads.append(namesakes_read(language, name))
         return self._files.namesakes(language, name)
 
     def remember(self, compute: Callable[..., tuple[T, ...]], *arguments: Hashable) -> tuple[T, ...]:
@@ -88,8 +100,8 @@ class Program:
         """
         key, active = (compute, arguments), self._active
         depth = len(active)
-        if (known := self._shared.get(key)) and (reach := depth + known[2]) <= _MAX_DEPTH:
-            self.reads.update(known[1])
+        if (known := self._shared.get(key)) and (reach := depth + known[1]) <= _MAX_DEPTH:
+            self._used.append(known)
             if reach > self._deepest:
                 self._deepest = reach
             return known[0]
@@ -99,19 +111,17 @@ class Program:
         if self._local and (key, depth) in self._local:
             self._cut = True
             return self._local[key, depth]
-        outer_reads, outer_cut, outer_deepest = self.reads, self._cut, self._deepest
-        self.reads, self._cut, self._deepest = set(), False, depth + 1
+        reads, used, cut, deepest = self._reads, self._used, self._cut, self._deepest
+        self._reads, self._used, self._cut, self._deepest = [], [], False, depth + 1
         active.append(key)
         result = compute(*arguments)
         active.pop()
+        used.append(known := (result, self._deepest - depth, self._reads, self._used))
         if self._cut:
             self._local[key, depth] = result
         else:
-            self._shared[key] = result, tuple(self.reads), self._deepest - depth
-        outer_reads |= self.reads
-        self.reads, self._cut, self._deepest = (
-            outer_reads,
-            outer_cut or self._cut,
-            max(outer_deepest, self._deepest),
-        )
+            self._shared[key], self._cut = known, cut
+        self._reads, self._used = reads, used
+        if deepest > self._deepest:
+            self._deepest = deepest
         return result
