@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from typing import Annotated, Literal
 
+import msgspec
 import pytest
 from graphql import (
     get_introspection_query,
@@ -13,6 +14,7 @@ from graphql import (
     is_leaf_type,
     is_required_argument,
     print_schema,
+    print_type,
     validate_schema,
 )
 from msgspec import Meta, Struct
@@ -25,7 +27,7 @@ from kg.api.graphql.types import camel
 from kg.api.session import CLIENT
 from kg.ingest.indexer import Indexer
 from kg.model.caller import called_by
-from kg.model.operation import OPERATIONS, Operation
+from kg.model.operation import OPERATIONS, Offer, Operation
 from kg.store.sqlite.reader import SqliteReader
 
 STAR = {
@@ -122,6 +124,19 @@ def test_a_new_operation_gets_input_types():
         "editFiles": {"edits": [{"kind": "a", "more": [{"oldText": "y", "kind": "b"}]}]}
     }
     assert execute(built, request, Query(query % "c")).exit_code == 2
+
+
+def test_a_name_means_one_type_on_every_server():
+    store = schema(Offer(writable=False, has_checkout=False))
+    for name, type in store.type_map.items():
+        if name not in ("Query", "Mutation"):
+            assert print_type(type) == print_type(schema().type_map[name])
+
+    def other(self) -> msgspec.defstruct("Graph", [("size", int)]):
+        """Another."""
+
+    with pytest.raises(TypeError, match="Two GraphQL types are named Graph"):
+        build_schema([Operation(other, tool=None, example="", effect="reads", operator=False, slow=False)])
 
 
 def test_a_dashboard_walks_from_a_requirement_to_callers(shop):

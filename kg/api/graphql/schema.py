@@ -15,9 +15,22 @@ from graphql import (
 )
 
 import kg.workspace.whole  # noqa: F401  it declares the operations
+from kg.answers import changes, semantic
+from kg.answers.context import surroundings
+from kg.answers.replies import Page
+from kg.answers.search import code
 from kg.api.graphql.graph import RESERVED, GraphTypes
 from kg.api.graphql.types import Types, camel, default_of, description_of
 from kg.model.operation import EVERYTHING, OPERATIONS, Offer, Operation
+
+# Those whose own name another class has too.
+_RENAMED = {
+    changes.Observation: "ChangesObservation",
+    code.Hit: "CodeHit",
+    Page[code.Hit]: "RepliesHitPage",
+    semantic.Provider: "SemanticProvider",
+    surroundings.Verification: "SurroundingsVerification",
+}
 
 
 @cache
@@ -26,7 +39,7 @@ def schema(offer: Offer = EVERYTHING) -> GraphQLSchema:
 
 
 def build_schema(operations: Iterable[Operation]) -> GraphQLSchema:
-    types = Types(RESERVED)
+    types = Types(RESERVED, _RENAMED)
     graph = GraphTypes(types).root
     at = GraphQLArgument(
         GraphQLString, description="a commit, or an id from the history; default: the work tree"

@@ -56,8 +56,8 @@ def default_of(value: Any) -> GraphQLDefaultInput | None:
 class Types:
     """The types of one schema. What GraphQL cannot express, such as a dict or `str | int`, is JSON."""
 
-    def __init__(self, reserved: Collection[str] = ()) -> None:
-        self._names = {*_BUILT_IN, *reserved}
+    def __init__(self, reserved: Collection[str], renamed: Mapping[Any, str]) -> None:
+        self._names, self._renamed = {*_BUILT_IN, *reserved}, renamed
         self._made: dict[tuple[Any, bool], Any] = {}
 
     def of(self, hint: Any, *, is_input: bool = False) -> Any:
@@ -97,10 +97,10 @@ class Types:
         return self._made[key, is_input]
 
     def _name(self, hint: Any, ending: str = "") -> str:
-        """A name that is taken starts with that of its module."""
-        name, modules = _name_of(hint) + ending, hint.__module__.split(".")
-        while name in self._names:
-            name = camel(modules.pop()).capitalize() + name
+        """It is public, so it depends neither on a module's name nor on which other types are there."""
+        name = (self._renamed.get(hint) or _name_of(hint)) + ending
+        if name in self._names:
+            raise TypeError(f"Two GraphQL types are named {name}. Rename the new one, which may be {hint}.")
         self._names.add(name)
         return name
 
