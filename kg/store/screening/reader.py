@@ -9,14 +9,14 @@ import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Any, NamedTuple, Self, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
 from msgspec.structs import replace
 
 from kg.model.graph import Diagnostic, Edge, Node, Site, path_of
 from kg.model.secrets import REDACTED, keyed, redact
 from kg.store.reader import Direction, GraphReader, Subgraph, WordCounts
-from kg.store.screening.reply import HIDDEN, without_ignored
+from kg.store.screening.reply import HIDDEN, Withheld, without_ignored
 from kg.store.screening.rules import IgnoreRules
 
 Reader = TypeVar("Reader", bound=GraphReader)
@@ -71,11 +71,6 @@ def unscreened(reader: GraphReader) -> GraphReader:
 
 def hides_any(reader: GraphReader) -> bool:
     return isinstance(reader, ScreenedReader) and bool(reader.ignored_files)
-
-
-class Withheld(NamedTuple):
-    lines: set[str]
-    names: set[str]
 
 
 class ScreenedReader:
@@ -408,7 +403,7 @@ def _text_of(node: Node) -> str:
     return "\0\n".join([text, node.name, *(str(one) for each in values for one in each)])
 
 
-def _each_text(value: Any, change: Any) -> Any:
+def _each_text(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, list):
         return [_each_text(each, change) for each in value]
     return change(value) if isinstance(value, str) else value

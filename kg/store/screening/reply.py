@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
+from kg.model.graph import Node
 from kg.model.secrets import redact
-
-if TYPE_CHECKING:
-    from kg.store.screening.reader import ScreenedReader
 
 T = TypeVar("T")
 
@@ -24,13 +22,29 @@ _NO_TEXT = frozenset({int, bool, float, type(None)})
 _LEAST_LINE = 8  # a shorter line, such as `else:`, tells nothing
 
 
+class Withheld(NamedTuple):
+    lines: set[str]
+    names: set[str]
+
+
+class Screen(Protocol):
+    """What `.aiignore` covers in one revision."""
+
+    @property
+    def ignored_files(self) -> list[Node]: ...
+
+    def hides(self, path: str | None) -> bool: ...
+
+    def withheld(self, file: Node) -> Withheld: ...
+
+
 def without_secrets(reply: T) -> T:
     """`reply` is text, or structs, lists and dicts that hold some."""
     whole = "\0\n".join(set(strings_in(reply)))
     return reply if redact(whole) is whole else _changed(reply, redact)
 
 
-def without_ignored(reply: T, reader: "ScreenedReader", *, ran_code: bool) -> T:
+def without_ignored(reply: T, reader: Screen, *, ran_code: bool) -> T:
     """Takes out the lines of the ignored files that a text points into, or of any if a program wrote it."""
     texts = strings_in(reply)
 
