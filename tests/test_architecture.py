@@ -84,11 +84,12 @@ def test_cycles_leave_out_type_only_imports(folder):
 
 
 def test_hotspots_and_files_that_change_together(shop):
+    assert "\n  nothing\n" in shop.kg.hotspots().text()
     for number in range(3):
         shop.replace("shop/prices.py", "RATE = ", f"RATE = {number + 1}").replace(
             "shop/web.py", "app = ", f"a{number} = app = "
         ).commit()
-    assert [(each.path, each.commits, each.dependents) for each in shop.kg.hotspots().hotspots.items[:2]] == [
+    assert [(each.path, each.commits, each.dependents) for each in shop.kg.hotspots().hotspots.items] == [
         ("shop/prices.py", 4, 1),
         ("shop/web.py", 4, 0),
     ]

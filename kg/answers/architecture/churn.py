@@ -18,7 +18,7 @@ from kg.store.reader import GraphReader
 ChangedPaths = Sequence[Sequence[str]]  # of each commit
 
 _SWEEP = 30  # a commit with more files is a reformat or an import, and says nothing of any one
-_MIN_TOGETHER = 2
+_LEAST_COMMITS = 2  # one may be only the commit that added a file
 
 
 class Hotspot(Struct):
@@ -38,7 +38,7 @@ class Hotspots(Answer):
 
     def lines(self) -> Iterator[str]:
         yield f"Changed often and depended on widely, in the last {counted(self.commits_read, 'commit')}:"
-        yield from self.hotspots.lines(Hotspot.text)
+        yield from self.hotspots.lines(Hotspot.text) if self.hotspots.total else ["  nothing"]
 
 
 class Coupling(Struct):
@@ -94,7 +94,8 @@ def hotspots(reader: GraphReader, commits: ChangedPaths, window: Window) -> Hots
         for path in paths
         if path in sources and not sources[path].is_test
     )
-    ranked = sorted(churn, key=lambda path: (-churn[path] * math.log(2 + users[path]), path))
+    changed = (path for path, count in churn.items() if count >= _LEAST_COMMITS)
+    ranked = sorted(changed, key=lambda path: (-churn[path] * math.log(2 + users[path]), path))
     page = window.page(
         ranked, lambda path: Hotspot(path, churn[path], users[path], sources[path].end_line or 0)
     )
@@ -117,7 +118,7 @@ def changing_together(
     strength = {
         pair: count * count / (alone[pair[0]] + alone[pair[1]] - count)
         for pair, count in pairs.items()
-        if count >= _MIN_TOGETHER
+        if count >= _LEAST_COMMITS
     }
     dependencies = dependencies_of(reader)
 

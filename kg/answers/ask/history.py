@@ -116,7 +116,7 @@ def hotspots(inquiry: Inquiry) -> None:
     found = find_hotspots(inquiry.reader, commits, ALL).hotspots.items
     if not inquiry.ran("hotspots", "", found):
         inquiry.doubt(
-            "what changes most. No commit changes only a few source files." if commits else _NO_HISTORY
+            "what changes most. No source file is in two small commits." if commits else _NO_HISTORY
         )
         return
     inquiry.say(f"In the last {counted(len(commits), 'commit')}, these files changed most:", "inference")
