@@ -1,4 +1,4 @@
-"""What the processes that run users' queries share: how they start, and what ends them."""
+"""What the processes that run users' queries share: how they start, talk and end."""
 
 import math
 import os
@@ -8,6 +8,9 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import IO, Any
+
+import msgspec
 
 from kg.repo.processes import DEVNULL, Process, start_worker
 
@@ -18,6 +21,21 @@ _WATCH_SECONDS = 0.05
 def start_query_worker(module: str, language: str) -> Process:
     """Its `main` is given the id of this process."""
     return start_worker(f"from {module} import main; main({os.getpid()})", language, stderr=DEVNULL)
+
+
+def send(stream: IO[bytes], message: msgspec.Struct) -> None:
+    """As MessagePack, after its length."""
+    data = msgspec.msgpack.encode(message)
+    stream.writelines([len(data).to_bytes(8), data])
+    stream.flush()
+
+
+def receive(stream: IO[bytes], kind: Any) -> Any:
+    size = int.from_bytes(stream.read(8))
+    data = stream.read(size)
+    if not data or len(data) < size:
+        raise EOFError
+    return msgspec.msgpack.decode(data, type=kind)
 
 
 class Watchdog(threading.Thread):

@@ -1,9 +1,10 @@
-"""What the engine and its worker send each other, as MessagePack frames on the worker's standard streams."""
+"""What the engine and its worker send each other."""
 
 from typing import IO, Any
 
-import msgspec
 from msgspec import Struct
+
+from kg.store import workers
 
 
 class Open(Struct, tag=True):
@@ -65,23 +66,9 @@ class Failure(Struct, tag=True):
 Message = Open | Amend | Batch | Built | Query | NeedsGraph | Ready | Answer | Failure
 
 
-def send(stream: IO[bytes], message: Struct) -> None:
-    data = msgspec.msgpack.encode(message)
-    stream.writelines([len(data).to_bytes(8), data])
-    stream.flush()
-
-
 def receive(stream: IO[bytes]) -> Message:
-    message: Message = msgspec.msgpack.decode(next_frame(stream), type=Message)
+    message: Message = workers.receive(stream, Message)
     return message
-
-
-def next_frame(stream: IO[bytes]) -> bytes:
-    size = int.from_bytes(stream.read(8))
-    data = stream.read(size)
-    if not data or len(data) < size:
-        raise EOFError
-    return data
 
 
 def timeout_message(seconds: float) -> str:

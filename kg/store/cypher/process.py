@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from kg.model.errors import BadInput, KgError, Refused
 from kg.store.cypher import limits, messages
 from kg.store.cypher.messages import Failure, Message
-from kg.store.workers import OUT_OF_MEMORY, start_query_worker
+from kg.store.workers import OUT_OF_MEMORY, send, start_query_worker
 
 _ERRORS = {error.code: error for error in (KgError, BadInput, Refused)}
 
@@ -24,7 +24,7 @@ class WorkerProcess:
 
     def send(self, message: Message) -> None:
         try:
-            messages.send(self._requests, message)
+            send(self._requests, message)
         except BrokenPipeError:
             self.receive()  # raises the cause
             raise self._cause_of_death() from None

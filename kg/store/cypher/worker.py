@@ -16,21 +16,10 @@ from kg.model.errors import BadInput, KgError, Refused
 from kg.model.vocabulary import EDGE_PROPERTIES, NODE_PROPERTIES
 from kg.store.cypher import limits, messages, projection
 from kg.store.cypher.cache import ProjectionFile
-from kg.store.cypher.messages import (
-    Amend,
-    Answer,
-    Batch,
-    Failure,
-    NeedsGraph,
-    Open,
-    Query,
-    Ready,
-    receive,
-    send,
-)
+from kg.store.cypher.messages import Amend, Answer, Batch, Failure, NeedsGraph, Open, Query, Ready, receive
 from kg.store.cypher.shortest import TOO_MANY_PATHS
 from kg.store.cypher.values import Converter
-from kg.store.workers import Watchdog
+from kg.store.workers import Watchdog, send
 
 # These replace several clauses with one special operator. Two of them miscount: after OPTIONAL MATCH, and
 # over two hops of which one is undirected. The general operators are fast enough to do without all of them.

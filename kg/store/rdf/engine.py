@@ -15,12 +15,11 @@ from kg.model.graph import Edge, Node
 from kg.model.revision import Revision
 from kg.model.vocabulary import STORED_EDGES
 from kg.store.cypher import Rows, limits
-from kg.store.cypher.messages import next_frame, send
 from kg.store.rdf.graphs import Piece, Wanted
 from kg.store.reader import GraphReader
 from kg.store.screening.reader import as_copied, copies_in_pieces
 from kg.store.snapshot import Snapshot
-from kg.store.workers import OUT_OF_MEMORY, start_query_worker
+from kg.store.workers import OUT_OF_MEMORY, receive, send, start_query_worker
 
 # The store is held open while a query asks for pieces. Past these, it is given the whole instead.
 _PIECES_SECONDS = 3
@@ -38,6 +37,9 @@ class Outcome(Struct, tag=True):
     rows: bytes | None = None  # JSON, as a number may be too large for MessagePack
     error: str = ""
     is_refusal: bool = False
+
+
+_Reply = Wanted | Outcome
 
 
 def run_sparql(reading: AbstractContextManager[GraphReader], question: Question) -> tuple[Revision, Rows]:
@@ -63,30 +65,25 @@ def run_sparql(reading: AbstractContextManager[GraphReader], question: Question)
 def _converse(
     requests: IO[bytes], replies: IO[bytes], reading: AbstractContextManager[GraphReader], question: Question
 ) -> tuple[Revision, Rows]:
-    def receive() -> Wanted | Outcome:
-        message: Wanted | Outcome = msgspec.msgpack.decode(next_frame(replies), type=Wanted | Outcome)
-        return message
-
     send(requests, question)
     message = None
     with reading as reader:
         end = time.monotonic() + _PIECES_SECONDS
-        for _ in range(
-            (_FREE_PIECES + reader.totals().edges // _EDGES_FOR_A_PIECE) * copies_in_pieces(reader)
-        ):
+        pieces = _FREE_PIECES + reader.totals().edges // _EDGES_FOR_A_PIECE
+        for _ in range(pieces if copies_in_pieces(reader) else 0):
             if (left := end - time.monotonic()) < 0 or not select.select([replies], [], [], left)[0]:
                 break
-            if isinstance(message := receive(), Outcome):
+            if isinstance(message := receive(replies, _Reply), Outcome):
                 return reader.revision, _rows(message)
             if message.by == "whole":
                 break
             send(requests, Piece(_piece(reader, message), is_whole=False))
             message = None
         revision, whole = reader.revision, Snapshot.of(reader)
-    if isinstance(message := message or receive(), Wanted):
+    if isinstance(message := message or receive(replies, _Reply), Wanted):
         send(requests, Piece(whole, is_whole=True))
         del whole
-        message = receive()
+        message = receive(replies, _Reply)
     assert isinstance(message, Outcome)
     return revision, _rows(message)
 

@@ -10,25 +10,24 @@ import msgspec
 
 from kg.model.errors import KgError, Refused
 from kg.store.cypher import limits
-from kg.store.cypher.messages import next_frame, send
 from kg.store.rdf.engine import Outcome, Question
 from kg.store.rdf.evaluation import answer
 from kg.store.rdf.graphs import FetchedGraph, Piece, Wanted
 from kg.store.rdf.view import View
-from kg.store.workers import Watchdog
+from kg.store.workers import Watchdog, receive, send
 
 
 def main(parent: int) -> None:
     watchdog = Watchdog(parent)
     watchdog.start()
-    question = msgspec.msgpack.decode(next_frame(sys.stdin.buffer), type=Question)
+    question: Question = receive(sys.stdin.buffer, Question)
 
     def fetch(wanted: Wanted) -> Piece:
         """The graph counts toward neither the query's time nor its memory."""
         left, _ = signal.setitimer(signal.ITIMER_REAL, 0)
         send(sys.stdout.buffer, wanted)
         with watchdog.uncounted():
-            piece = msgspec.msgpack.decode(next_frame(sys.stdin.buffer), type=Piece)
+            piece: Piece = receive(sys.stdin.buffer, Piece)
         gc.freeze()
         signal.setitimer(signal.ITIMER_REAL, left)
         return piece
