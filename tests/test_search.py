@@ -118,7 +118,7 @@ def test_a_slow_pattern_ends_in_time_and_says_so(folder):
     assert folder.kg.grep("^(a+)+$", regex=True).hits.total == 0
     slow, began = "a" + "[ab]{999}" * 30 + "[cd]", time.monotonic()
     found = folder.kg.grep(slow, regex=True, timeout=0.5)
-    assert not found.complete and "Stopped after 0.5 s" in found.text()
+    assert not found.complete and "Stopped after 0.5 s" in found.text() and " 0 more" not in found.text()
     cancelled = threading.Event()
     threading.Timer(0.3, cancelled.set).start()
     with called_by(Caller(cancelled=cancelled)), pytest.raises(Cancelled):
@@ -135,6 +135,9 @@ def test_bad_patterns_name_their_cause(shop):
         shop.kg.match("a", language="ocaml")
     with pytest.raises(NotFound, match="No file matches"):
         shop.kg.grep("a", path=["nowhere"])
+    assert shop.kg.grep("def", path=[f"{shop.root}/shop"]).hits.total
+    with pytest.raises(NotFound, match="No file matches"):  # a folder beside the repository
+        shop.kg.grep("def", path=[f"{shop.root}shop"])
     assert "taken literally" in shop.kg.grep("def .*total").text()
 
 

@@ -8,11 +8,12 @@ from msgspec import Struct
 
 from kg.answers.derived import files_of, per_revision, tree_of
 from kg.answers.replies import Answer, Item, Page, Window
-from kg.answers.search.scan import Place, Scan
+from kg.answers.search.scan import Place, Scan, first_of
 from kg.answers.source import sections_in
 from kg.model.caller import caller
 from kg.model.errors import BadInput, NotFound, Refused
 from kg.model.graph import Node
+from kg.model.text import counted
 from kg.store.matching.patterns import GRAMMARS, SyntaxPattern, TextPattern
 from kg.store.reader import GraphReader
 
@@ -52,7 +53,7 @@ class Hits(Answer):
 
     def lines(self) -> Iterator[str]:
         if self.hits.total:
-            yield from self.hits.lines(Hit.text, f"Matches in {self.files:,} file{'s' * (self.files > 1)}")
+            yield from self.hits.lines(Hit.text, f"Matches in {counted(self.files, 'file')}")
         else:
             yield "Nothing matches." if self.complete else "Nothing matches so far."
         yield from self.notes
@@ -87,7 +88,8 @@ def search_syntax(
         raise NotFound(f"There is no {language or 'source'} file here that ast-grep can parse.")
     scan = scan_for(reader, pattern, files, seconds, window)
     scan.notes += [
-        f"Not searched, as ast-grep has no {each}: {n:,} files." for each, n in sorted(others.items())
+        f"Not searched, as ast-grep has no {each}: {counted(n, 'file')}."
+        for each, n in sorted(others.items())
     ]
     if not scan.places:
         scan.notes.append("A pattern must be valid code, with $A for one node and $$$A for any number.")
@@ -135,13 +137,13 @@ def hits_page(reader: GraphReader, places: Sequence[Place], window: Window) -> P
     for node in (*reader.nodes_in(paths), *sections_in(reader, paths)):
         if node.label in ("Symbol", "Document"):
             inside[node.path].append(node)
-    counted: dict[str, tuple[int, int]] = {}  # of each file, a byte and its line
+    reached: dict[str, tuple[int, int]] = {}  # of each file, a byte and its line
 
     def hit(place: Place) -> Hit:
         file, text, start, end = place
-        at, line = counted.get(file.id, (0, 1))
+        at, line = reached.get(file.id, (0, 1))
         line += text.count(b"\n", at, start) - text.count(b"\n", start, at)
-        counted[file.id] = start, line
+        reached[file.id] = start, line
         last = line + text.count(b"\n", start, max(start, end - 1))
         around = [
             node for node in inside[file.path] if _first_line(node) <= line and last <= (node.end_line or 0)
@@ -158,10 +160,9 @@ def _answer(reader: GraphReader, scan: Scan, files: list[Node], window: Window) 
     hidden = _hidden_among(reader, files)
     unread = [file for file in files if not (file.extra and file.extra.get("sha256"))]
     if hidden:
-        scan.notes.append(f"Not searched, as .aiignore covers them: {hidden:,} files.")
+        scan.notes.append(f"Not searched, as .aiignore covers them: {counted(hidden, 'file')}.")
     if unread:
-        more = f" and {len(unread) - 1:,} more" * (len(unread) > 1)
-        scan.notes.append(f"Not searched, as links or over 2 MiB: {unread[0].path}{more}.")
+        scan.notes.append(f"Not searched, as links or over 2 MiB: {first_of(unread)}.")
     found = len({file.id for file, *_ in scan.places})
     return Hits(reader.revision, hits_page(reader, scan.places, window), found, scan.is_complete, scan.notes)
 
@@ -183,7 +184,7 @@ def _in_order(reader: GraphReader) -> list[Node]:
 
 
 def _matching(reader: GraphReader, glob: str) -> list[str]:
-    anchored = glob.removeprefix(reader.revision.root).removeprefix("./").strip("/")
+    anchored = f"{glob}/".removeprefix(reader.revision.root + "/").removeprefix("./").strip("/")
     anchored = "**" if anchored in ("", ".") else anchored if "/" in glob.rstrip("/") else f"**/{anchored}"
     if not (paths := tree_of(reader).match(anchored)):
         raise NotFound(f"No file matches the path {glob!r}.")

@@ -67,7 +67,7 @@ class Scan:
         self.notes += errors[:3]
         if missed := [file for file, each in zip(files, results, strict=True) if each is None]:
             why = self._late() if time.monotonic() >= self._deadline else "The parser failed."
-            self._cut(f"{why} Not searched: {missed[0].path} and {len(missed) - 1:,} more files.")
+            self._cut(f"{why} Not searched: {first_of(missed)}.")
 
     def _in_time(self, wanted: Callable[[bytes], object]) -> Callable[[bytes], object]:
         clock, deadline, cancelled = time.monotonic, self._deadline, caller().cancelled
@@ -88,6 +88,10 @@ class Scan:
     def _cut(self, note: str) -> None:
         self.is_complete = False
         self.notes.append(note)
+
+
+def first_of(files: Sequence[Node]) -> str:
+    return files[0].ref + f" and {len(files) - 1:,} more" * (len(files) > 1)
 
 
 def _has_all(words: list[bytes]) -> Callable[[bytes], bool]:
