@@ -15,7 +15,8 @@ from kg.answers.architecture.churn import (
 )
 from kg.answers.architecture.component import ComponentDetails, component_details
 from kg.answers.architecture.cycles import Cycles, cycles
-from kg.answers.architecture.diagram import Architecture, DependencySites, architecture, dependency_sites
+from kg.answers.architecture.dependency import DependencySites, dependency_sites
+from kg.answers.architecture.diagram import Architecture, architecture
 from kg.answers.architecture.inference import IGNORED
 from kg.answers.architecture.overview import Overview, overview
 from kg.answers.architecture.unused import Unused, unused

@@ -13,9 +13,8 @@ IGNORED = ("tests", "type-only", "guesses")
 _MAX_COMPONENTS = 30
 _SPLIT_ABOVE = 0.2  # of all lines
 _MIN_SHARE = 0.005  # a smaller folder stays with its parent
-_ASIDE = (
-    "example examples sample samples demo demos doc docs benchmarks vendor third_party".split()
-)  # not split
+# These are not split.
+_ASIDE = "example examples sample samples demo demos doc docs benchmarks vendor third_party".split()
 _WRAPPERS = ("src", "lib", "main", "java", "kotlin", "packages", "crates", "Sources")
 
 

@@ -154,10 +154,8 @@ def _neighbourhood(reader: GraphReader, centres: list[Node], intent: Purpose) ->
     found: dict[tuple[str, str, str], tuple[tuple[object, ...], Edge]] = {}
     for direction in ("in", "out"):
         for edge, other in reader.neighbours(order, direction, _CODE_EDGES):
-            centre, key = (
-                edge.target if direction == "in" else edge.source,
-                (edge.source, edge.label, edge.target),
-            )
+            centre = edge.target if direction == "in" else edge.source
+            key = edge.source, edge.label, edge.target
             wanted = direction == ("out" if intent in ("understand", "locate") else "in")
             place = (
                 other.is_test != (intent == "verify"),

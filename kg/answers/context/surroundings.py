@@ -13,13 +13,8 @@ from kg.model.words import path_words
 from kg.store.reader import GraphReader
 
 _TEST_DEPTH, _MAX_FRONTIER = 3, 30
-_KINDS = (
-    "Constraint",
-    "Requirement",
-    "Component",
-    "Acceptance",
-    "Decision",
-)  # what binds an edit comes first
+# What binds an edit comes first.
+_KINDS = ("Constraint", "Requirement", "Component", "Acceptance", "Decision")
 _SUMMARIES = ("statement", "intent", "decision", "meaning")
 
 

@@ -14,10 +14,8 @@ from kg.model.graph import Node, path_of
 from kg.model.words import count_words
 from kg.store.reader import GraphReader
 
-_INNER_FRAME, _OUTER_FRAME = (
-    1.5,
-    0.6,
-)  # what a frame counts for: the innermost, and each beside the one inside it
+# What a frame counts for: the innermost, and each beside the one inside it.
+_INNER_FRAME, _OUTER_FRAME = 1.5, 0.6
 _MANIFEST = 3.0  # it has none of the other signals, which the files that import the package have
 _INSTALLED = re.compile(r"-packages/|node_modules/|/lib/python|/pkg/mod/|/\.cargo/|/rustc/|/gems/|/go/src/")
 _DESIGN_TEXT = ("intent", "statement", "decision", "responsibilities")

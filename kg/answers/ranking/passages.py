@@ -59,7 +59,7 @@ class Passages:
     """The goal's words in one file."""
 
     def __init__(self, reader: GraphReader, file: Node, scores: TextScores) -> None:
-        self.file, self.text, self._weights = file, text_of(reader, file), scores.weights
+        self.file, self.text, self._weights = file, _kept_text(reader, file), scores.weights
         counted = [word for word in scores.weights if 0 < scores.counts[word].get(file.ref, 0) <= _MAX_HITS]
         words = sorted(counted, key=lambda word: -scores.weights[word])[:_MAX_WORDS]
         self._hits = {word: _find_all(self.text.lowered, _root(word)) for word in words}
@@ -136,7 +136,7 @@ class Passages:
         return sum(self._weights[word] for word in sorted(words))
 
 
-def text_of(reader: GraphReader, file: Node) -> Text:
+def _kept_text(reader: GraphReader, file: Node) -> Text:
     kept = _texts(reader)
     if file.ref not in kept:
         if sum(len(text.source or "") + 2000 for text in kept.values()) > _KEPT_CHARACTERS:
