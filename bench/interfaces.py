@@ -170,10 +170,14 @@ class Bench:
         print(line_of(*self.rows[-1]), file=sys.stderr, flush=True)
 
     def operation(self, name):
-        operation, arguments = OPERATIONS[name.partition(":")[0]], partial(CASES[name], self.stage)
+        def arguments():
+            given = CASES[name](self.stage)
+            self.settle()  # what it wrote is indexed untimed
+            return given
+
+        operation = OPERATIONS[name.partition(":")[0]]
         if operation.effect == "reads":
             self.stage.edit()
-        self.settle()
         has_tool = operation.tool and not operation.operator
         self.row(
             name,

@@ -53,7 +53,7 @@ class Checkout(Source):
         self.records.close()
 
     def prepare(self) -> None:
-        self._is_prepared = True
+        self._is_prepared = self.database.keeps_texts = True
         self.indexer.prepare()
 
     def named(self, text: str) -> str:

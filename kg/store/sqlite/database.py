@@ -53,7 +53,8 @@ class Database:
         self.path = os.path.join(folder, schema.FILE_NAME)
         self._remembered: tuple[bytes | None, dict[str, dict[int, Any]]] = None, {}
         self._texts: dict[str, bytes] = {}  # by hash
-        self._text_bytes = self._swept_texts = self._searches = 0
+        self._text_bytes = self._swept_texts = 0
+        self.keeps_texts = False  # a command searches once
         try:
             self._open()
         except Damaged:
@@ -290,10 +291,10 @@ class Database:
         return None if packed is None else zstandard.decompress(packed)
 
     def texts(self, hashes: Sequence[Any]) -> Iterator[bytes | None]:
-        """Many sources, cleaned. From the second search on, as many as fit are kept for the next."""
+        """Many sources, cleaned. Where more searches may come, as many as fit are kept for them."""
         import zstandard
 
-        self._searches += 1
+        keeps, self.keeps_texts = self.keeps_texts, True
         known, decompress = self._texts, zstandard.ZstdDecompressor().decompress
         if len(known) > 2 * len(hashes) and self._text_bytes > _KEPT_TEXT_BYTES:
             known.clear()
@@ -309,7 +310,7 @@ class Database:
         for text in texts:
             if text is None and (row := next(rows))[0]:
                 text = known[row[0]] if row[0] in known else row[1] and clean_source(decompress(row[1]))
-                if self._searches > 1 and self._text_bytes <= _KEPT_TEXT_BYTES and row[0] not in known:
+                if keeps and self._text_bytes <= _KEPT_TEXT_BYTES and row[0] not in known:
                     known[row[0]] = text or b""
                     self._text_bytes += len(text or b"")
             yield text
