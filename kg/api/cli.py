@@ -81,7 +81,7 @@ def _commands() -> dict[str, Command]:
         each.command: (each.summary, each.example, partial(_describe_operation, each))
         for each in OPERATIONS.values()
     }
-    return {**derived, **_COMMANDS}
+    return {**derived, **OWN_COMMANDS}
 
 
 def _command_index(argv: Sequence[str]) -> int:
@@ -211,7 +211,7 @@ def _describe_completion(command: Parser) -> None:
     command.set_defaults(run=show)
 
 
-_COMMANDS: dict[str, Command] = {
+OWN_COMMANDS: dict[str, Command] = {  # those that derive from no operation
     **OTHER_COMMANDS,
     "completion": (
         "Print a script that completes kg's commands and options in a shell.",

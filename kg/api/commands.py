@@ -12,7 +12,11 @@ from kg.model.operation import Offer
 
 def _describe_export(command: Parser) -> None:
     command.add_argument(
-        "--format", type=str.lower, choices=FORMATS, default="jsonl", help="rdf is turtle (default: jsonl)"
+        "--format",
+        type=str.lower,
+        choices=FORMATS,
+        default="jsonl",
+        help="jsonl (the default), turtle or rdf, ntriples, or graphml",
     )
     command.add_argument("--at", metavar="REV", help="another revision than the work tree")
     command.add_argument("--base", metavar="IRI", help="in RDF, what the name of each resource starts with")
@@ -29,7 +33,13 @@ def _describe_graphql(command: Parser) -> None:
     command.add_argument("query", help="a query, or - to read it from standard input")
     add_pairs(command, "--var", "variables", "values for the query's $names")
     command.add_argument("--operation", metavar="NAME", help="which to run, if the text has several")
-    command.add_argument("--timeout", type=float, default=30, metavar="SECONDS", help="default: %(default)s")
+    command.add_argument(
+        "--timeout",
+        type=float,
+        default=30,
+        metavar="SECONDS",
+        help="how long it may run (default: %(default)s)",
+    )
 
     def query(arguments: Arguments) -> int:
         from kg.api.graphql.documents import MAX_CHARACTERS

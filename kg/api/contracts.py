@@ -2,9 +2,12 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from graphql import print_schema
 
+from kg.api.cli import OWN_COMMANDS
+from kg.api.console import Parser
 from kg.api.graphql.schema import schema as graphql_schema
 from kg.api.mcp.tools import listed_tools
 from kg.api.schemas import design_schemas, graph_schema
@@ -28,7 +31,10 @@ def contracts() -> dict[str, str]:
             f"schema/design/{name}.json": json.dumps(schema, indent=2) + "\n"
             for name, schema in design_schemas().items()
         },
-        "docs/reference.md": "\n".join([_GENERATED, "# Reference", *_questions(), *_vocabulary()]) + "\n",
+        "docs/reference.md": "\n".join(
+            [_GENERATED, "# Reference", *_questions(), *_other_commands(), *_vocabulary()]
+        )
+        + "\n",
     }
 
 
@@ -37,27 +43,45 @@ def _questions() -> list[str]:
         "",
         "## Questions",
         "",
-        "Each is a command, a GraphQL field and a method of `kg.Workspace` of the same name.",
+        "Each is a command, a GraphQL field in camel case, and a method of `kg.Workspace` in snake case",
+        "(`import` is `import_`). `kg COMMAND --help` tells which arguments are options on the command line.",
     ]
     for operation in OPERATIONS.values():
-        tool = f" MCP tool: `{operation.tool}`." if operation.tool else ""
-        summary = operation.summary.partition(", as in:")[0].removesuffix(".")
-        lines += [
-            "",
-            f"### {operation.command}",
-            "",
-            f"{summary}.{tool}",
-            "",
-            "```sh",
-            operation.example,
-            "```",
-            "",
+        summary = operation.summary.partition(", as in:")[0].removesuffix(".") + "."
+        summary += f" MCP tool: `{operation.tool}`." if operation.tool else ""
+        summary += " [Only a person](security.md#who-may-do-what) can do this." * operation.operator
+        arguments = [
+            (each.name, "required" if each.required else each.default, each.help)
+            for each in operation.parameters
         ]
-        lines += ["| Argument | Default | Meaning |", "|---|---|---|"]
-        for each in operation.parameters:
-            default = "required" if each.required else "" if each.default is None else each.default
-            lines.append(f"| `{each.name}` | {default} | {each.help} |")
+        lines += _section(operation.command, summary, operation.example, arguments)
     return lines
+
+
+def _other_commands() -> list[str]:
+    lines = ["", "## Other commands", "", "These are on the command line only."]
+    for name, (summary, example, describe) in sorted(OWN_COMMANDS.items()):
+        parser = Parser(add_help=False)
+        describe(parser)
+        arguments = [
+            (
+                ", ".join(each.option_strings) or each.dest,
+                "required" if each.required else each.default or None,
+                (each.help or " or ".join(each.choices or ())) % vars(each),
+            )
+            for each in parser._actions
+        ]
+        lines += _section(name, summary, example, arguments)
+    return lines
+
+
+def _section(command: str, summary: str, example: str, arguments: list[tuple[str, Any, str]]) -> list[str]:
+    """Each argument has a name, a default and a meaning."""
+    rows = [
+        f"| `{name}` | {'' if default is None else default} | {help} |" for name, default, help in arguments
+    ]
+    table = ["", "| Argument | Default | Meaning |", "|---|---|---|", *rows] if rows else []
+    return ["", f"### {command}", "", summary, "", "```sh", example, "```", *table]
 
 
 def _vocabulary() -> list[str]:

@@ -18,6 +18,7 @@ from kg.repo.processes import spawn
 __all__ = ["SCRATCH", "Child", "Command", "Outcome", "Permit", "Unavailable", "run", "start"]
 
 _GUARDIAN = os.path.join(os.path.dirname(os.path.abspath(__file__)), "guardian.py")
+SECONDS, OUTPUT_BYTES = 600, 1_000_000  # unless an operation sets its own
 _POLL_SECONDS, _END_SECONDS = 0.05, 5
 _ERROR_BYTES = 16_000
 
@@ -46,7 +47,7 @@ class Unavailable(KgError):
 
 
 def run(
-    permit: Permit, *, timeout: float = 600, max_bytes: int = 1_000_000, scratch: str | None = None
+    permit: Permit, *, timeout: float = SECONDS, max_bytes: int = OUTPUT_BYTES, scratch: str | None = None
 ) -> Outcome:
     """Runs to the end, with no input. Raises Cancelled, once the program is ended, if the caller cancels."""
     stop_if_cancelled()

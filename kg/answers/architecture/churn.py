@@ -38,7 +38,7 @@ class Hotspots(Answer):
 
     def lines(self) -> Iterator[str]:
         yield f"Changed often and depended on widely, in the last {counted(self.commits_read, 'commit')}:"
-        yield from self.hotspots.lines(Hotspot.text) if self.hotspots.total else ["  nothing"]
+        yield from self.hotspots.lines(Hotspot.text, empty="  nothing")
 
 
 class Coupling(Struct):
@@ -61,7 +61,7 @@ class Couplings(Answer):
 
     def lines(self) -> Iterator[str]:
         yield f"Changed together more than once, in the last {counted(self.commits_read, 'commit')}:"
-        yield from self.pairs.lines(Coupling.text) if self.pairs.total else ["  nothing"]
+        yield from self.pairs.lines(Coupling.text, empty="  nothing")
 
 
 class SymbolChange(Struct):

@@ -44,7 +44,7 @@ SECURITY_WORDS = frozenset(count_words(_SECURITY.encode()))
 class FileChange(Struct):
     path: str
     change: str
-    added: int  # lines; counted in parsed files only
+    added: int  # lines; counted in text files only
     removed: int
     lines: int
     cosmetic: bool  # only comments, layout or prose

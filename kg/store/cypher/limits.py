@@ -1,4 +1,4 @@
-"""The limits on a Cypher query, as `docs/cypher.md` states them."""
+"""The limits on a Cypher query, as `docs/limits.md` states them."""
 
 MIB = 1 << 20
 
