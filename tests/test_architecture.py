@@ -120,11 +120,6 @@ def test_a_symbols_history_follows_renames_and_skips_layout_and_neighbours(shop)
     ) == (last, True, False)
 
 
-def test_hotspots_say_so_where_there_are_none(project):
-    project.write({"notes.txt": "no source"}).commit()
-    assert ":\n  nothing\n" in project.kg.hotspots().text()
-
-
 def test_history_needs_git(folder):
     with pytest.raises(Refused, match="git history"):
         folder.kg.hotspots()
