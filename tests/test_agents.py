@@ -15,7 +15,7 @@ from servers import EXTENDED_KG
 from shop import SHOP
 
 from kg.api.cli import run
-from kg.api.mcp import tools
+from kg.api.mcp import finding, tools
 from kg.api.mcp.clients import HOSTS
 from kg.api.mcp.server import build_server
 from kg.api.session import Session
@@ -83,18 +83,18 @@ def test_a_set_is_listed_on_request():
     ],
 )
 def test_a_tool_is_found_by_words(words, tool):
-    assert tool in re.findall(r"^\s*(\w+)\(", tools.find(words, 0), re.MULTILINE)[:3]
+    assert tool in re.findall(r"^\s*(\w+)\(", finding.find(words, 0), re.MULTILINE)[:3]
 
 
 def test_a_search_for_tools_leaves_out_those_that_only_share_a_word():
-    found = re.findall(r"^\s*(\w+)\(", tools.find("read a file", 0), re.MULTILINE)
+    found = re.findall(r"^\s*(\w+)\(", finding.find("read a file", 0), re.MULTILINE)
     assert found[0] == "read_file"
     assert "delete_path" not in found
 
 
 def test_a_search_for_a_tool_that_is_off_says_so():
-    assert tools.find("delete", 0, Offer(writable=False)).endswith("without --allow-write.")
-    assert "--allow-write" not in tools.find("delete", 0)
+    assert finding.find("delete", 0, Offer(writable=False)).endswith("without --allow-write.")
+    assert "--allow-write" not in finding.find("delete", 0)
 
 
 def test_a_reply_tells_a_model_what_to_call_next(project):
@@ -130,9 +130,9 @@ assert pydantic.create_model("Later").__pydantic_complete__ and pydantic.TypeAda
 
 
 def test_every_tool_is_named_and_described_on_request():
-    names = set(re.findall(r"\w+", tools.find("", 0)))
+    names = set(re.findall(r"\w+", finding.find("", 0)))
     for tool, operation in tools.TOOLS.items():
-        assert (tool in names, operation.summary in tools.find(tool, 0)) == (True, True)
+        assert (tool in names, operation.summary in finding.find(tool, 0)) == (True, True)
 
 
 def test_resources_give_the_schemas_and_todays_design(project):

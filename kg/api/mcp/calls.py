@@ -10,7 +10,7 @@ from mcp.server import ServerRequestContext
 
 from kg.answers.files import Media
 from kg.answers.replies import Answer
-from kg.api.mcp import tools
+from kg.api.mcp import finding, tools
 from kg.api.mcp.hints import explain, with_tools
 from kg.api.mcp.tools import Json
 from kg.api.session import CLIENT, Session
@@ -69,10 +69,10 @@ def read_call(name: str, arguments: Json, offer: Offer) -> Call | str:
         except (msgspec.ValidationError, UnicodeError) as error:
             raise BadInput(f"{str(error)[:200]}. A tool's own arguments go in `arguments`.") from None
         if not asked.name:
-            return tools.find(asked.find, asked.offset, offer)
+            return finding.find(asked.find, asked.offset, offer)
         name, arguments = asked.name, {"json": arguments.get("json")} | asked.arguments
     given = {key: value for key, value in arguments.items() if key != "json"}
-    operation = tools.named(name, offer)
+    operation = finding.named(name, offer)
     if operation.slow:  # so that no task is made of a slip
         try:
             operation.checked(given)

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from kg.api.mcp.tools import outline
+from kg.api.mcp.finding import outline
 from kg.model.errors import BadInput, KgError
 from kg.model.operation import OPERATIONS, Offer, Operation
 
