@@ -23,6 +23,7 @@ from kg.ingest.syntax.resolve.values import (
     SOMETHING_FOREIGN,
     Value,
     Values,
+    bounds_of,
     has_variable,
     merge,
     substitute,
@@ -85,7 +86,7 @@ class Calls:
         """The functions behind something callable: a class's constructors, an object's call method."""
         kind, evaluator = callee[0], self._evaluator
         if kind == META:
-            made = callee[1][2] if callee[1][0] == VAR else callee[1:]
+            made = bounds_of(callee[1])
             return tuple(
                 [
                     each

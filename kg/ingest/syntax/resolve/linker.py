@@ -14,14 +14,13 @@ from kg.ingest.syntax.facts import (
     NATIVE,
     PROPERTY,
     TYPE,
-    VAR,
     VARIABLE,
     Definition,
     Expr,
     Uses,
 )
 from kg.ingest.syntax.resolve.evaluator import Evaluator
-from kg.ingest.syntax.resolve.values import EXTERNAL, FOREIGN, Value, Values
+from kg.ingest.syntax.resolve.values import EXTERNAL, FOREIGN, Value, Values, bounds_of, instance_of
 from kg.model.graph import CallCounts, Edge, Site, definition_id, file_id, package_id, symbol_id
 
 PROVIDER = "tree-sitter"
@@ -99,10 +98,8 @@ class _Linker:
     def _imported(self, specifier: str, names: tuple[str, ...]) -> Iterable[str]:
         for module in self._rules.imported(self._path, specifier):
             if module[0] == EXTERNAL:
-                package = package_id(
-                    self._rules.ECOSYSTEM, " ".join(self._rules.package_name(specifier).split())[:200]
-                )
-                yield package
+                name = " ".join(self._rules.package_name(specifier).split())
+                yield package_id(self._rules.ECOSYSTEM, name[:200])
             else:
                 for path in self._rules.imported_files(module, names):
                     if path != self._path:
@@ -133,7 +130,7 @@ class _Linker:
         pairs = set()
         for route, expr in routes:
             for handler in self._evaluator.named(self._path, expr):
-                named = handler[1] if handler[0] == META else handler
+                named = instance_of(handler)
                 if named[0] in (FUNCTION, VARIABLE) or (named[0] == INSTANCE and handler[0] == META):
                     pairs.add((symbol_id(named[1], named[2]), self._ids[route]))
         return [Edge("HANDLES", handler, route, PROVIDER, "syntax") for handler, route in sorted(pairs)]
@@ -187,7 +184,7 @@ class _Linker:
                 self._refer((callee,), places)
                 return "resolved"
             if callee[0] == META:
-                targets += callee[1][2] if callee[1][0] == VAR else callee[1:]
+                targets += bounds_of(callee[1])
             targets += self._evaluator.calls.runs(self._path, callee)
         ours = [target for target in targets if target[0] in (FUNCTION, INSTANCE)]
         undecided = False

@@ -34,9 +34,7 @@ class Rules:
     OVERLOADS: ClassVar[bool] = False  # as the reader's; a base's overloads then count too
     STATICS_APART: ClassVar[bool] = False  # whether the reader uses facts.STATIC
     EXTENSIONS: ClassVar[bool] = False
-    ONLY_EXTENSIONS: ClassVar[bool] = (
-        False  # whether `extension` finds all members, in place of the shared lookup
-    )
+    ONLY_EXTENSIONS: ClassVar[bool] = False  # `extension` finds all members, in place of the shared lookup
     # Hooks that stand only for what a call runs. The linker asks for each once, so none is remembered.
     CALLEE_HOOKS: ClassVar[tuple[Any, ...]] = ()
     BUILTINS: ClassVar[frozenset[str]] = frozenset()

@@ -29,6 +29,7 @@ from kg.ingest.syntax.facts import (
     NATIVE,
     PROPERTY,
     RECORD,
+    SELF,
     VAR,
 )
 
@@ -123,7 +124,7 @@ def has_variable(values: Values) -> bool:
     for value in values:
         kind = value[0]
         if kind == VAR:
-            if value[1] != "Self":
+            if value[1] != SELF:
                 return True
         elif kind == META:
             if has_variable(value[1:]):
