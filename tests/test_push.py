@@ -7,6 +7,7 @@ import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from unittest import mock
 
 import pytest
 from support import KG, Project, everything
@@ -452,6 +453,12 @@ def test_a_newer_format_is_left_alone(shop, store):
 def test_a_bad_url(url):
     with pytest.raises(BadInput, match="neo4j://HOST"):
         Workspace.open(store=url)
+
+
+def test_a_failure_with_no_message_is_named(monkeypatch):
+    monkeypatch.setattr("neo4j.Driver.verify_connectivity", mock.Mock(side_effect=TimeoutError))
+    with pytest.raises(KgError, match=r"Cannot reach Neo4j .*: TimeoutError"):
+        Workspace.open(store="neo4j://127.0.0.1:1/shop").status()
 
 
 def test_a_server_that_is_down(shop):

@@ -139,7 +139,8 @@ class Server:
             raise KgError(f"Neo4j at {server}: {error.message}") from None
         except (exceptions.DriverError, OSError, ValueError) as error:
             self._was_reached = False
-            raise KgError(f"Cannot reach Neo4j at {server}: {str(error).splitlines()[0]}") from None
+            cause = str(error).partition("\n")[0] or type(error).__name__
+            raise KgError(f"Cannot reach Neo4j at {server}: {cause}") from None
 
 
 def _driver_of(address: Address) -> neo4j.Driver:
