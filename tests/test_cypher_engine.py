@@ -249,7 +249,7 @@ def test_without_the_guard_the_worker_neither_reads_a_file_nor_writes(engine, tm
     read = f"LOAD CSV FROM '{(tmp_path / 'data.csv').as_uri()}' AS row RETURN row"
     for text, message in [(read, "Too many open files"), ("CREATE (n)", "read-only")]:
         with pytest.raises(KgError, match=message):
-            engine._ask("a1", load, Query(Statement(text, [], [], False), {}, 60, 10))
+            engine._ask("a1", load, lambda _: None, Query(Statement(text, [], [], False), {}, 60, 10))
 
 
 @pytest.mark.parametrize(
