@@ -293,6 +293,18 @@ def test_from_an_empty_folder_to_a_design_and_over_a_restart(project, page):
         page.close()
 
 
+def test_the_command_for_the_rest_of_a_list_can_be_pasted(project, page):
+    project.write({"a.py": ""}).commit()
+    project.write({"my app.py": "".join(f"def f{n}(): ...\n" for n in range(301))}).commit()
+    with project.serving() as server:
+        page.goto(f"{server['url']}/#token={server['token']}")
+        visit(page, "change", base="HEAD~1")
+        expect(part(page, "Public API")).to_contain_text("kg diff 'HEAD~1' --limit")
+        visit(page, "symbol", ref="my app.py", at="HEAD")
+        expect(part(page, "Defines")).to_contain_text("1 more: kg outline 'my app.py' --at HEAD")
+        page.close()
+
+
 def test_a_tangle_of_components_is_no_ball(project, page):
     chance, names = random.Random(1), [f"part{number}" for number in range(90)]
     project.write(

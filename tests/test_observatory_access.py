@@ -48,6 +48,7 @@ def test_only_the_operator_decides_requests_and_plans(project, page):
 
         with client():
             project.kg.problems_suppress("E501", reason="Generated.")
+        expect(page.get_by_label("3 waiting")).to_be_visible()
         part(page, "Proposals to hide problems").get_by_role("button", name="Accept").click()
         expect(part(page, "Proposals to hide problems")).to_have_count(0)
         assert project.kg.problems_suppressions().suppressions.items[0].status == "active"

@@ -1,7 +1,7 @@
 // Requests to the server, with the token.
 import { currentToken, refuseToken } from "./token.js";
 
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor(message, { code, options = [] } = {}) {
     super(message);
     Object.assign(this, { code, options });

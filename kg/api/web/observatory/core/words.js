@@ -18,6 +18,9 @@ export function revisionName({ id, origin, commit }) {
   return origin === "commit" ? `commit ${commit.slice(0, 8)}` : `work tree ${id.slice(0, 9)}`;
 }
 
+/** As a POSIX shell reads it, since a path may hold anything and a command is there to be pasted. */
+export const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`);
+
 export const usesText = ({ imports, calls, guesses }) =>
   Object.entries({ import: imports, call: calls, "possible call": guesses })
     .filter(([, count]) => count)

@@ -7,7 +7,7 @@ const TONES = { Component: "info", Requirement: "warn", Acceptance: "good", Evid
 const hasProperties = (value) => typeof value?.label === "string" && Boolean(value.properties);
 export const isNode = (value) => hasProperties(value) && typeof value.id === "string";
 export const isEdge = (value) => hasProperties(value) && typeof value.source === "string" && typeof value.target === "string";
-export const refOf = (id) => id.slice(id.indexOf(":") + 1);
+const refOf = (id) => id.slice(id.indexOf(":") + 1);
 export const nameOf = ({ id, properties }) => String(properties.qualified_name ?? properties.name ?? refOf(id));
 
 /** Commits and revisions are nodes only in Cypher, and the timeline is their page. */

@@ -1,7 +1,7 @@
 // A change: how risky it is and why, what it reaches, and what would verify it.
 import { useQuery } from "../core/query.js";
 import { go, link } from "../core/route.js";
-import { counted, number, revisionName, toneOf } from "../core/words.js";
+import { counted, number, quoted, revisionName, toneOf } from "../core/words.js";
 import { Diagram, Key } from "../diagram/diagram.js";
 import { impactGraph, ROLES } from "../diagram/impact.js";
 import {
@@ -55,7 +55,7 @@ function Review({ review, impact, base }) {
         Save a file and its impact appears here, or look at <a href=${link("change", { base: "HEAD~1..HEAD" })}>the last commit</a>.
       <//>`;
   }
-  const command = base ? ` --base ${base}` : "";
+  const command = base ? ` --base ${quoted(base)}` : "";
   const legend = html`
     ${Object.entries(ROLES).map(([role, tone]) => html`<${Key} tone=${tone} isBox>${role}<//>`)}
     <${Key} tone="plain" isDashed>a guess<//><span>${graph.note}</span>`;
@@ -92,7 +92,7 @@ function Review({ review, impact, base }) {
             <//>
           <//>
           <${Card} title="Public API" count=${review.apiChanges.total}>
-            <${List} page=${review.apiChanges} more="kg diff" none="It is unchanged.">
+            <${List} page=${review.apiChanges} more="kg diff ${quoted(base ?? "HEAD")} --limit 1000" none="It is unchanged.">
               ${(change) => html`<${NodeChange} ...${change} before=${review.base.id} after=${at} />`}
             <//>
           <//>
@@ -133,9 +133,6 @@ function Reach({ affected, routes, tests, design, notes, at, command }) {
       ${!(affected.total || routes.total || tests.total) && html`<p class="quiet">No use of the changed code is known.</p>`}
     <//>`;
 }
-
-/** As a POSIX shell reads it, since a path may hold anything and the command is there to be pasted. */
-const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`);
 
 function TestsToRun({ wholeSuite, commands, otherFiles }) {
   const line = ({ folder, arguments: words }) =>

@@ -1,7 +1,7 @@
 // A symbol, a file or any other node: its source, and who uses it and how surely.
 import { useQuery } from "../core/query.js";
 import { link, pageOf } from "../core/route.js";
-import { spaced } from "../core/words.js";
+import { quoted, spaced } from "../core/words.js";
 import { Answer, Badge, Card, CodeLink, Empty, Group, Heading, ItemLink, Past, PathLink, Prose, Split } from "../parts/basics.js";
 import { Source } from "../parts/source.js";
 import { html, useState } from "../vendor/libraries.js";
@@ -56,7 +56,8 @@ export default function SymbolPage({ parameters: { ref, at, line } }) {
           <${isCode ? Calls : Edges} key=${node.ref} node=${node.ref} at=${at} />
           ${node.symbols?.totalCount > 0 && html`
             <${Card} title="Outline">
-              <${Group} title="Defines" page=${{ items: node.symbols.nodes, total: node.symbols.totalCount }} more="kg outline">
+              <${Group} title="Defines" page=${{ items: node.symbols.nodes, total: node.symbols.totalCount }}
+                more="kg outline ${quoted(node.path)}${at ? ` --at ${quoted(at)}` : ""}">
                 ${(each) => html`<${Split}><${CodeLink} to=${each.ref} at=${at} bare /><span class="quiet small">${each.kind}</span><//>`}
               <//>
             <//>`}
