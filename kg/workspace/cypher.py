@@ -24,7 +24,7 @@ class CypherQuestions(Revisions):
         self,
         query: Annotated[str, Meta(description="read-only Cypher")] | None = None,
         *,
-        saved: Annotated[str, text("or a saved query's name")] | None = None,
+        saved: Annotated[str, text("a saved query to run instead")] | None = None,
         parameters: Annotated[dict[str, Any], Meta(description="values for the query's $names")]
         | None = None,
         timeout: Annotated[float, Meta(description="seconds", gt=0, le=600)] = 10,

@@ -17,7 +17,7 @@ class DocumentImports(Revisions):
         self,
         path: Annotated[str, text("a folder of Markdown")],
         *,
-        name: Annotated[str, text("of the collection that it replaces; default: the folder's")] | None = None,
+        name: Annotated[str, text("the collection to make or replace; default: the folder's")] | None = None,
         plan: Annotated[str, text("the id of the plan to apply; without it, nothing changes")] | None = None,
         limit: Limit = 20,
         offset: Offset = 0,

@@ -62,7 +62,7 @@ class EditOperations(Writing):
             Meta(description="the new definition, signature included; decorators stay unless it has some"),
         ],
     ) -> AppliedChanges:
-        """Replace the body of a function, method or class."""
+        """Replace a function, method or class: its signature and body."""
         from kg.actions.changes.symbols import replace_symbol
 
         def fill(draft: "Draft") -> None:

@@ -32,8 +32,10 @@ class EvaluationQuestions(Revisions):
         *,
         config: Annotated[list[str], Meta(description=_SETTINGS, max_length=20)] | None = None,
         baseline: Annotated[str, text("other settings, or a report that --json printed")] | None = None,
-        min_recall: Annotated[float, Meta(description="the bar for a scenario", ge=0, le=1)] = 1.0,
-        min_share: Annotated[float, Meta(description="of scenarios that must reach it", ge=0, le=1)] = 1.0,
+        min_recall: Annotated[
+            float, Meta(description="the recall that a scenario must reach", ge=0, le=1)
+        ] = 1.0,
+        min_share: Annotated[float, Meta(description="the share that must reach it", ge=0, le=1)] = 1.0,
     ) -> Evaluation:
         """Check that answers have the files that your scenarios require, and that none regresses."""
         wanted = read_scenarios(scenarios)

@@ -49,9 +49,7 @@ class FileOperations(Writing):
         self,
         path: Path,
         *,
-        include_content: Annotated[
-            bool, Meta(description="the image or audio itself, if you can take it")
-        ] = False,
+        include_content: Annotated[bool, Meta(description="also return the image or audio itself")] = False,
     ) -> Media:
         """The type, size and dimensions or duration of an image, audio or video file."""
         from kg.actions.changes.reading import media_of

@@ -24,7 +24,7 @@ PlanId = Annotated[str, text("a plan's id")]
 AnyPlan = Annotated[str, text("a plan's id; default: that of this revision")]
 Since = Annotated[str, text("revision to compare with; default: HEAD")]
 Holder = Annotated[str, Meta(description="your name", max_length=100)]
-LeaseSeconds = Annotated[int, Meta(description="after which another may take it", ge=1, le=86_400)]
+LeaseSeconds = Annotated[int, Meta(description="seconds until another may take it", ge=1, le=86_400)]
 Note = Annotated[str, text("why")]
 _SHOWN = 30
 

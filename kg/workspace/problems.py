@@ -42,7 +42,8 @@ class ProblemOperations(Writing):
         source: Annotated[Source, Meta(description="lsp, lint, sarif, test, drift or review")] | None = None,
         producer: Producer | None = None,
         rule: Rule | None = None,
-        severity: Annotated[Severity, Meta(description="error, warning or note, and worse")] | None = None,
+        severity: Annotated[Severity, Meta(description="the least to list: note, warning or error")]
+        | None = None,
         state: Annotated[
             Literal["open", "current", "stale", "dismissed", "suppressed", "all"],
             Meta(description="open, which is current or stale; dismissed; suppressed; or all"),

@@ -118,7 +118,9 @@ class TeamQuestions(Revisions):
         self,
         repository: Annotated[str, text("as `kg store list` names it")],
         *,
-        days: Annotated[int, Meta(description="keep what was current since then", ge=1, le=36_500)] = 90,
+        days: Annotated[
+            int, Meta(description="keep what was current in these last days", ge=1, le=36_500)
+        ] = 90,
     ) -> Pruned:
         """Delete a repository's old revisions from the store. Each branch keeps its head and its bases."""
         with self._lock:

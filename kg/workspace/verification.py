@@ -90,7 +90,7 @@ class VerificationOperations(ProofQuestions, TrustOperations):
         *,
         summary: Annotated[str, text("what it found")] = "",
     ) -> Recorded:
-        """Record a stage that an outside system ran. A pass counts only from the command line."""
+        """Record a stage that an outside system ran. A pass counts only from a person."""
         from kg.actions.verification import importing, ledger
 
         with self._pinned(revision) as (reader, digests):
