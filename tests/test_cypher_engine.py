@@ -411,3 +411,7 @@ def test_the_manual_s_examples_run(shared):
     assert examples
     for query in examples:
         assert ask(shared, query, {"name": "a"}).warnings == []
+
+
+def test_a_byte_order_mark_is_no_part_of_a_query():
+    assert check_query("\ufeffRETURN 1", {}) == check_query("RETURN 1", {})

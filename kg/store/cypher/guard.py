@@ -26,7 +26,7 @@ def check_query(query: str, parameters: Mapping[str, Any]) -> list[Token]:
         raise Refused(
             f"The query is longer than {limits.QUERY_CHARACTERS:,} characters. Pass data as parameters."
         )
-    tokens = tokenize(query)
+    tokens = tokenize(query.removeprefix("\ufeff"))  # as `"$(cat query.cypher)"` may give it
     if at(tokens, len(tokens) - 1).text == ";":
         tokens.pop()
     if not tokens:
