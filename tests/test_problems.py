@@ -112,7 +112,8 @@ def test_drift_is_listed_and_hiding_it_opens_no_gate(project):
     query = "MATCH (p:Problem {severity: 'error'})-[:FOUND_IN]->(place) RETURN p.id, place.path"
     for _ in ("before it is recorded", "and after"):
         assert project.kg.cypher(query).rows == [["problem:" + found.id, "shop/cart.py"]]
-        assert found.id in project.kg.search(found.rule, kind="problem").text()
+        for ask, kind in ((project.kg.search, "problem"), (project.kg.find, "Problem")):
+            assert found.id in ask(found.rule, kind=kind).text()
         assert project.kg.context(f"fix {found.id}").files[0].path == "shop/cart.py"
         project.kg.problems_refresh()
     text = (project.root / "shop/cart.py").read_text()

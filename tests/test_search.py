@@ -42,6 +42,7 @@ def test_one_search_finds_every_kind_of_thing(shop):
     assert [branch.name for branch in found.branches.items] == ["fix/discount", "old-discounts"]
     assert [hit.code for hit in found.occurrences.items][-2:] == ["DISCOUNTS", "# Discount"]
     assert found.text().index("Text (") < found.text().index("Commits (")  # no commit matches exactly
+    assert not shop.kg.search("::").commits.total
     head = shop.git("rev-parse", "HEAD")
     assert shop.kg.search(head[:8]).text().startswith(f"Commits (1):\n  {head[:10]}")
     only = shop.kg.search("discount", kind="Branch")

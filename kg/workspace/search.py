@@ -37,7 +37,7 @@ class SearchQuestions(Revisions):
         offset: Offset = 0,
     ) -> Found:
         """Find symbols, files and design items by name, exact matches first."""
-        with self._reading_problems(at, wanted=kind == "problem" or is_about_problems(text)) as reader:
+        with self._reading_problems(at, wanted=_seeks_problems(text, kind)) as reader:
             return search(reader, text, kind, files_in_scopes(reader, scope), self._window(limit, offset))
 
     @operation(tool="search_everywhere", example="kg search coupon\nkg search cart total --kind method")
@@ -55,7 +55,7 @@ class SearchQuestions(Revisions):
         offset: Offset = 0,
     ) -> Everything:
         """Search names, documents, facts, problems, text, commits and branches, exact matches first."""
-        with self._reading_problems(at, wanted=kind == "problem" or is_about_problems(text)) as reader:
+        with self._reading_problems(at, wanted=_seeks_problems(text, kind)) as reader:
             history = History(lambda most: self._newest_commits(reader.revision, most), self._branches)
             files = files_in_scopes(reader, scope)
             return search_everywhere(reader, history, text, kind, files, self._window(limit, offset))
@@ -129,3 +129,7 @@ class SearchQuestions(Revisions):
             log = self._source.ancestry(revision.commit, most)  # many times as quick as with their files
             self._recent = (revision.commit, most), [commit for commit, _ in log]
         return self._recent[1]
+
+
+def _seeks_problems(words: str, kind: str | None) -> bool:
+    return (kind or "").strip().lower() == "problem" or is_about_problems(words)

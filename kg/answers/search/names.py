@@ -76,7 +76,7 @@ def fragments_of(text: str) -> list[str]:
             f"Search for 1 to {_MAX_FRAGMENTS} words. For a whole task, ask for its context;"
             " for a longer text, search the code."
         )
-    return fragments
+    return fragments if any(fragments) else [text.strip()]  # an empty one is in every name
 
 
 def of_kind(nodes: list[Node], kind: str | None, text: str) -> list[Node]:
