@@ -78,7 +78,7 @@ def test_git_finds_the_users_settings(project, tmp_path, monkeypatch, way):
     "child",
     [
         """start_worker("import re; re.match('(a*)*b', 'a' * 99)", "stuck")""",
-        """Git(os.getcwd()).start("hash-object", "--no-filters", "pipe")""",  # it waits for a writer
+        """Git(os.getcwd()).start("hash-object", "--no-filters", "pipe").process""",  # it waits for a writer
     ],
 )
 def test_a_stuck_child_dies_with_a_killed_parent(project, child, forks):
