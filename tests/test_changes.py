@@ -138,6 +138,12 @@ def test_one_stale_base_stops_every_write(shop, several, meanwhile):
     assert disk(shop.root) == before
 
 
+def test_undoing_a_change_of_signature_brings_no_drift(shop):
+    done = shop.kg.file_edit(**edit(shop, "shop/prices.py", "amount, coupon)", "amount, coupon, rate)"))
+    assert [each.kind for each in done.effects.drift.items] == ["design-drift"]
+    assert shop.kg.changes_undo(done.change_set.id).effects.drift.items == []
+
+
 def test_undo_keeps_later_work(shop, several):
     id = shop.kg.files_edit(several).change_set.id
     before = disk(shop.replace("shop/prices.py", "= 3", "= 4").root)

@@ -159,12 +159,6 @@ def test_bad_parameters(shared, value, error):
         ask(shared, "RETURN $x", {"x": value})
 
 
-@pytest.mark.parametrize("bounds", [{"timeout": 0}, {"timeout": float("nan")}, {"max_rows": -1}])
-def test_bad_bounds(shared, bounds):
-    with pytest.raises(BadInput):
-        ask(shared, **bounds)
-
-
 def test_broken_queries_raise_only_our_errors(shared):
     for query in ANSWERS:
         for end in {match.start() for match in re.finditer(r"\W", query)}:

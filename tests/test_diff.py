@@ -118,7 +118,10 @@ def test_a_repeated_name_inserted_above_is_one_addition(project):
 )
 def test_comments_layout_and_order_are_no_change(project, path, before, after):
     project.write({path: before}).commit()
-    assert "No changes, apart from comments and layout." in project.write({path: after}).kg.diff().text()
+    assert (
+        "No changes, apart from comments, layout or file modes."
+        in project.write({path: after}).kg.diff().text()
+    )
 
 
 @pytest.mark.parametrize(

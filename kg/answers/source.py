@@ -22,7 +22,8 @@ class Outline(Answer):
     diagnostics: list[Diagnostic]
 
     def lines(self) -> Iterator[str]:
-        yield f"{self.path} ({self.language or 'not parsed'}) sha256 {self.sha256}"
+        kind = self.language or ("document" if is_document(self.path) else "not parsed")
+        yield f"{self.path} ({kind}) sha256 {self.sha256}"
         yield from (each.text() for each in self.diagnostics)
         yield from self.symbols.lines(
             lambda item: f"{item.line}-{item.end_line} {item.name}: {item.signature or item.ref}"

@@ -70,7 +70,7 @@ class Status(Answer):
         yield _totals_text(self.totals)
         yield from (f"  {language.text()}" for language in self.languages)
         for heading, tallies in (
-            ("Not parsed", self.other_files),
+            ("Not code", self.other_files),
             ("Edges", self.edges),
             ("Design", self.design),
         ):

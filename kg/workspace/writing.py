@@ -123,8 +123,9 @@ class Writing(Recovering, ServerQuestions):
             shown = diffs(ledger, access, changes, path, window)
             return ChangePreview(revision, summary(changes), shown, found, step)
 
-    def _effects(self, change: Comparison, window: Window) -> Effects:
-        issues = all_issues(change.after, change, self._run_rule)
+    def _effects(self, change: Comparison, window: Window, *, is_undo: bool = False) -> Effects:
+        # To put a signature back is not to leave the design.
+        issues = all_issues(change.after, None if is_undo else change, self._run_rule)
         return effects(change, brought_by(change, issues, self._run_rule), window)
 
     def _feedback(self, before: Revision, changes: ChangeSet, writes: list["Write"]) -> AppliedChanges:
@@ -137,7 +138,7 @@ class Writing(Recovering, ServerQuestions):
         try:
             with self._reading(before.id, None) as [earlier, reader]:
                 change, revision = compare(earlier, reader), reader.revision
-                found = self._effects(change, window)
+                found = self._effects(change, window, is_undo=changes.state == "undone")
                 observer.compare_graphs(earlier, reader, user_files(change))
             for language, paths in observer.by_language().items():
                 self._diagnose(observer, language, paths, (before.id, revision.id))

@@ -76,7 +76,7 @@ class Diff(Answer):
         yield f"Since {self.base.text()}:"
         if not (self.symbols.total or self.files.total or self.others.total or self.edges.total):
             yield "No changes" + (
-                ", apart from comments and layout." if self.base.id != self.revision.id else "."
+                ", apart from comments, layout or file modes." if self.base.id != self.revision.id else "."
             )
         if self.unread:
             yield f"Not fully parsed, so symbols may only seem to come and go: {', '.join(self.unread)}"

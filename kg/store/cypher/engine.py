@@ -13,7 +13,7 @@ from kg.model.graph import Edge, Node
 from kg.store.cypher import limits
 from kg.store.cypher.amendments import Amendment
 from kg.store.cypher.dialect import translate
-from kg.store.cypher.guard import check_bounds, check_query
+from kg.store.cypher.guard import check_query
 from kg.store.cypher.messages import Amend, Answer, Built, NeedsGraph, Open, Query, timeout_message
 from kg.store.cypher.process import WorkerProcess
 from kg.store.cypher.projection import amending, batches
@@ -60,7 +60,6 @@ class CypherEngine:
 
         Building one is outside of `timeout`.
         """
-        check_bounds(timeout, max_rows)
         tokens = check_query(query, parameters)
         max_rows = min(max_rows, limits.RESULT_BYTES)  # more could not fit
         request = Query(translate(tokens), parameters, timeout, max_rows)

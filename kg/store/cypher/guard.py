@@ -45,15 +45,6 @@ def check_query(query: str, parameters: Mapping[str, Any]) -> list[Token]:
     return tokens
 
 
-def check_bounds(timeout: float, max_rows: int) -> None:
-    if not timeout > 0:  # also NaN
-        raise BadInput("The timeout must be more than 0 seconds.")
-    if timeout > limits.TIMEOUT_SECONDS:
-        raise Refused(f"The timeout may be at most {limits.TIMEOUT_SECONDS:g} seconds.")
-    if max_rows < 0:
-        raise BadInput("The row limit cannot be negative.")
-
-
 def _check_clause(tokens: Sequence[Token], index: int) -> None:
     word, after = tokens[index].word, at(tokens, index + 1)
     # A word passes as a name only where no clause could be. Following AS is no proof: `as` can be a name.

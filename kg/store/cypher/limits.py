@@ -7,6 +7,5 @@ NESTING = 32  # brackets in a query; lists and maps in a parameter or a result
 PARAMETER_BYTES = MIB
 RESULT_BYTES = 8 * MIB
 QUERY_MEMORY_BYTES = 2048 * MIB  # beyond what the loaded graph takes
-TIMEOUT_SECONDS = 3600.0
 BUILD_SECONDS = 600.0
 IDLE_SECONDS = 120.0

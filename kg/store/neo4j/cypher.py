@@ -10,7 +10,7 @@ from neo4j import exceptions, graph
 
 from kg.model.errors import BadInput, Refused
 from kg.store.cypher import Rows, limits
-from kg.store.cypher.guard import check_bounds, check_query
+from kg.store.cypher.guard import check_query
 from kg.store.cypher.messages import timeout_message
 from kg.store.cypher.tokens import source
 from kg.store.cypher.unknown_names import unknown_names
@@ -30,7 +30,6 @@ def run_cypher(
     rows: int,
 ) -> Rows | None:
     """On a repository and its revision, or else on all. None unless that revision is shown throughout."""
-    check_bounds(timeout, rows)
     tokens = check_query(query, parameters)
     # What runs is what the guard read: its tokens, without comments, and with no escape left to decode.
     text = source(scoped(tokens) if shown else tokens).replace("\\u", "\\u005Cu")
