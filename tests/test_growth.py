@@ -24,7 +24,7 @@ from kg.repo import worktree
 from kg.repo.location import stat_cache_name
 from kg.store import records
 from kg.store.screening import rules
-from kg.store.sqlite import database, pruning, schema
+from kg.store.sqlite import database, pruning, reader, schema
 
 LONG_AGO = (time.time() - 40 * 24 * 3600,) * 2
 
@@ -125,6 +125,16 @@ def test_a_server_forgets_the_texts_and_readers_of_old_revisions(shop, monkeypat
     gc.collect()
     assert len(readers) <= 3
     assert len(shop.kg._database._texts) <= row_counts(shop)["source"] + 5
+
+
+def test_a_server_forgets_what_it_read_from_old_parts(shop, monkeypatch):
+    monkeypatch.setattr(reader, "_SPARE_PARTS", 4)
+    sizes = []
+    for number in range(9):
+        step(shop, number)
+        shop.kg.drift()
+        sizes.append(max(map(len, shop.kg._database.remembered.values())))
+    assert max(sizes) - sizes[0] <= 6  # the spare ones, and those of one edit
 
 
 def test_a_server_forgets_files_that_came_and_went(shop, monkeypatch):

@@ -28,6 +28,8 @@ from kg.store.sqlite.schema import (
 
 T = TypeVar("T")
 
+_SPARE_PARTS = 1000  # of other revisions, kept for the next comparison
+
 _NODE = ", ".join("n." + column for column in NODE_COLUMNS.split(", "))
 # CROSS JOIN fixes the order of a join, so a plan never depends on statistics.
 _GIVEN = "json_each(?2) given CROSS JOIN"
@@ -262,8 +264,9 @@ class SqliteReader:
         """Parts never change, so the next revision reads only new ones. A row starts with its part."""
         if sql not in self._of_parts:
             known, parts = self._database.remembered.setdefault(sql, {}), self._parts
-            if len(known) > 2 * len(parts):
-                known.clear()
+            if len(known) > len(parts) + _SPARE_PARTS:
+                for gone in known.keys() - parts:
+                    del known[gone]
             missing = [part for part in parts if part not in known]
             known.update(dict.fromkeys(missing) | {row[0]: make(row) for row in self._select(sql, missing)})
             self._of_parts[sql] = list(filter(None, map(known.__getitem__, parts)))
