@@ -67,7 +67,9 @@ def facts_by_line(graph):
 @each_fixture
 def test_markers(folder, fixture):
     files = split_files(fixture.read_text())
-    found = facts_by_line(everything(folder.write(files).kg))
+    graph = everything(folder.write(files).kg)
+    assert len(graph["edges"]) == graph["revision"][1].edges, "an edge has an end that is no node"
+    found = facts_by_line(graph)
     expected = {place: set() for place in found if place[2] == "problem"}
     for path, text in files.items():
         for number, line in enumerate(text.split("\n"), 1):

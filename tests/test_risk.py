@@ -114,6 +114,26 @@ def test_an_optional_parameter_breaks_no_caller_but_may_break_an_override(projec
     assert reasons(project)["public-api"] == "high"
 
 
+@pytest.mark.parametrize(
+    ("changed", "selected"),
+    [
+        ("a.py::parse", ["test_a.py"]),
+        ("b.ts::parse", ["b.test.js"]),
+        ("c.c::parse", ["b.test.js", "test_a.py"]),
+    ],
+)
+def test_a_name_selects_the_tests_that_could_mean_it(project, changed, selected):
+    files = {
+        "a.py": "def parse(): ...\n",
+        "b.ts": "export function parse() {}\n",
+        "c.c": "int parse(void) { return 0; }\n",
+        "test_a.py": "def test_it(unknown):\n    unknown.parse()\n",
+        "b.test.js": "test('it', (unknown) => unknown.parse())\n",
+    }
+    shown = project.write(files).kg.tests(changed).text()
+    assert [path for path in sorted(files) if "test" in path and path in shown] == selected
+
+
 def test_a_rename_that_brings_its_callers_along_breaks_no_api(shop):
     shop.replace("shop/prices.py", "discount", "rebate")
     assert reasons(shop) == {"public-api": "high", "unreached": "medium"}

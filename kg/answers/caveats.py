@@ -4,12 +4,11 @@ import re
 from collections import Counter
 
 from kg.answers.derived import files_of, per_revision
-from kg.model.graph import Node
+from kg.model.graph import Node, family_of
 from kg.model.text import counted
 from kg.store.reader import GraphReader
 
-# Languages that call each other, and file types that hold such code and are not read.
-_FAMILIES = {"typescript": "javascript", "tsx": "javascript", "cpp": "c", "c-header": "c", "kotlin": "java"}
+# File types that hold code and are not read.
 _EMBEDDING = {
     "vue": "javascript",
     "svelte": "javascript",
@@ -49,5 +48,4 @@ def _unread(reader: GraphReader) -> Counter[str | None]:
 
 
 def _family(file: Node) -> str | None:
-    language = file.get("language")
-    return _FAMILIES.get(language, language) or _EMBEDDING.get(file.name.rpartition(".")[2])
+    return family_of(file) or _EMBEDDING.get(file.name.rpartition(".")[2])

@@ -8,6 +8,7 @@ from msgspec import Struct
 from kg.model.vocabulary import NODE_PROPERTIES
 
 REPOSITORY_ID = "repository"
+_FAMILIES = {"typescript": "javascript", "tsx": "javascript", "cpp": "c", "c-header": "c", "kotlin": "java"}
 FUNCTIONS = ("function", "method", "constructor", "property", "test")  # the kinds of symbol that run
 
 
@@ -93,6 +94,12 @@ class Node(Struct, gc=False):
 def is_code(file: Node) -> bool:
     """Whether it is in a programming language. Pages and style sheets are parsed too, and do not run."""
     return file.get("language") not in (None, "html", "css")
+
+
+def family_of(file: Node) -> str | None:
+    """One name for the languages that call each other directly."""
+    language: str | None = file.get("language")
+    return _FAMILIES.get(language or "", language)
 
 
 def outermost_first(node: Node) -> tuple[int, int, str]:

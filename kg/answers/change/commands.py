@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from kg.answers.change.coverage import CoverageUse
-from kg.answers.change.runners import RUNNERS, Runner, is_runnable
+from kg.answers.change.runners import RUNNERS, Runner, home_of, is_runnable
 from kg.answers.change.selection import Selection
 from kg.answers.derived import files_of
 from kg.answers.replies import Answer
@@ -104,12 +104,8 @@ def _seems_test(nodes: list[Node]) -> bool:
 def _commands(reader: GraphReader, by_file: dict[str, list[Node]], *, whole: bool) -> list[Command]:
     groups: dict[tuple[str, Runner], dict[str, list[Node]]] = defaultdict(dict)
     for path, nodes in by_file.items():
-        files = files_of(reader)
-        if runner := RUNNERS.get(files[path].get("language")):
-            folders = [path[: at + 1] for at in range(len(path) - 1, -1, -1) if path[at] == "/"]
-            folder = next(
-                (each for each in folders if any(each + name in files for name in runner.manifests)), ""
-            )
+        if runner := RUNNERS.get(files_of(reader)[path].get("language")):
+            folder = home_of(reader, path, runner)
             groups[folder, runner][path.removeprefix(folder)] = nodes
     return [
         Command(name, folder[:-1] or ".", arguments)

@@ -40,7 +40,17 @@ def is_runnable(reader: GraphReader, file: Node) -> bool:
                 manifest = files_of(reader).get(f"{found[1] or ''}package.json")
                 if '"mocha"' in text_of(reader, manifest):
                     return True
-            return language in RUNNERS and _JS_TEST_FILE.fullmatch("/" + file.ref) is not None
+            is_named_so = language in RUNNERS and _JS_TEST_FILE.fullmatch("/" + file.ref) is not None
+            return is_named_so and bool(
+                _javascript(reader, home_of(reader, file.ref, RUNNERS[language]), None)
+            )
+
+
+def home_of(reader: GraphReader, path: str, runner: Runner) -> str:
+    """The nearest folder with its manifest, as `a/b/`, or else the root."""
+    files = files_of(reader)
+    folders = (path[: at + 1] for at in range(len(path) - 1, -1, -1) if path[at] == "/")
+    return next((each for each in folders if any(each + name in files for name in runner.manifests)), "")
 
 
 def _pytest(reader: GraphReader, folder: str, chosen: Chosen) -> Commands:

@@ -11,7 +11,7 @@ from kg.answers.change.diff import is_unread
 from kg.answers.change.targets import USES, Targets
 from kg.answers.derived import files_of, per_revision
 from kg.model.digraph import reachable
-from kg.model.graph import FUNCTIONS, Node, file_id, is_code, path_of
+from kg.model.graph import FUNCTIONS, Node, family_of, file_id, is_code, path_of
 from kg.model.revision import DESIGN_FOLDERS
 from kg.model.testfiles import is_test_case
 from kg.store.reader import GraphReader
@@ -21,9 +21,17 @@ _PROSE = re.compile(
     r"|(^|/)(LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGE|README|\.gitignore$)"
 )
 _METHODS = ("method", "property")
+_NATIVE = ("c", "rust")  # what any language calls through bindings
 _WITH_COVERAGE = 20_000  # nodes: a wide walk is worth finishing where its tests can then be narrowed
 _Level = dict[str, Node]
 _Steps = Iterator[tuple[str, Node]]
+
+
+class _Callers(NamedTuple):
+    """Who can mean a symbol by its name."""
+
+    only_tests: bool
+    family: str | None  # of languages; None for any
 
 
 class Selection(NamedTuple):
@@ -71,20 +79,28 @@ class _Walk:
 
     def _by_name(self, level: _Level) -> _Steps:
         """The name is the cause, since many symbols and many unresolved calls may have the same one."""
-        new: dict[str, dict[str, bool]] = defaultdict(dict)  # each name's causes, and whether of test code
+        new: dict[str, dict[str, _Callers]] = defaultdict(dict)  # each name's causes
         for node in filter(_is_reached_by_name, level.values()):
-            cause = f"{'test ' * node.is_test}name:{node.name}"
+            family = self._family(node.id)
+            cause = f"{'test ' * node.is_test}{family} name:{node.name}"
             self.causes[cause].append(node.id)
             if cause not in self._followed_names:
-                new[node.name][cause] = node.is_test
-        sites = self._reader.sites_named(new)
-        callers = self._reader.nodes({site.source for site in sites})
-        for site in sites:
-            caller = callers[site.source]
-            yield from (
-                (cause, caller) for cause, is_test in new[site.name].items() if caller.is_test >= is_test
-            )
+                new[node.name][cause] = _Callers(node.is_test, None if family in _NATIVE else family)
+        sites = [
+            (site, cause, wanted.only_tests)
+            for site in self._reader.sites_named(new)
+            for cause, wanted in new[site.name].items()
+            if wanted.family in (None, self._family(site.source))
+        ]
+        callers = self._reader.nodes({site.source for site, _, _ in sites})
+        for site, cause, only_tests in sites:
+            if (caller := callers[site.source]).is_test >= only_tests:
+                yield cause, caller
         self._followed_names.update(*new.values())
+
+    def _family(self, id: str) -> str | None:
+        file = files_of(self._reader).get(path_of(id))
+        return family_of(file) if file else None
 
     def leading_to(self, tests: list[Node]) -> set[str]:
         """The nodes from which the walk came to a test, or to where it was given up."""

@@ -56,6 +56,7 @@ PLAIN: Expr = (BOX, "", ())
 SELF = "Self"  # the type variable for a method's receiver
 CALL_MEMBER, INDEX_MEMBER = "()", "[]"  # members that have no name in the source
 
+ANONYMOUS = ">\1"  # ends a made-up key, which is no node
 STATIC = "static "  # before the name of a class's member, where its instances have one of that name too
 
 # Interface keys.

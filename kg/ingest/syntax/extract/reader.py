@@ -337,7 +337,7 @@ class Reader:
 
     def anonymous_key(self) -> str:
         self.owner.anonymous += 1
-        return f"{self.owner.key}<{self.owner.anonymous}>"
+        return f"{self.owner.key}<{self.owner.anonymous}{facts.ANONYMOUS}"
 
     def keep(self, value: Expr) -> str:
         """Puts a value in the interface, so that what is built on it need only hold the key returned."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from kg.ingest.syntax.facts import (
+    ANONYMOUS,
     BOX,
     FUNCTION,
     INSTANCE,
@@ -91,6 +92,8 @@ class _Linker:
         return Links(edges, sites, CallCounts(**self._counts))
 
     def _add(self, label: str, target: str, places: list[int]) -> None:
+        if ANONYMOUS in target:  # such as the struct that an alias stands for
+            return
         edges = self._edges
         for at in range(0, len(places), 2):
             edges.setdefault((label, places[at], target), []).append(places[at + 1])
