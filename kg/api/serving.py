@@ -1,6 +1,5 @@
 """The commands that start servers, and those that set agents up. Each imports its own libraries."""
 
-import gc
 import os
 import sys
 import threading
@@ -62,9 +61,9 @@ def _describe_mcp(command: Parser) -> None:
 
         load_for_stdio()
         from kg.api.mcp.server import serve_stdio
+        from kg.api.memory import settle
 
-        gc.freeze()
-        gc.enable()
+        settle()
         return serve_stdio(session, also_listed)
 
     command.set_defaults(run=serve)
@@ -96,6 +95,7 @@ def _describe_serve(command: Parser) -> None:
         from kg.api.guard import Credentials
         from kg.api.http import build_app, listen, serve_http
         from kg.api.mcp.tools import tools_in
+        from kg.api.memory import settle
 
         credentials, session = Credentials.from_environment(), _session(arguments)
         listener, url = listen(arguments.host, arguments.port)
@@ -116,8 +116,7 @@ def _describe_serve(command: Parser) -> None:
             f"  {url}/#token={operator_token or '$KG_OPERATOR_TOKEN'}",
         )
         sys.stdout.flush()
-        gc.freeze()
-        gc.enable()
+        settle()
         for warm in (partial(schema, session.offer), session.open):  # before the first visitor asks
             threading.Thread(target=warm, daemon=True).start()
         serve_http(app, listener)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from kg.answers.replies import Answer
+from kg.api.memory import release
 from kg.model.caller import Caller, called_by
 from kg.model.errors import KgError
 from kg.model.faults import explained
@@ -60,6 +61,7 @@ class Session:
                     raise
                 logging.getLogger(__name__).exception("%s failed", name)
                 raise explained(error) from error
+        release()
         # It indexes, so not before the first answer, which would wait for it, nor after a cancelled one.
         if not self._is_prepared:
             self._is_prepared = True

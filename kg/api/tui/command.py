@@ -1,6 +1,5 @@
 """The `kg watch` command. Textual is imported only when it runs."""
 
-import gc
 import sys
 import threading
 from functools import partial
@@ -19,6 +18,7 @@ def _describe(command: Parser) -> None:
 
 
 def _watch(arguments: Arguments) -> int | None:
+    from kg.api.memory import settle
     from kg.api.tui.monitor import Monitor
     from kg.workspace import Workspace
 
@@ -27,8 +27,7 @@ def _watch(arguments: Arguments) -> int | None:
     if not (arguments.json or (sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty())):
         raise BadInput("`kg watch` needs a terminal. `kg watch --json` prints a line for each change.")
     monitor = Monitor(partial(Workspace.open, arguments.folder, **opening(arguments)))
-    gc.freeze()
-    gc.enable()
+    settle()
     if arguments.json:
         _print_changes(monitor)
         return 0
