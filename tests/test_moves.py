@@ -8,6 +8,7 @@ import pytest
 from support import Project
 
 from kg.actions.trust import NeedsApproval
+from kg.model.errors import Refused
 
 CODE = "x = 1\n"
 
@@ -52,6 +53,55 @@ def test_a_copy_and_a_clone_start_with_none(root):
     assert record(clone) == []
     assert record(moved) == ["basket"]
     assert record(moved_copy) == ["copied"]
+
+
+def test_a_copy_that_was_tried_takes_them_once_the_original_is_gone(root):
+    copy = shutil.copytree(root, root.with_name("copy"))
+    assert record(copy) == []
+    shutil.rmtree(root)
+    assert record(copy, "cart") == record(copy) == ["basket", "cart"]
+
+
+def test_a_backup_or_a_clone_that_was_tried_keeps_the_records_of_the_place_it_takes(root):
+    backup = shutil.copytree(root, root.with_name("backup"))
+    Project(root).git("clone", "-q", ".", "../clone")
+    assert record(backup) == record(root.with_name("clone")) == []
+    for each in (backup, root.with_name("clone")):
+        shutil.rmtree(root)
+        assert record(each.rename(root)) == ["basket"]
+
+
+def test_a_copy_keeps_its_own_when_its_modes_change_after_the_original_went(root):
+    copy = shutil.copytree(root, root.with_name("copy"))
+    record(copy, "copied")
+    record(old := root.rename(root.with_name("old")))
+    shutil.rmtree(old)
+    (copy / ".git/description").chmod(0o664)
+    assert record(copy) == ["copied"]
+
+
+def test_they_follow_into_a_state_that_was_used_before(project):
+    assert record(project.write({"a.py": CODE}).root) == []
+    shutil.rmtree(project.root / ".git")
+    record(project.root, "basket")
+    project.git("init", "-q")
+    assert record(project.root) == ["basket"]
+
+
+def test_a_denial_follows_a_move_until_it_is_revoked(root):
+    Project(root).write({"run.sh": "#!/bin/sh\n"})
+    (root / "run.sh").chmod(0o755)
+    with Project(root) as first:
+        with pytest.raises(NeedsApproval) as asked:
+            first.kg.run(["./run.sh"])
+        first.kg.trust_deny(asked.value.ids)
+    with Project(root.rename(root.with_name("moved"))) as moved:
+        assert "has denied this" in moved.run("--allow-risky-exec", "run", "./run.sh").stderr
+        with pytest.raises(Refused, match=f"denied this, as {asked.value.ids[0]}"):
+            moved.kg.run(["./run.sh"])
+        moved.kg.trust_revoke(asked.value.ids)
+        with pytest.raises(NeedsApproval):
+            moved.kg.run(["./run.sh"])
 
 
 def test_two_repositories_that_swap_places_keep_their_own(root):

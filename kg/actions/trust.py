@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shlex
 from collections.abc import Sequence
 from typing import Literal
@@ -40,6 +41,7 @@ class Approval(Record):
     asked_at: str
     decided_at: str | None = None
     repository: str = ""  # the birthmark of the one that it was decided in
+    anywhere: str = ""  # the hash of the operation without the root, by which a denial follows a move
 
     @property
     def group(self) -> str:
@@ -97,7 +99,7 @@ class Trust:
         """Uses up an approval of something that is no command. No flag stands in for it."""
         details = {**details, "repository": self._root}
         covers = [f"{_plain(name)}: {_word(value)}" for name, value in details.items()]
-        self._require([_request([purpose, details], purpose, covers, once=True)], False)
+        self._require([_request(self._root, [purpose, details], purpose, covers, once=True)], False)
 
     def requests(self) -> list[TrustRequest]:
         """Those that wait come first, and the newest first."""
@@ -125,7 +127,10 @@ class Trust:
     def _current(self, request: Approval) -> Approval:
         known = self._records.get(Approval, request.id) or request
         is_foreign = known.repository not in ("", self._birthmark)  # of an earlier clone at this path
-        return request if known.state == "approved" and (self._is_forgeable or is_foreign) else known
+        if known.state == "approved" and (self._is_forgeable or is_foreign):
+            known = request
+        denials = self._records.all(Approval, "denied") if known.state == "pending" else []
+        return next((each for each in denials if each.anywhere == request.anywhere), known)
 
     def _require(self, asked: list[Approval], preapproved: bool) -> None:
         with self._records.changing():
@@ -172,13 +177,15 @@ def permit_unasked(root: str, command: Command) -> Permit:
 
 def _request_to_run(permit: Permit) -> Approval:
     purpose = permit.command.purpose or f"run {permit.command.program}"
-    return _request(to_builtins(permit.exact), purpose, _covered(permit.exact), once=False)
+    return _request(permit.root, to_builtins(permit.exact), purpose, _covered(permit.exact), once=False)
 
 
-def _request(operation: object, purpose: str, covers: list[str], *, once: bool) -> Approval:
-    id = hashlib.sha256(json.dumps([once, operation], sort_keys=True).encode()).hexdigest()
+def _request(root: str, operation: object, purpose: str, covers: list[str], *, once: bool) -> Approval:
+    whole = json.dumps([once, operation], sort_keys=True)
+    rootless = re.sub(re.escape(json.dumps(root)[1:-1]) + '(?=[/"])', "\0", whole)
+    id, anywhere = (hashlib.sha256(each.encode()).hexdigest() for each in (whole, rootless))
     purpose, name = _plain(shorten(purpose, 200)), _plain(shorten(caller().name, 80))
-    return Approval(id, "pending", purpose, covers, once, name, now())
+    return Approval(id, "pending", purpose, covers, once, name, now(), anywhere=anywhere)
 
 
 def _covered(operation: Exact) -> list[str]:

@@ -7,7 +7,8 @@ original, so records pass to a new place only once the old one no longer has the
 import fcntl
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from xxhash import xxh3_64_hexdigest
@@ -15,7 +16,7 @@ from xxhash import xxh3_64_hexdigest
 from kg.model.errors import KgError
 from kg.model.record import RECORDS_FILE
 
-_CLAIM = "claim-"
+_CLAIM, _CARRIED, _ORIGINAL = "claim-", "carried-", "original"
 _AT_FDCWD, _STATX_BTIME, _BTIME_BYTES = -100, 0x800, slice(80, 92)
 
 
@@ -39,33 +40,65 @@ def birthmark(path: str) -> str:
 def follow_move(state: str, path: str, mark: str) -> None:
     """Brings the records of the repository at `path` to `state`, if they are elsewhere."""
     own, claim = _claim_for(path), os.path.join(state, _CLAIM + mark)
-    if _read(claim) == own:
+    if _read(claim) == own and not _outlives_its_original(state, mark):
         return
-    turn = os.open(os.path.join(os.path.dirname(state), "moves.lock"), os.O_RDWR | os.O_CREAT, 0o600)
+    with _moving(state):
+        left, original = _earlier_claims(state, own, mark) if mark else (None, None)
+        if left:
+            _take_over(state, own, left)
+        with suppress(OSError):  # on a full disk, questions are still answered
+            _write(claim, own)
+            if original and not _has_records(state):
+                _write(os.path.join(state, _ORIGINAL), original)
+            else:
+                os.unlink(os.path.join(state, _ORIGINAL))
+
+
+def hand_over(earlier: str, state: str) -> None:
+    """For a folder that has gained or lost its git, and so its state's name."""
+    if _has_records(earlier) and not _has_records(state):
+        with _moving(state):
+            if _has_records(earlier):  # or another process has done it
+                _put_in_place(earlier, state)
+
+
+@contextmanager
+def _moving(state: str) -> Iterator[None]:
     try:
-        fcntl.flock(turn, fcntl.LOCK_EX)
-        if mark and (earlier := _left_behind(state, own, mark)):
-            _take_over(state, own, earlier)
-        # On a full disk, questions are still answered.
-        with suppress(OSError), open(claim, "wb") as file:
-            file.write(os.fsencode("\0".join(own)))
+        with open(os.path.join(os.path.dirname(state), "moves.lock"), "ab") as turn:
+            fcntl.flock(turn, fcntl.LOCK_EX)
+            yield
     except OSError as error:
         raise KgError(f"Cannot bring this repository's records to {state}: {error.strerror}.") from None
-    finally:
-        os.close(turn)
 
 
-def _left_behind(state: str, own: Claim, mark: str) -> str | None:
-    """The claim of this repository's last state, if that is not `state`."""
+def _outlives_its_original(state: str, mark: str) -> bool:
+    """People move to another disk by making a copy, trying it, and only then deleting the original."""
+    original = _read(os.path.join(state, _ORIGINAL))
+    return original is not None and birthmark(original.path) != mark
+
+
+def _earlier_claims(state: str, own: Claim, mark: str) -> tuple[str | None, Claim | None]:
+    """The claim of the state that should replace `state`, and that of an original which is still in place."""
     if _has_records(state) and not _claims_in(state):  # of an earlier kg, at this very path
-        return None
-    home, found = os.path.dirname(state), []
-    for name in os.listdir(home):
-        claim = os.path.join(home, name, _CLAIM + mark)
-        if (old := _read(claim)) and (old.identity == own.identity or old.origin == own.origin):
-            has_left = old.path == own.path or birthmark(old.path) != mark
-            found += [(old.identity == own.identity, os.stat(claim).st_mtime_ns, claim)] * has_left
-    return max(found)[2] if found and os.path.dirname(max(found)[2]) != state else None
+        return None, None
+    home, found, original = os.path.dirname(state), [], None
+    last_here = _read(os.path.join(state, _CLAIM + mark)) if _has_records(state) else None
+    for folder in (os.path.join(home, name) for name in os.listdir(home)):
+        old = _read(claim := os.path.join(folder, _CLAIM + mark))
+        if not old or (old.identity != own.identity and old.origin != own.origin):
+            continue
+        is_renamed, has_records = old.identity == own.identity, _has_records(folder)
+        if old.path != own.path and birthmark(old.path) == mark:
+            original = old if has_records else original
+            continue
+        if has_records:
+            fits = is_renamed or not last_here or os.path.exists(_carried(folder, last_here))
+        else:  # a graph alone is worth bringing, but not at the cost of records
+            fits = is_renamed and not _has_records(state)
+        found += [(has_records, is_renamed, os.stat(claim).st_mtime_ns, claim)] * fits
+    best = max(found)[-1] if found else None
+    return best if best and os.path.dirname(best) != state else None, original
 
 
 def _take_over(state: str, own: Claim, claim: str) -> None:
@@ -73,11 +106,22 @@ def _take_over(state: str, own: Claim, claim: str) -> None:
     is_renamed = old is not None and old.identity == own.identity
     # Another repository may use that state by now, or the original of a copy be on a disk that is away.
     taken = earlier if is_renamed and len(_claims_in(earlier)) == 1 else _copy_of(earlier, state + ".new")
+    if old and not is_renamed:
+        _write(_carried(taken, old), old)
+    _put_in_place(taken, state)
+    if is_renamed and taken != earlier:
+        os.unlink(claim)
+
+
+def _carried(state: str, claim: Claim) -> str:
+    """A file that says these records went on from that claim's, so they replace those on their way back."""
+    return os.path.join(state, _CARRIED + xxh3_64_hexdigest(os.fsencode(claim.path + claim.identity)))
+
+
+def _put_in_place(taken: str, state: str) -> None:
     if os.listdir(state):  # an earlier repository's at this path, which may still come for it
         os.rename(state, f"{state}-{os.urandom(4).hex()}")
     os.rename(taken, state)
-    if is_renamed and taken != earlier:
-        os.unlink(claim)
 
 
 def _copy_of(state: str, copy: str) -> str:
@@ -89,7 +133,7 @@ def _copy_of(state: str, copy: str) -> str:
     shutil.rmtree(copy, ignore_errors=True)
     os.mkdir(copy, 0o700)
     for name in os.listdir(state):
-        if name.startswith(("tree-", "journal-")):
+        if name.startswith(("tree-", "journal-", _CARRIED)):
             shutil.copy(os.path.join(state, name), copy)
     if _has_records(state):
         path = os.path.join(state, RECORDS_FILE)
@@ -103,13 +147,6 @@ def _copy_of(state: str, copy: str) -> str:
         except apsw.Error as error:
             raise KgError(f"Cannot copy {path}, the records of this repository: {error}.") from None
     return copy
-
-
-def hand_over(earlier: str, state: str) -> None:
-    """For a folder that has gained or lost its git, and so its state's name."""
-    if _has_records(earlier):
-        with suppress(OSError):  # it replaces only a folder that is still empty
-            os.rename(earlier, state)
 
 
 def _claim_for(path: str) -> Claim:
@@ -131,6 +168,11 @@ def _read(claim: str) -> Claim | None:
     with suppress(OSError, TypeError), open(claim, "rb") as file:
         return Claim(*os.fsdecode(file.read()).split("\0"))
     return None
+
+
+def _write(path: str, claim: Claim) -> None:
+    with open(path, "wb") as file:
+        file.write(os.fsencode("\0".join(claim)))
 
 
 def _claims_in(state: str) -> list[str]:
