@@ -1,5 +1,7 @@
 """Proof goes stale with what a test can see and the graph cannot: modes, and edits in submodules."""
 
+import hashlib
+
 import pytest
 from proving import executors, require, script, states
 from support import Project
@@ -35,6 +37,23 @@ def test_where_git_ignores_modes_its_index_has_them(project):
     (project.root / "b.txt").chmod(0o777)
     project.commit()
     assert present(project) == present(project, "HEAD")
+
+
+def test_what_git_does_in_checking_a_submodule_out_is_no_edit(checked):
+    data = b"\0model"
+    pointer = (
+        f"version https://git-lfs.github.com/spec/v1\noid sha256:{hashlib.sha256(data).hexdigest()}\nsize 6\n"
+    )
+    library = Project(checked.root.parent / "library")
+    library.git("init", "-q")
+    library.write({".gitattributes": "*.bat eol=crlf\n", "a.bat": "a\n", "a.sh": "a\n", "a.bin": pointer})
+    library.write({"docs/a.md": ""}).commit()
+    checked.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(library.root), "lib")
+    checked.commit()
+    checked.git("-C", "lib", "sparse-checkout", "set", "other")
+    checked.write({"lib/a.bin": data}).kg.verify(full=True)
+    assert states(checked, at="HEAD") == {"smoke": "proven"}
+    assert states(checked.write({"lib/a.sh": "a\r\n"})) == {"smoke": "stale"}
 
 
 def test_an_uncommitted_edit_in_a_submodule(checked):

@@ -1,13 +1,15 @@
 """A work tree whose revision also covers the uncommitted edits in its submodules."""
 
+import marshal
 import os
 from collections.abc import Callable
 from contextlib import suppress
 
 from kg.model.errors import KgError
 from kg.repo import snapshot, submodules
+from kg.repo.checkout import is_checkout_of
 from kg.repo.location import Location, write_atomically
-from kg.repo.worktree import WorkTree, read_file
+from kg.repo.worktree import WorkTree
 
 
 class EnteringWorkTree(WorkTree):
@@ -41,23 +43,26 @@ class EnteringWorkTree(WorkTree):
         return self._entered[path]
 
     def _uncommitted(self, commit: str) -> str:
-        """Empty if the files are the commit's."""
+        """Empty if the files are as git checks the commit out."""
         present = self.snapshot()
         if not (self._edits and self._edits[0] is present):
-            id = present.digests().id
-            self._edits = present, "" if id == self._id_of(commit) else "+" + id
+            files, executables = self._listing_of(commit)
+            is_clean = present.executables == executables.intersection(present.files) and is_checkout_of(
+                self._location, files, present.files
+            )
+            self._edits = present, "" if is_clean else "+" + present.digests().id
         return self._edits[1]
 
-    def _id_of(self, commit: str) -> str:
-        """The last one is kept, since it takes a read of every file."""
-        path = os.path.join(self._location.state, "commit-id")
-        with suppress(OSError, ValueError):
-            known, id = read_file(path).decode().split()
+    def _listing_of(self, commit: str) -> tuple[dict[str, str], frozenset[str]]:
+        """Its files and executables. The last are kept, since they take a read of every file."""
+        path = os.path.join(self._location.state, "commit-files")
+        with suppress(OSError, EOFError, ValueError, TypeError), open(path, "rb") as file:
+            known, files, executables = marshal.loads(file.read())
             if known == commit:
-                return id
+                return files, executables
         from kg.repo.commits import read_commit
 
-        id = read_commit(self._location.git, commit, {})[0].digests().id
+        found = read_commit(self._location.git, commit, {})[0]
         with suppress(OSError):
-            write_atomically(path, f"{commit} {id}".encode())
-        return id
+            write_atomically(path, marshal.dumps((commit, found.files, found.executables)))
+        return found.files, found.executables
