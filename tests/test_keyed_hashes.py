@@ -73,6 +73,17 @@ def test_an_edit_takes_the_keyed_hash_and_confirms_no_guess(project):
     assert kg.source("connect").sha256 != written.sha256
 
 
+def test_imported_facts_take_the_keyed_hash_but_of_no_ignored_file(project):
+    kg = project.write(FILES).kg
+    edge = {"type": "CALLS", "source": "settings.py::connect", "target": "plain.py::main"}
+    with called_by(MODEL):
+        files = {path: kg.outline(path).sha256 for path in FILES if path.endswith(".py")}
+        facts = {"schema_version": 1, "provider": "tracer", "precision": "semantic", "files": files}
+        done = kg.provider_import(facts=facts | {"edges": [edge]})
+    assert done.skipped.total == 1 and "private.py" in done.text()
+    assert project.callers("main") == ["settings.py::connect"]
+
+
 def test_a_walk_of_the_graph_gives_plain_hashes_only_to_the_operator(project):
     query = {"query": "{ graph { files { nodes { sha256 } } } }"}
     with served(project.write(FILES)) as server:

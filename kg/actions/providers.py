@@ -56,11 +56,13 @@ def read_given(root: str, start: str, path: str) -> Given:
         raise BadInput(f"Cannot read {path!r}: {error.strerror}.") from None
 
 
-def import_facts(reader: GraphReader, records: Records, given: Given, window: Window) -> ProviderImport:
+def import_facts(
+    reader: GraphReader, records: Records, given: Given, window: Window, shown: contract.Shown | None
+) -> ProviderImport:
     if _is_json(given):
         document = contract.read_document(given.data)
         provider, precision = document.provider, str(document.precision)
-        facts, skipped = contract.facts_in(reader, document)
+        facts, skipped = contract.facts_in(reader, document, shown)
     else:
         from kg.ingest.providers import scip, scip_format
 

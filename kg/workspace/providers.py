@@ -1,12 +1,15 @@
 """Facts and coverage that other tools made."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
 
 from kg.answers.providers import ProviderImport, Providers, providers
+from kg.model.caller import caller
 from kg.model.errors import BadInput
+from kg.model.graph import Node
 from kg.model.operation import operation
 from kg.workspace.arguments import At, Limit, Offset, text
 from kg.workspace.revisions import Revisions
@@ -50,8 +53,18 @@ class ProviderOperations(Revisions):
         given = (
             Given(msgspec.json.encode(facts), ".json") if path is None else read_given(self.root, start, path)
         )
+        shown = self._keyed_hashes(at) if caller().is_model else None
         with self._lock, self._checkout.reading_files(at) as (reader, _):
-            return import_facts(reader, self._records, given, self._window(limit, offset))
+            return import_facts(reader, self._records, given, self._window(limit, offset), shown)
+
+    def _keyed_hashes(self, at: str | None) -> Callable[[Node], str | None]:
+        """None for an ignored file, or an import would confirm guesses at its names."""
+        from kg.model.secrets import keyed
+        from kg.store.screening.reader import is_hidden
+
+        with self._reading(at) as [reader]:
+            hidden, key = {path for path in reader.files() if is_hidden(reader, path)}, self._source.secret
+        return lambda file: None if file.path in hidden else keyed(file.get("sha256"), key)
 
     @operation(
         tool="coverage_import",

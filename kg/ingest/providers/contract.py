@@ -1,6 +1,7 @@
 """Checks JSON facts against their contract, and against the code."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
 import msgspec
 
@@ -11,6 +12,8 @@ from kg.model.errors import BadInput
 from kg.model.graph import Node
 from kg.model.provider_facts import Position, ProviderFacts
 from kg.store.reader import GraphReader
+
+Shown = Callable[[Node], str | None]  # the other hash of a file, which a model may have been given
 
 _OWN_PROVIDERS = ("tree-sitter", "design", "evidence")
 _MAX_PROBLEMS = 20
@@ -30,13 +33,16 @@ def check_provider(name: str) -> None:
         raise BadInput(f"The provider name {name!r} is kg's own.")
 
 
-def facts_in(reader: GraphReader, given: ProviderFacts) -> tuple[list[FileFacts], dict[str, str]]:
+def facts_in(
+    reader: GraphReader, given: ProviderFacts, shown: Shown | None
+) -> tuple[list[FileFacts], dict[str, str]]:
     """With the files that were skipped, and why. Any other fault refuses the whole document."""
     sources = sources_in(reader)
     skipped = {
         path: EDITED if path in sources else NOT_HERE
         for path, sha256 in given.files.items()
-        if path not in sources or sources[path].get("sha256") != sha256.lower()
+        if path not in sources
+        or sha256.lower() not in (sources[path].get("sha256"), shown and shown(sources[path]))
     }
     ends = _Ends(outlines_of(reader, given.files.keys() - skipped.keys()), skipped)
     calls: dict[str, list[Call]] = defaultdict(list)
