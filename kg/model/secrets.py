@@ -67,9 +67,10 @@ _LITERAL_TYPE = r"""(?m)(?:Literal\[b?['"]|'"|: ")(?P<v>[^\s"'`]{1,4000}+)(?:['"
 _PASSWORDS = ("password", "passwd", "passphrase", "pwd", "_pass", "secret")
 _KEYS = ("key", "token", "credential", "auth")
 _ASSIGNED = (
-    r"(?P<suffix>[\w.-]{0,24})[\"'`\]]{0,2}(?:[ \t]*:[ \t]*[&\w' \[\]]{1,16}?| string)?"
+    r"(?P<suffix>[\w.-]{0,24})\\?[\"'`\]]{0,2}(?:[ \t]*:[ \t]*[&\w' \[\]]{1,16}?| string)?"
     r"(?P<sign>[ \t]*(?::=|=>|[=:])(?:\s{0,40}\()?\s{0,40}|[ \t]+(?=\")|[\"'],[ \t]*|>(?=[^<\s]+</))"
-    r"(?:[rbu@]?(?P<quote>[\"'`])(?P<v>[^\s\"'`…]{6,4000}+)(?:(?P=quote)|…)"
+    r"(?:[rbu@]?(?P<escape>\\)?(?P<quote>[\"'`])"  # escaped in code inside JSON, as a notebook has it
+    r"(?P<v>(?(escape)[^\s\"'`…\\]{6,4000}+|[^\s\"'`…]{6,4000}+))(?:\\?(?P=quote)|…)"
     r"|(?P<bare>[^\s\"'`<>()\[\]{},;&…\\]{6,4000}+)(?![(\[{]))"
 )
 _CONTINUED = r"""["'`][\s+\\]{1,80}b?["'`](?P<v>[^\s"'`]{1,4000}+)(?=["'`])"""
