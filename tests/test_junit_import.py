@@ -256,3 +256,10 @@ def test_a_report_of_some_tests_does_not_pass_the_whole_check(project):
     assert imported(project, whole, check="pytest").notes == []
     imported(project, suite(case()), full=True)
     assert set(states(project).values()) == {"proven"}
+
+
+def test_a_unittest_class_of_any_name_is_missed(project):
+    code = "import unittest\nclass Base(unittest.TestCase): ...\nclass Cart(Base):\n    def test_sum(self): ...\n"
+    project.write({"tests/test_a.py": "def test_a(): ...\n", "tests/test_b.py": code})
+    [note] = imported(project, suite(case())).notes
+    assert "lack 1 test, such as tests/test_b.py::Cart.test_sum" in note

@@ -104,12 +104,20 @@ class Locator:
         if not _COLLECTED.search(node.path or ""):
             return False
         *around, _ = (node.qualified_name or "").split(".")
-        if around and not (node.kind == "method" and all("Test" in name for name in around)):
+        is_named = all("Test" in name for name in around)
+        if around and not (node.kind == "method" and (is_named or self._is_unittest(self.holders(node)))):
             return False
         if not (decorators := range(node.start_line or 1, node.line or 1)):
             return True
         lines = self._text(self._files[node.path or ""]).split("\n")
         return not any(_FIXTURE.search(lines[number - 1]) for number in decorators)
+
+    def _is_unittest(self, classes: list[Node]) -> bool:
+        """Whatever its name, a class that comes from a `TestCase` is run."""
+        return any(
+            "TestCase" in (each.signature or "") or self._is_unittest(self._bases_of(each))
+            for each in classes
+        )
 
     def _language(self, path: str | None) -> str | None:
         language: str | None = self._files[path or ""].get("language")
