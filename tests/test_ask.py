@@ -29,6 +29,11 @@ def test_callers_come_first_with_the_line_and_hash_that_show_them(shop):
     assert answer.trace is None
 
 
+def test_a_module_of_the_project_is_meant_before_a_benchmark_of_that_name(folder):
+    folder.write({"benches/parse.rs": "fn a() {}", "src/parse.rs": "fn b() {}", "src/eval.rs": "fn c() {}"})
+    assert "This is about `src/parse.rs`" in folder.kg.ask("does eval depend on parse?").text()
+
+
 def test_a_guess_and_a_dispatch_are_not_passed_off_as_facts(shop):
     answer = shop.kg.ask("who calls total in Cart")
     assert "`checkout` calls it." in claims(answer, "source-bound")

@@ -22,7 +22,7 @@ Results = TypeVar("Results", bound=Sized)
 MAX_COMMITS = 1000
 _MAX_STATEMENT, _MAX_CITATIONS = 900, 3
 _SAMPLE = re.compile(
-    r"^(docs?|bench|benchmarks?|scripts)/|(^|/)_?(examples?|samples?|demos?|benchmarks|vendor|third_party)/"
+    r"^(docs?|bench|benchmarks?|scripts)/|(^|/)_?(examples?|samples?|demos?|bench(es|marks)|vendor|third_party)/"
 )
 
 

@@ -170,6 +170,7 @@ def _module(reader: GraphReader, name: str) -> Subject | None:
         places,
         key=lambda each: (
             places[each][0].is_test,
+            is_sample(each.rstrip("/")),  # lying in one, not being one
             each.count("/") - each.endswith("/"),
             -len(places[each]),
             each,
