@@ -67,6 +67,23 @@ def test_answers_as_neo4j_does(shared, query):
     assert comparable(query, ask(shared, query).rows) == comparable(query, ANSWERS[query])
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("MATCH (s:Symbol)-[:CALLS*]->(b) WHERE s.name = ", "= 3 RETURN s"),
+        ("\n// é\nMATCH (\ns)-[*]->(b) /* a\nb */\nWHERE s.name = 'é😀' AND s.line = ", "= 3\nRETURN s"),
+        ("MATCH (s)-[*]->(b) RETURN s.name, size(s.name) ORDER BY s.line +", ""),
+    ],
+)
+def test_a_syntax_error_points_into_the_query_as_it_was_typed(shared, before, after):
+    with pytest.raises(BadInput) as raised:
+        ask(shared, before + after)
+    *above, start = before.split("\n")
+    summary, *quoted = raised.value.message.split("\n")
+    assert f"at line {len(above) + 1}, column {len(start) + 1}:" in summary
+    assert quoted == ["   " + start + after.partition("\n")[0], " " * (3 + len(start)) + "^"]
+
+
 @pytest.mark.parametrize("query", REFUSED, ids=lambda query: query[:60])
 def test_refuses(shared, query):
     with pytest.raises(Refused, match=REFUSED[query]):

@@ -62,7 +62,7 @@ class CypherEngine:
         """
         tokens = check_query(query, parameters)
         max_rows = min(max_rows, limits.RESULT_BYTES)  # more could not fit
-        request = Query(translate(tokens), parameters, timeout, max_rows)
+        request = Query(translate(tokens), parameters, timeout, max_rows, query)
         with self._lock:
             if self._idle:
                 self._idle.cancel()

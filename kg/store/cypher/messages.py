@@ -42,6 +42,7 @@ class Query(Struct, tag=True):
     parameters: dict[str, Any]
     timeout: float
     max_rows: int
+    typed: str = ""  # before the rewrite, for errors to quote
 
 
 class NeedsGraph(Struct, tag=True):

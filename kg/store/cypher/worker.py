@@ -17,6 +17,7 @@ from kg.model.vocabulary import EDGE_PROPERTIES, NODE_PROPERTIES
 from kg.store.cypher import limits, messages, projection
 from kg.store.cypher.cache import ProjectionFile
 from kg.store.cypher.messages import Amend, Answer, Batch, Failure, NeedsGraph, Open, Query, Ready, receive
+from kg.store.cypher.positions import as_typed
 from kg.store.cypher.shortest import TOO_MANY_PATHS
 from kg.store.cypher.values import Converter
 from kg.store.workers import Watchdog, send
@@ -117,8 +118,7 @@ def _answer(graph: kglite.KnowledgeGraph, converter: Converter, query: Query) ->
 
 
 def _failure(error: Exception, query: Query) -> Failure:
-    # The column would point into the rewritten query. Its lines are the user's.
-    message = re.sub(r"(at line \d+), col \d+", r"\1", str(error))
+    message = as_typed(str(error), query.statement.text, query.typed)
     if isinstance(error, kglite.CypherTimeoutError):
         return Failure(Refused.code, messages.timeout_message(query.timeout))
     if isinstance(error, kglite.ReadOnlyError):
