@@ -9,6 +9,7 @@ from kg import Workspace
 from kg.model.caller import Caller, called_by
 from kg.store.cypher.engine import CypherEngine
 
+SECRET = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
 QUERIES = [
     "MATCH (n) RETURN n ORDER BY n.id",
     "MATCH (a)-[r]->(b) RETURN r ORDER BY a.id, type(r), b.id",
@@ -24,7 +25,7 @@ LINES = [
     "def f():\n    discount(g())",
     "def g():\n    'Says so.'\n    f()",
     "class Cart:\n    def total(self): f()",
-    "def h(token='ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6'): ...",
+    f"def h(token='{SECRET}'): ...",
     "# a comment",
 ]
 
@@ -59,3 +60,22 @@ def test_a_model_is_never_given_a_persons_copy(project):
     assert project.write(SHOP).write({".aiignore": "shop/prices.py\n"}).kg.cypher(query).rows == [[1]]
     with called_by(Caller(is_operator=False, is_model=True)):
         assert project.kg.cypher(query).rows == [[0]]
+
+
+def test_a_copy_is_amended_after_git_has_lost_its_commit(shop):
+    query = "MATCH (c:Commit) RETURN c.subject"
+    assert shop.kg.cypher(query).rows == [["change"]]
+    shop.git("commit", "--amend", "-m", "reworded")
+    shop.git("reflog", "expire", "--expire=now", "--all")
+    shop.git("gc", "--prune=now")
+    assert shop.kg.cypher(query).rows == [["reworded"]]
+
+
+def test_a_symbol_with_a_secret_in_its_name_is_one_node_whatever_was_asked_before(project):
+    project.write({"a.py": f"from b import *\ndef {SECRET}(x):\n    g()\n    x.run()\n", "b.py": ""}).commit()
+    with called_by(Caller(is_operator=False, is_model=True)):
+        query = "MATCH (n:Symbol {path: 'a.py'}) OPTIONAL MATCH (n)-[:CALLS]->(b) RETURN b.name"
+        assert project.kg.cypher(query).rows == [[None]]
+        assert project.write({"b.py": "def g(): ...\n"}).kg.cypher(query).rows == [["g"]]
+        project.write({"b.py": "class B:\n    def run(self): ...\n"})
+        assert SECRET not in repr(project.kg.tests("B.run"))

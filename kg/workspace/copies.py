@@ -39,13 +39,13 @@ class CypherCopies:
         is_alike = type(before) is type(after) and copies_in_pieces(before) and copies_in_pieces(after)
         if not (is_alike and self._source.is_comparable(unscreened(before), unscreened(after))):
             return None
-        if change := amendment(before, after):
-            past = self._timeline(after)
-            change.gone.extend(self._timeline(before).nodes)
-            change.nodes.extend(past.nodes)
-            change.edges.extend(past.edges)
-            change.ends.extend(after.nodes({edge.target for edge in past.edges}).values())
-        return change
+        if (change := amendment(before, after)) is None:
+            return None
+        past = self._timeline(after)
+        change.nodes.extend(past.nodes)
+        change.edges.extend(past.edges)
+        change.ends.extend(after.nodes({edge.target for edge in past.edges}).values())
+        return change._replace(cleared=("Commit", "Revision"))  # git may no longer have the earlier commits
 
     def _timeline(self, reader: GraphReader) -> Subgraph:
         """An edge to a file that is gone lacks an end, and so is not copied."""

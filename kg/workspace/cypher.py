@@ -42,7 +42,7 @@ class CypherQuestions(Revisions):
             limit,
         )
         if not everywhere:
-            with self._reading_problems(at, wanted=is_about_problems(asked[0])) as reader:
+            with self._reading_problems(at, wanted=is_about_problems(f"{asked[0]} {parameters}")) as reader:
                 return table(reader.revision, self._source.run_cypher(reader, *asked), self._window(limit, 0))
         if at is not None:
             raise BadInput("Each repository has its own revisions. Give `at` or `everywhere`, not both.")

@@ -17,6 +17,7 @@ class Amendment(NamedTuple):
     nodes: list[Node]
     edges: list[Edge]
     ends: list[Node]  # of the edges, and perhaps among `nodes`
+    cleared: tuple[str, ...] = ()  # labels of which every node is gone
 
 
 def amendment(before: GraphReader, after: GraphReader) -> Amendment | None:

@@ -19,6 +19,7 @@ _BATCH_ROWS = 1000
 
 
 def amending(change: Amendment) -> Iterator[Batch]:
+    yield from (Batch(f"MATCH (n:{quote(label)}) DETACH DELETE n", []) for label in change.cleared)
     gone = defaultdict(list)
     for node in change.gone:
         gone[node.label].append([node.id])

@@ -171,13 +171,14 @@ class ScreenedReader:
         return list(zip(self._edges(edge for edge, _ in found), nodes, strict=True))
 
     def edges_between(self, path: str, target: str) -> list[Edge]:
-        return self._edges(self.unscreened.edges_between(path, target))
+        return self._edges_alone(self.unscreened.edges_between(path, target))
 
     def sites_named(self, names: Collection[str], *, external: bool = False) -> list[Site]:
-        if self._is_plain:
-            return self.unscreened.sites_named(names, external=external)
         asked = {self._real.get(name, name): name for name in names}
         found = self.unscreened.sites_named(asked, external=external)
+        self._meet({site.source for site in found})
+        if self._is_plain:
+            return found
         shown = [
             replace(site, source=self._id(site.source), name=asked.get(site.name, site.name))
             for site in found
@@ -282,7 +283,7 @@ class ScreenedReader:
 
     def apart_from(self, other: Self) -> Subgraph:
         found = self.unscreened.apart_from(other.unscreened)
-        return Subgraph(self._nodes(found.nodes), self._edges(found.edges))
+        return Subgraph(self._nodes(found.nodes), self._edges_alone(found.edges))
 
     def _nodes(self, nodes: Iterable[Node]) -> list[Node]:
         found, clean = list(nodes), self._clean
@@ -352,6 +353,17 @@ class ScreenedReader:
         if self._is_plain:
             return list(edges)
         return [replace(edge, source=self._id(edge.source), target=self._id(edge.target)) for edge in edges]
+
+    def _edges_alone(self, edges: list[Edge]) -> list[Edge]:
+        """For those whose ends may not have been given out."""
+        self._meet({edge.source for edge in edges} | {edge.target for edge in edges})
+        return self._edges(edges)
+
+    def _meet(self, ids: set[str]) -> None:
+        """An id with a secret in it has its stand-in only once its node has been screened."""
+        new = ids - self._clean
+        if redact(text := "\0\n".join(new)) is not text:
+            self._nodes(self.unscreened.nodes(new).values())
 
     def _id(self, id: str) -> str:
         if id in self._clean:
