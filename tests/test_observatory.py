@@ -87,6 +87,7 @@ def box(page, name):
 
 
 def visit(page, view, **parameters):
+    expect(page).not_to_have_url(re.compile("#token="))  # the page takes it from there in its own time
     page.goto(f"{page.url.partition('#')[0]}#/{view}?{urlencode(parameters)}")
 
 
